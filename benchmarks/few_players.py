@@ -14,7 +14,7 @@ from common import header, row
 
 from playprint import HumanLikeness
 from playprint.games.maze import FIXED
-from playprint.games.recording import record
+from playprint.games.play import record
 from playprint.likeness.devices import threads_each
 from playprint.likeness.judge import judge
 from playprint.likeness.measuring import Job, measure

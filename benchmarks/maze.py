@@ -19,7 +19,7 @@ from playprint.errors import figure
 from playprint.games.maze import FIXED, SCROLLING
 from playprint.games.maze.agents import AGENTS
 from playprint.games.maze.rules import Game
-from playprint.games.recording import record
+from playprint.games.play import record
 
 CAMERAS = {"fixed": FIXED, "scrolling": SCROLLING}
 CANDIDATES = ("simulated", "state-machine", "neat", "basic")

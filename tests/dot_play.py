@@ -5,8 +5,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-
-from playprint.video.write import write_video
+from video_files import write_video
 
 WIDTH, HEIGHT, FPS = 29, 23, 5
 MODEL = Path(__file__).parent / "fixtures" / "video-v1.safetensors"

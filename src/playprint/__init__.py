@@ -23,8 +23,11 @@ if TYPE_CHECKING:
     from playprint.players.clusters import cluster
     from playprint.players.evaluation import evaluate
     from playprint.players.search import similar
-    from playprint.results.actions import Clusters, Evaluation, Pairs, Predictions
+    from playprint.results.clusters import Clusters
     from playprint.results.comparison import Comparison
+    from playprint.results.evaluation import Evaluation
+    from playprint.results.pairs import Pairs
+    from playprint.results.predictions import Predictions
     from playprint.video.frames import read_frames
 
 __version__ = "0.1.0"
@@ -57,13 +60,13 @@ __all__ = [
 _HOMES = {
     "ActionLog": "logs.log",
     "ActionSequence": "logs.log",
-    "Clusters": "results.actions",
+    "Clusters": "results.clusters",
     "Comparison": "results.comparison",
-    "Evaluation": "results.actions",
+    "Evaluation": "results.evaluation",
     "HumanLikeness": "likeness.model",
-    "Pairs": "results.actions",
+    "Pairs": "results.pairs",
     "PlayerClassifier": "players.classifier",
-    "Predictions": "results.actions",
+    "Predictions": "results.predictions",
     "Recorder": "games.recorder",
     "cluster": "players.clusters",
     "dtw_distances": "distances.api",

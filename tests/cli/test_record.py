@@ -6,7 +6,7 @@ import pytest
 from toy_games import events_of, files_of, frames_of, rate_of
 
 import playprint
-from playprint.games.recording import record
+from playprint.games.play import record
 
 MAZE = "playprint/Maze-v0"
 

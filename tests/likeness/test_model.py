@@ -6,12 +6,12 @@ import pytest
 import torch
 from dot_play import FPS, MODEL, encode, play, record
 from PIL import Image
+from video_files import write_video
 
 import playprint
 from playprint import HumanLikeness, InputError, PlayprintWarning
 from playprint.likeness.devices import choose_device
 from playprint.modelfile import read_model, write_model
-from playprint.video.write import write_video
 
 
 def warned(result, *words):

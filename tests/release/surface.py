@@ -55,7 +55,11 @@ def json_keys(value, prefix=""):
 
 def _parameters(function):
     return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
+        [
+            each.name,
+            each.kind.name,
+            None if each.default is each.empty else repr(each.default).replace("Windows", "Posix"),
+        ]
         for each in inspect.signature(function).parameters.values()
     ]
 
@@ -63,7 +67,7 @@ def _parameters(function):
 def _commands(command=None, name="playprint"):
     command = command or typer.main.get_command(app)
     flags = {
-        flag: [each.required, each.multiple, repr(each.default)]
+        flag: [each.required, each.multiple, repr(each.default).replace("Windows", "Posix")]
         for each in command.params
         for flag in each.opts
         if flag.startswith("-")

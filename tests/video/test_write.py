@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from toy_games import frames_of, picture, rate_of
+from video_files import write_video
 
 from playprint import InputError, PlayprintWarning
 from playprint.video import write
-from playprint.video.write import write_video
 
 
 @pytest.mark.parametrize("codec", write.CODECS)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from playprint import __version__
-from playprint.cli import actions, demo, record, simulate, video
+from playprint.cli import classify, demo, explore, inspect, record, simulate, video
 
 app = typer.Typer(
     help="Type players from action logs, and score how human recorded play looks.",
@@ -21,7 +21,12 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(simulate.simulate)
 app.command()(record.record)
-app.add_typer(actions.app, name="actions")
+actions = typer.Typer(
+    help="What kind of player is this? Work on action logs.", no_args_is_help=True
+)
+for group in (inspect, classify, explore):
+    actions.add_typer(group.app)
+app.add_typer(actions, name="actions")
 app.add_typer(video.app, name="video")
 
 

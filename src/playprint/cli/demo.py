@@ -106,7 +106,6 @@ def _claim(folder: Path) -> None:
 
 
 def _missions(folder: Path, jobs: int | None, seed: int) -> list[Link]:
-    from playprint.results import findings
 
     tell("Simulating players of a mission game, then typing and clustering them.")
     write_log(playprint.simulate(random_state=seed), folder / "simulated-missions.csv")
@@ -118,19 +117,19 @@ def _missions(folder: Path, jobs: int | None, seed: int) -> list[Link]:
         (
             _report(evaluation, folder / "evaluation.html"),
             "Typing simulated players",
-            findings.of_evaluation(evaluation),
+            evaluation._finding,
         ),
         (
             _report(clusters, folder / "clusters.html"),
             "Clustering them, without their labels",
-            findings.of_clusters(clusters),
+            clusters._finding,
         ),
     ]
 
 
 def _maze(folder: Path, jobs: int | None, seed: int) -> Link:
     from playprint.games import maze
-    from playprint.games.recording import record
+    from playprint.games.play import record
 
     tell("Recording the maze, with simulated players standing in for people.")
     # Recordings are never overwritten, so each run gets its own folder.

@@ -28,3 +28,11 @@ Seed = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
+SplitBy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="Keep players who share a value on one side of each split."
+    ),
+]
+
+DISTANCES = "haar-dtw, dtw, transitions or frequency."

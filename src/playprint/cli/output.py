@@ -37,6 +37,14 @@ def check_output(
             raise InputError(f"{path} is also an input of this command. Write to another file.")
 
 
+def check_outputs(
+    inputs: list[str | Path | None], output: Path | None, report: Path | None
+) -> None:
+    """Check `-o` and `--report`."""
+    check_output(output, TABLE_ENDINGS, inputs)
+    check_output(report, REPORT_ENDINGS, inputs)
+
+
 def deliver(
     result: Shown,
     notes: list[str],

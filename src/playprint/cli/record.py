@@ -52,18 +52,18 @@ def record(
     with command():
         require("games", "gymnasium", "av")
         _prepare_process()
-        from playprint.games import events, recording
+        from playprint.games import episode_log, play
 
         try:
             if replay is not None:
                 if agent is not None or episodes != 1:
                     raise InputError("--replay plays one movie. Leave out --agent and --episodes.")
-                takes = recording.replay(env, output, replay, player=player, fps=fps)
+                takes = play.replay(env, output, replay, player=player, fps=fps)
             else:
                 agent = "keyboard" if agent is None else agent
                 if agent == "keyboard" and player is None:
                     player = _ask_name()
-                takes = recording.record(
+                takes = play.record(
                     env,
                     output,
                     agent=agent,
@@ -83,7 +83,7 @@ def record(
             for take in takes
         ]
         table(["Recording", "Steps", "Reward"], rows, "lrr")
-        log = output / events.NAME
+        log = output / episode_log.NAME
         say(f"\nRecorded {counted(len(takes), 'episode')} in {output}")
         if log.exists():
             say(f"Actions are in {log}")

@@ -75,3 +75,9 @@ def command() -> Iterator[list[str]]:
         except KeyboardInterrupt as stop:
             tell(str(stop) or "Stopped.")
             raise typer.Exit(130) from None
+
+
+def more(count: int, where: str) -> None:
+    """Say how many rows a table left out, and where to find them."""
+    if count > 0:
+        say(f"... and {count:,} more; {where}.")

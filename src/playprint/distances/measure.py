@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances import haar, profiles
+from playprint.distances import frequencies, haar
 from playprint.distances.dtw_blocks import NO_BAND, blocks_tile
 from playprint.distances.dtw_rows import rows_tile
 from playprint.distances.dtw_runs import Runs, run_tables, runs_tile
@@ -23,7 +23,7 @@ from playprint.parallel import stop_flag
 DISTANCES = ("haar-dtw", "dtw", "transitions", "frequency")
 MAX_COEFFICIENTS = 1 << 20
 
-Prepared = Series | Runs | profiles.Profiles
+Prepared = Series | Runs | frequencies.Profiles
 """Sequences in the form that a measure's kernel reads."""
 
 
@@ -70,9 +70,9 @@ class Measure:
     def prepare(self, sequences: Sequences) -> Prepared:
         """Do the work that each sequence needs once, however many it is compared with."""
         if self.method == "frequency":
-            return profiles.frequencies(sequences)
+            return frequencies.frequencies(sequences)
         if self.method == "transitions":
-            return profiles.transitions(sequences)
+            return frequencies.transitions(sequences)
         if self.method == "haar-dtw":
             return haar.reduce(sequences, self.coefficients, self.padding, self.merge)[0]
         if self.compares_codes:
@@ -91,8 +91,8 @@ class Measure:
         block: NDArray[np.float64]
         if isinstance(a, Runs) and isinstance(b, Runs):
             block = runs_tile(a, queries, b, others)
-        elif isinstance(a, profiles.Profiles) and isinstance(b, profiles.Profiles):
-            block = profiles.profiles_tile(a, queries, b, others)
+        elif isinstance(a, frequencies.Profiles) and isinstance(b, frequencies.Profiles):
+            block = frequencies.profiles_tile(a, queries, b, others)
         elif isinstance(a, Series) and isinstance(b, Series):
             if len(others) < min(len(queries), 16):  # fill the lanes from the larger side
                 return self.tile(b, others, a, queries).T.copy()

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playprint.errors import InputError
-from playprint.games import events
+from playprint.games import episode_log
 from playprint.video.write import VideoWriter
 
 MAX_NAME = 60  # characters; at four bytes each, that still fits a file system's 255
@@ -31,7 +31,7 @@ def check_player(player: object) -> str:
         fault = 'cannot hold control characters or any of < > : " / \\ | ? *'
     elif name[0] in ".=+-@" or name[-1] == ".":
         fault = "cannot start with any of . = + - @ or end with a dot"
-    elif _WINDOWS_DEVICE.fullmatch(name) or name.lower() == events.NAME:
+    elif _WINDOWS_DEVICE.fullmatch(name) or name.lower() == episode_log.NAME:
         fault = "cannot be a reserved file name"
     else:
         return name
@@ -94,7 +94,7 @@ class Episode:
                 self._actions.write(action + "\n")
         self.steps += 1
 
-    def finish(self, log: events.EventFile) -> None:
+    def finish(self, log: episode_log.EventFile) -> None:
         """Publish the video, then the actions."""
         try:
             self._video.close()
@@ -132,7 +132,7 @@ class Shelf:
                 raise InputError(f"{folder} is a file. Name a folder to record in.")
             folder.mkdir(parents=True, exist_ok=True)
             self._folder = folder.absolute()
-            self._log = events.EventFile(self._folder)
+            self._log = episode_log.EventFile(self._folder)
             self._log.refresh()
         self._process = os.getpid()
 

@@ -25,7 +25,7 @@ from playprint.players.model import Model
 from playprint.players.newcomers import admit
 from playprint.players.portrait import Sitting
 from playprint.progress import Progress
-from playprint.results.actions import Predictions
+from playprint.results.predictions import Predictions
 
 
 class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -21,7 +21,7 @@ from playprint.players.methods import checked_seed
 from playprint.players.portrait import Sitting
 from playprint.players.traits import Shares
 from playprint.progress import Progress
-from playprint.results.actions import Cluster, Clusters
+from playprint.results.clusters import Cluster, Clusters
 
 SAMPLE_SESSIONS = 2000
 _LANDMARKS = 300

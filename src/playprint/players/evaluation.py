@@ -23,7 +23,7 @@ from playprint.players.methods import METHODS, Settings, checked_seed
 from playprint.players.portrait import Sitting
 from playprint.players.scores import score
 from playprint.progress import Progress
-from playprint.results.actions import Evaluation, MethodScore
+from playprint.results.evaluation import Evaluation, MethodScore
 
 _PATIENCE_SECONDS = 90
 

@@ -17,7 +17,7 @@ from playprint.players.cohort import Cohort, Indices
 from playprint.players.model import Batch, Model
 from playprint.players.neighbors import closest_sessions, nearest
 from playprint.players.vocabulary import PatternWeights
-from playprint.results.actions import Neighbor, Prediction, Stretch
+from playprint.results.predictions import Neighbor, Prediction, Stretch
 
 _NEIGHBORS = 3
 _NOVELTY_SESSIONS = 500

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from playprint.players.cohort import Cohort, Indices
-from playprint.results.actions import ClassScore, Confusion, MethodScore, Suspect
+from playprint.results.evaluation import ClassScore, Confusion, MethodScore, Suspect
 
 _RESAMPLES = 2000
 _SUSPECT_ODDS = 4

@@ -16,7 +16,7 @@ from playprint.parallel import Workers, workers
 from playprint.players.cohort import Cohort, Indices, gather, source_name, source_warnings
 from playprint.players.portrait import Sitting
 from playprint.progress import Progress
-from playprint.results.actions import Pair, Pairs
+from playprint.results.pairs import Pair, Pairs
 
 Found = tuple[Indices, Indices, Block]
 """Pairs of players and their distances."""

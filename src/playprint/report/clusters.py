@@ -7,8 +7,7 @@ from markupsafe import Markup
 
 from playprint.report import players
 from playprint.report.page import GREY, PALETTE, chart, fill
-from playprint.results.actions import Clusters
-from playprint.results.findings import of_clusters
+from playprint.results.clusters import Clusters
 
 
 def render(result: Clusters) -> str:
@@ -20,7 +19,7 @@ def render(result: Clusters) -> str:
         "clusters.html",
         result=result,
         warnings=result.warnings,
-        finding=of_clusters(result),
+        finding=result._finding,
         choice=_choice(result) if len(result._tried) > 1 else None,
         portrait=portrait,
         map=players.player_map(portrait),

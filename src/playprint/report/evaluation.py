@@ -8,8 +8,7 @@ from markupsafe import Markup
 
 from playprint.report import players
 from playprint.report.page import GREY, PALETTE, chart, chart_text, fill
-from playprint.results.actions import Confusion, Evaluation
-from playprint.results.findings import of_evaluation
+from playprint.results.evaluation import Confusion, Evaluation
 
 _MATRIX_CLASSES = 60
 
@@ -20,7 +19,7 @@ def render(result: Evaluation) -> str:
         "evaluation.html",
         result=result,
         warnings=result.warnings,
-        finding=of_evaluation(result),
+        finding=result._finding,
         best=best,
         comparison=_comparison(result),
         confusion=_confusion(best.confusion),

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from playprint.report import players
 from playprint.report.page import fill
-from playprint.results.actions import Pairs
-from playprint.results.findings import of_pairs
+from playprint.results.pairs import Pairs
 
 _LISTED = 100
 
@@ -17,7 +16,7 @@ def render(result: Pairs) -> str:
         "pairs.html",
         result=result,
         warnings=result.warnings,
-        finding=of_pairs(result),
+        finding=result._finding,
         listed=listed,
         portrait=portrait,
         map=players.player_map(portrait, "Other players", links),

@@ -6,8 +6,7 @@ from collections import Counter
 
 from playprint.report import players
 from playprint.report.page import fill
-from playprint.results.actions import Predictions
-from playprint.results.findings import of_predictions
+from playprint.results.predictions import Predictions
 
 _LISTED = 200
 
@@ -24,7 +23,7 @@ def render(result: Predictions) -> str:
         "predictions.html",
         result=result,
         warnings=result.warnings,
-        finding=of_predictions(result),
+        finding=result._finding,
         labels=[(label, size, confidence[label] / size, novel[label]) for label, size in sizes],
         listed=doubtful_first[:_LISTED],
         portrait=portrait,

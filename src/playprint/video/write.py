@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, warn
-from playprint.files import PathLike, replacing
 
 if TYPE_CHECKING:
     from av.video.stream import VideoStream
@@ -112,15 +111,3 @@ class VideoWriter:
                 f"A video could not be written in {self._path.parent}: {error.strerror or error}. "
                 "Earlier files are unchanged. Free some space or write somewhere else."
             ) from error
-
-
-def write_video(path: PathLike, frames: Iterable[NDArray[Any]], fps: float) -> None:
-    """Write `frames` to a Matroska file. A failure leaves any earlier file whole."""
-    with replacing(path) as scratch:
-        writer = VideoWriter(scratch, fps)
-        try:
-            for frame in frames:
-                writer.write(frame)
-            writer.close()
-        finally:
-            writer.abandon()

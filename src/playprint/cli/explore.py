@@ -1,0 +1,120 @@
+"""`playprint actions similar`, `cluster` and `distances`: the commands that compare players."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import playprint
+from playprint.cli.log_options import Log, Running, Warping, with_groups
+from playprint.cli.options import DISTANCES, Json, ReportFile, Seed, TableFile
+from playprint.cli.output import check_output, check_outputs, deliver, print_json
+from playprint.cli.terminal import command, say, table
+from playprint.errors import counted
+from playprint.files import replacing
+
+if TYPE_CHECKING:
+    from playprint.results.clusters import Clusters
+    from playprint.results.pairs import Pairs
+
+app = typer.Typer()
+
+Distance = Annotated[str, typer.Option("--method", metavar="METHOD", help=DISTANCES)]
+
+
+@app.command()
+@with_groups
+def similar(
+    *,
+    log: Log,
+    to: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Search near this player.")
+    ] = None,
+    top: Annotated[int, typer.Option(help="How many pairs to list.")] = 10,
+    method: Distance = "haar-dtw",
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    warping: Warping,
+    running: Running,
+) -> None:
+    """Find alternate accounts (with --to) or bot farms (the closest pairs of all)."""
+    with command() as notes:
+        check_outputs(log.files, output, report)
+        options = warping.options([method]) | running.options
+        result = playprint.similar(log.read(), to=to, top=top, method=method, **options)
+        deliver(result, notes, show_pairs, as_json=as_json, output=output, report=report)
+
+
+@app.command()
+@with_groups
+def cluster(
+    *,
+    log: Log,
+    clusters: Annotated[
+        int | None, typer.Option(help="How many clusters.", show_default="the best silhouette")
+    ] = None,
+    method: Distance = "haar-dtw",
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    seed: Seed = 0,
+    warping: Warping,
+    running: Running,
+) -> None:
+    """Group players who play alike, without labels."""
+    with command() as notes:
+        check_outputs(log.files, output, report)
+        options = warping.options([method]) | running.options
+        result = playprint.cluster(
+            log.read(), n_clusters=clusters, method=method, random_state=seed, **options
+        )
+        deliver(result, notes, show_clusters, as_json=as_json, output=output, report=report)
+
+
+@app.command()
+@with_groups
+def distances(
+    *,
+    log: Log,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.npy", help="The matrix to write.")
+    ],
+    method: Distance = "haar-dtw",
+    as_json: Json = False,
+    warping: Warping,
+    running: Running,
+) -> None:
+    """Write the distances between all sessions. --json lists the player of each row."""
+    with command() as notes:
+        from playprint.distances.measure import Measure
+        from playprint.distances.tiles import Grid
+        from playprint.parallel import workers
+
+        check_output(output, [".npy"], log.files)
+        measure, read = Measure(method, **warping.options([method])), log.read()
+        with workers(**running.options) as pool, replacing(output) as scratch:
+            Grid(measure, measure.prepare(read.sequences)).write(scratch, pool)
+        if as_json:
+            print_json({"players": read.players, "sessions": read._sessions, "warnings": notes})
+        else:
+            size = counted(len(read), "session" if read._sessions else "player")
+            say(f"Wrote the distances between {size} to {output}. --json lists them in order.")
+
+
+def show_pairs(result: Pairs) -> None:
+
+    say(f"{result._finding}\n")
+    rows = ((pair.player, pair.other, f"{pair.distance:,.3f}") for pair in result.pairs)
+    table(["Player", "Other", "Distance"], rows, "llr")
+
+
+def show_clusters(result: Clusters) -> None:
+
+    say(result._finding)
+    for each in result.clusters:
+        say(f"\n{each.name}: {counted(each.size, 'player')}, such as {each.representative}")
+        for trait in each.traits:
+            say(f"  {trait}")

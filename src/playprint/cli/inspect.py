@@ -1,0 +1,69 @@
+"""`playprint actions inspect`: how a log is read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import islice
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from playprint.cli.log_options import Log, with_groups
+from playprint.cli.options import Json, SplitBy
+from playprint.cli.output import print_json
+from playprint.cli.terminal import command, more, say, table
+from playprint.errors import counted
+
+if TYPE_CHECKING:
+    from playprint.logs.log import ActionLog
+
+app = typer.Typer()
+
+_ROWS = 20
+
+
+@app.command()
+@with_groups
+def inspect(log: Log, split_by: SplitBy = None, as_json: Json = False) -> None:
+    """Show how a log is read: its columns, players, actions and labels."""
+    with command() as notes:
+        import numpy as np
+
+        read = log.read(split_by)
+        sequences = read.sequences
+        labels = Counter(dict(zip(read.players, read.labels, strict=True)).values())
+        actions = zip(sequences.alphabet, np.bincount(sequences.codes).tolist(), strict=True)
+        summary = {
+            "n_events": len(sequences.codes),
+            "n_players": labels.total(),
+            "n_sessions": len(read),
+            "n_actions": len(sequences.alphabet),
+            "n_unlabelled": labels.pop(None, 0),
+            "columns": dict(read._columns),
+            "labels": dict(labels.most_common()),
+            "actions": dict(Counter(dict(actions)).most_common()),
+            "warnings": notes,
+        }
+        if as_json:
+            print_json(summary)
+        else:
+            show_log(read, summary)
+
+
+def show_log(log: ActionLog, summary: dict[str, Any]) -> None:
+    lengths = sorted(log.sequences.lengths.tolist())
+    counts = (
+        counted(summary[f"n_{noun}s"], noun) for noun in ("event", "player", "session", "action")
+    )
+    say(f"{log._name}: {', '.join(counts)}.")
+    say(f"Events a session: {lengths[0]:,} to {lengths[-1]:,}, median {median(lengths):,.0f}.")
+    say(f"{log.players[0]} begins: {', '.join(log.sequences[0][:8])}")
+    for noun, unit in (("action", "Events"), ("label", "Players")):
+        if entries := summary[f"{noun}s"]:
+            say()
+            rows = ((name, f"{count:,}") for name, count in islice(entries.items(), _ROWS))
+            table([noun.title(), unit], rows, "lr")
+            more(len(entries) - _ROWS, "--json lists all")
+    if summary["n_unlabelled"]:
+        say(f"\nNo label: {counted(summary['n_unlabelled'], 'player')}.")
