@@ -42,17 +42,17 @@ def test_maze_recordings_train_a_model_as_they_are(cli, tmp_path):
 
 def test_ms_pacman_has_named_actions_at_its_true_speed(tmp_path):
     pytest.importorskip("ale_py")
-    (take,) = record("ALE/MsPacman-v5", tmp_path, agent="random", max_steps=100)
+    (episode,) = record("ALE/MsPacman-v5", tmp_path, agent="random", max_steps=100)
     assert {"NOOP", "UP", "DOWNLEFT"} <= set(events_of(tmp_path, "action"))
-    assert np.shape(frames_of(take.path)) == (101, 210, 160, 3)
-    assert rate_of(take.path) == 60 / 4
+    assert np.shape(frames_of(episode.path)) == (101, 210, 160, 3)
+    assert rate_of(episode.path) == 60 / 4
 
 
 @pytest.mark.parametrize("agent", ["random", "state-machine", "basic", "neat", "simulated"])
 def test_a_seed_repeats_a_run_but_never_an_episode_within_a_folder(tmp_path, agent):
     def play(folder, seed):
-        (take,) = record(MAZE, folder, agent=agent, player="A", random_state=seed, max_steps=60)
-        return np.array(frames_of(take.path)).tobytes()
+        (episode,) = record(MAZE, folder, agent=agent, player="A", random_state=seed, max_steps=60)
+        return np.array(frames_of(episode.path)).tobytes()
 
     assert play("a", 1) == play("b", 1)
     assert len({play("a", 1), play("c", 1), play("d", 2)}) == 3

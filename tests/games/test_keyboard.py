@@ -11,8 +11,8 @@ from gymnasium import spaces
 from toy_games import Toy, events_of, frames_of
 
 from playprint import InputError
+from playprint.games.display import Window
 from playprint.games.keyboard import keymap
-from playprint.games.window import Window
 
 
 @pytest.fixture

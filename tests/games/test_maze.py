@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playprint import InputError
-from playprint.games.maze import FIXED, SCROLLING, evolve, evolved, layout, rules
+from playprint.games.maze import FIXED, SCROLLING, evolve, layout, neat_agent, rules
 from playprint.games.maze.agents import AGENTS, SimulatedPlayer, Traits
 from playprint.games.maze.env import COLOURS
 from playprint.games.maze.layout import DOWN, EXITS, LEFT, NOOP, RIGHT, UP, distances_from
@@ -176,4 +176,4 @@ def test_evolution_is_seeded_and_its_json_rebuilds_the_winner(monkeypatch, tmp_p
         written.append(json.loads(path.read_text()))
     assert written[0] == written[1]
     still = evolve.fitness(lambda inputs: [inputs[-1]], range(3))  # always turns back
-    assert evolve.fitness(evolved.rebuild(written[0]["nodes"]), range(3)) > still
+    assert evolve.fitness(neat_agent.rebuild(written[0]["nodes"]), range(3)) > still

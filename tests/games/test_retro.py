@@ -1,3 +1,4 @@
+import platform
 import zipfile
 
 import numpy as np
@@ -7,10 +8,13 @@ from toy_games import events_of, frames_of, rate_of
 from playprint.games import retro
 
 GAME = "Airstriker-Genesis-v0"
+HAS_WHEEL = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 
 
+@pytest.mark.skipif(not HAS_WHEEL, reason="the test extra has stable-retro only on x86-64 Linux")
 def test_a_movie_replays_to_the_frames_that_were_played(cli, tmp_path):
-    stable_retro = pytest.importorskip("stable_retro")
+    import stable_retro
+
     env = stable_retro.make(GAME, record=str(tmp_path), render_mode="rgb_array")
     frames = [env.reset()[0].copy()]
     for step in range(120):

@@ -58,12 +58,12 @@ def record(
             if replay is not None:
                 if agent is not None or episodes != 1:
                     raise InputError("--replay plays one movie. Leave out --agent and --episodes.")
-                takes = play.replay(env, output, replay, player=player, fps=fps)
+                saved = play.replay(env, output, replay, player=player, fps=fps)
             else:
                 agent = "keyboard" if agent is None else agent
                 if agent == "keyboard" and player is None:
                     player = _ask_name()
-                takes = play.record(
+                saved = play.record(
                     env,
                     output,
                     agent=agent,
@@ -75,16 +75,16 @@ def record(
                 )
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"Stopped. Any play so far is saved in {output}.") from None
-        if not takes:
+        if not saved:
             say("Nothing was played, so nothing was recorded.")
             return
         rows = [
-            (output / take.player / take.path.name, f"{take.steps:,}", f"{take.reward:,.6g}")
-            for take in takes
+            (output / each.player / each.path.name, f"{each.steps:,}", f"{each.reward:,.6g}")
+            for each in saved
         ]
         table(["Recording", "Steps", "Reward"], rows, "lrr")
         log = output / episode_log.NAME
-        say(f"\nRecorded {counted(len(takes), 'episode')} in {output}")
+        say(f"\nRecorded {counted(len(saved), 'episode')} in {output}")
         if log.exists():
             say(f"Actions are in {log}")
 

@@ -118,8 +118,8 @@ class Episode:
                 tidy()
 
 
-class Shelf:
-    """A recording folder. It hands out names that no run, past or present, has used."""
+class RecordingFolder:
+    """Hands out names that no run, past or present, has used."""
 
     def __init__(self, folder: Path, player: str | None, fps: float) -> None:
         self.prefix = "player"
@@ -131,8 +131,8 @@ class Shelf:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"{folder} is a file. Name a folder to record in.")
             folder.mkdir(parents=True, exist_ok=True)
-            self._folder = folder.absolute()
-            self._log = episode_log.EventFile(self._folder)
+            self._path = folder.absolute()
+            self._log = episode_log.EventFile(self._path)
             self._log.refresh()
         self._process = os.getpid()
 
@@ -140,7 +140,7 @@ class Shelf:
     def claim(self) -> Episode:
         """The open episode, after opening one if there is none."""
         if self.episode is None:
-            with _writing(self._folder):
+            with _writing(self._path):
                 self._log.refresh()
                 self.episode = self._claim(self._player or self._new_player())
             self._process = os.getpid()
@@ -168,11 +168,11 @@ class Shelf:
             self._number += 1
             if name not in self._log.sessions:
                 with suppress(FileExistsError):
-                    (self._folder / name).mkdir()
+                    (self._path / name).mkdir()
                     return name
 
     def _claim(self, player: str) -> Episode:
-        home = self._folder / player
+        home = self._path / player
         home.mkdir(exist_ok=True)
         taken = [int(file.stem) for file in home.iterdir() if file.stem.isdecimal()]
         number = max([self._log.sessions.get(player, 0), *taken])

@@ -14,7 +14,7 @@ from gymnasium import spaces
 
 from playprint.errors import InputError
 from playprint.games.controls import Env, button_names, discrete_names, offered
-from playprint.games.window import NO_SCREEN, Window, key_name
+from playprint.games.display import NO_SCREEN, Window, key_name
 from playprint.video.write import as_rgb
 
 ARROWS = {"UP": "up", "DOWN": "down", "LEFT": "left", "RIGHT": "right"}

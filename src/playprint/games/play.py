@@ -16,7 +16,7 @@ from playprint.errors import InputError, check_whole
 from playprint.files import PathLike, expanded
 from playprint.games import maze, retro
 from playprint.games.controls import Env
-from playprint.games.loading import load_policy, make_game
+from playprint.games.lookup import load_policy, make_game
 from playprint.games.maze.agents import AGENTS as MAZE_AGENTS
 from playprint.games.maze.env import Maze
 from playprint.games.recorder import Recorder
@@ -27,9 +27,7 @@ Policy = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
-class Take:
-    """One saved episode."""
-
+class SavedEpisode:
     path: Path
     player: str
     steps: int
@@ -47,7 +45,7 @@ def record(
     random_state: int = 0,
     max_steps: int | None = None,
     progress: Progress = None,
-) -> list[Take]:
+) -> list[SavedEpisode]:
     """Record episodes of a game, each cut short at `max_steps` if that is given.
 
     `agent` is "keyboard", "random", "package.module:callable" or one of the maze's agents. An
@@ -64,7 +62,7 @@ def record(
             return _record_person(env, env_id, folder, episodes, player, fps, random_state)
         new_policy = _policies(env, agent)
         recorder = Recorder(env, folder, player=player, fps=fps)
-        recorder._shelf.prefix = re.sub(r"[^\w-]", "", re.split("[:.]", agent)[-1])[:40] or "agent"
+        recorder._folder.prefix = re.sub(r"[^\w-]", "", re.split("[:.]", agent)[-1])[:40] or "agent"
         return _play(
             recorder, new_policy, episodes, random_state, lambda n: report("Recording", n, episodes)
         )
@@ -77,12 +75,12 @@ def replay(
     *,
     player: str | None = None,
     fps: float | None = None,
-) -> list[Take]:
+) -> list[SavedEpisode]:
     """Turn a stable-retro .bk2 movie into one recording."""
     env, presses = retro.open_movie(expanded(movie), game)
     with closing(env):
         recorder = Recorder(_Endless(env), folder, player=player, fps=fps)
-        recorder._shelf.prefix = "replay"
+        recorder._folder.prefix = "replay"
         return _play(recorder, lambda *seeds: lambda observation: next(presses, None), 1, 0)
 
 
@@ -128,7 +126,7 @@ def _record_person(
     player: str | None,
     fps: float | None,
     seed: int,
-) -> list[Take]:
+) -> list[SavedEpisode]:
     from playprint.games.keyboard import Keyboard, Scoreboard
 
     with closing(Keyboard(env, f"playprint: {player} plays {title}")) as keyboard:
@@ -136,7 +134,7 @@ def _record_person(
         recorder = Recorder(board, folder, player=player, fps=fps)
 
         def ask(observation: Any) -> Any:
-            episode = recorder._shelf.claim()
+            episode = recorder._folder.claim()
             status = f"Episode {int(episode.session)}    {board.text}"
             return keyboard.act(recorder._frame, recorder._fps, status, first=not episode.steps)
 
@@ -149,11 +147,11 @@ def _play(
     episodes: int,
     seed: int,
     report: Callable[[int], None] = lambda done: None,
-) -> list[Take]:
-    takes: list[Take] = []
+) -> list[SavedEpisode]:
+    saved: list[SavedEpisode] = []
     try:
         for _ in range(episodes):
-            episode = recorder._shelf.claim()
+            episode = recorder._folder.claim()
             of_player = random.Random(f"{seed}/{episode.player}")
             of_episode = random.Random(f"{seed}/{episode.player}/{episode.session}")
             recorder.action_space.seed(of_episode.getrandbits(31))
@@ -163,13 +161,13 @@ def _play(
             while not over and (action := policy(observation)) is not None:
                 observation, reward, ended, cut, _ = recorder.step(action)
                 total, over = total + float(reward), ended or cut
-                report(len(takes) + over)
+                report(len(saved) + over)
             if episode.steps:
-                takes.append(Take(episode.path, episode.player, episode.steps, total))
+                saved.append(SavedEpisode(episode.path, episode.player, episode.steps, total))
             if not over:
                 break
     except gymnasium.error.DependencyNotInstalled as error:
         raise InputError(f"The game needs another package: {error}") from error
     finally:
         recorder._finish()
-    return takes
+    return saved

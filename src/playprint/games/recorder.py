@@ -12,7 +12,7 @@ import playprint.games.maze  # noqa: F401  (registers the maze)
 from playprint.errors import InputError, warn
 from playprint.files import PathLike, expanded
 from playprint.games.controls import Env, action_namer, frame_rate
-from playprint.games.episodes import Shelf, check_player
+from playprint.games.episodes import RecordingFolder, check_player
 from playprint.video.write import check_fps
 
 DEFAULT_FPS = 30
@@ -66,10 +66,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
                 "only discrete ones. The video is recorded, but the actions are not logged."
             )
         name = None if player is None else check_player(player)
-        self._shelf = Shelf(expanded(folder), name, self._fps)
+        self._folder = RecordingFolder(expanded(folder), name, self._fps)
         self._playing = False
         self._frame: Any = None
-        weakref.finalize(self, self._shelf.finish)  # for a script that ends without close()
+        weakref.finalize(self, self._folder.finish)  # for a script that ends without close()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -80,9 +80,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         result = self.env.reset(seed=seed, options=options)
         self._frame = self.env.render()
         try:
-            self._shelf.claim().start(self._frame)
+            self._folder.claim().start(self._frame)
         except InputError:
-            self._shelf.discard()
+            self._folder.discard()
             raise
         self._playing = True
         return result
@@ -95,10 +95,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             return result
         self._frame = self.env.render()
         try:
-            self._shelf.claim().add(self._name(action) if self._name else None, self._frame)
+            self._folder.claim().add(self._name(action) if self._name else None, self._frame)
         except InputError:
             self._playing = False
-            self._shelf.discard()
+            self._folder.discard()
             raise
         if result[2] or result[3]:
             self._finish()
@@ -113,4 +113,4 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
 
     def _finish(self) -> None:
         self._playing = False
-        self._shelf.finish()
+        self._folder.finish()

@@ -36,7 +36,7 @@ def read_capture(path: Path) -> Capture:
     if not existing(path).is_dir():
         return video_capture(path)
     require("video", "PIL")
-    from playprint.video.images import folder_capture
+    from playprint.video.image_folders import folder_capture
 
     return folder_capture(path)
 
@@ -85,7 +85,7 @@ def resample(
 
 def _pictures(path: Path, threads: int = 1) -> Iterator[Picture]:
     if path.is_dir():
-        from playprint.video.images import folder_pictures
+        from playprint.video.image_folders import folder_pictures
 
         pictures = folder_pictures(path)
     else:

@@ -9,13 +9,15 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median_low
 
+from natsort import natsorted
+
 from playprint.errors import InputError, counted, listing, warn
 
 IMAGE_ENDINGS = frozenset(
     {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
 
-_DIGITS = re.compile(r"(\d+)")
+_DIGITS = re.compile(r"\d+")
 _DECIMALS = re.compile(r"\d+(?:\.\d+)?")
 _PADDED_FRACTION = re.compile(r"\.\d+0(?!\d)")
 
@@ -65,7 +67,7 @@ def entries(folder: Path) -> list[Path]:
         visible = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MAC"))]
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Make the folder readable.") from error
-    return sorted(visible, key=_natural)
+    return natsorted(sorted(visible), key=lambda entry: entry.stem.lower())
 
 
 def _numbers(images: list[Path]) -> list[Numbers]:
@@ -96,8 +98,3 @@ def _check_run(folder: Path, frames: dict[Numbers, Path]) -> None:
             f"{folder}: the numbers jump from {names[place]} to {names[place + 1]}. The frames "
             "are read as evenly spaced, so restore any that are missing."
         )
-
-
-def _natural(path: Path) -> tuple[list[str | int], str]:
-    parts = _DIGITS.split(path.stem.lower())  # text and digits alternate
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from playprint.games.maze import evolved
+from playprint.games.maze import neat_agent
 from playprint.games.maze.layout import EXITS, NOOP, OPPOSITE, POWER_PELLETS, distances_from
 from playprint.games.maze.rules import GHOST_STRIDE, Game
 
@@ -156,7 +156,7 @@ class SimulatedPlayer:
 AGENTS: dict[str, Callable[[random.Random, random.Random], Agent]] = {
     "state-machine": lambda player, episode: state_machine(episode),
     "basic": lambda player, episode: basic(episode),
-    "neat": lambda player, episode: evolved.agent(evolved.shipped_network(), episode),
+    "neat": lambda player, episode: neat_agent.agent(neat_agent.shipped_network(), episode),
     "simulated": lambda player, episode: SimulatedPlayer(Traits.draw(player), episode),
 }
 """Each builds one episode's agent from the player's random source and the episode's."""

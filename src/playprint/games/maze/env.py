@@ -13,7 +13,7 @@ from playprint.games.maze import layout
 from playprint.games.maze.rules import Game
 
 if TYPE_CHECKING:
-    from playprint.games.window import Window
+    from playprint.games.display import Window
 
 Picture = NDArray[np.uint8]
 
@@ -90,7 +90,7 @@ class Maze(gymnasium.Env[Picture, Any]):
         if self.render_mode == "rgb_array":
             return picture.repeat(self._scale, axis=0).repeat(self._scale, axis=1)
         if self._window is None:
-            from playprint.games.window import Window
+            from playprint.games.display import Window
 
             self._window = Window("playprint maze")
         self._window.show(picture, f"Lives: {self._game.lives}")

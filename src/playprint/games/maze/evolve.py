@@ -14,7 +14,7 @@ import neat
 
 from playprint.errors import InputError, check_whole
 from playprint.files import check_target, replacing
-from playprint.games.maze import evolved, layout
+from playprint.games.maze import layout, neat_agent
 from playprint.games.maze.rules import LIVES, Game
 from playprint.progress import Progress, reporting
 
@@ -23,11 +23,11 @@ GAMES = 4  # for each genome, with new seeds in every generation
 FINAL_GAMES = 30  # for each generation's best, so that the winner is not merely the luckiest
 
 
-def fitness(network: evolved.Network, seeds: Iterable[int]) -> float:
+def fitness(network: neat_agent.Network, seeds: Iterable[int]) -> float:
     """The mean share of pellets eaten, plus up to 1 for the lives left on clearing the level."""
     scores = []
     for seed in seeds:
-        game, act = Game(seed), evolved.agent(network, random.Random(seed))
+        game, act = Game(seed), neat_agent.agent(network, random.Random(seed))
         for _ in range(STEPS):
             game.step(act(game))
             if game.over:
@@ -57,19 +57,19 @@ def evolve(
                 network = neat.nn.FeedForwardNetwork.create(genome, config)
                 genome.fitness = fitness(network.activate, seeds)
             best = max((genome for _, genome in genomes), key=lambda genome: genome.fitness)
-            champions.append(evolved.describe(neat.nn.FeedForwardNetwork.create(best, config)))
+            champions.append(neat_agent.describe(neat.nn.FeedForwardNetwork.create(best, config)))
             report("Evolving", len(champions), generations)
 
         neat.Population(config, seed=random_state).run(rate, generations)
 
     finals = [rng.getrandbits(32) for _ in range(FINAL_GAMES)]
-    scores = [fitness(evolved.rebuild(nodes), finals) for nodes in champions]
+    scores = [fitness(neat_agent.rebuild(nodes), finals) for nodes in champions]
     return {
         "generations": generations,
         "population": population,
         "seed": random_state,
         "fitness": max(scores),
-        "inputs": {-1 - number: sense for number, sense in enumerate(evolved.SENSES)},
+        "inputs": {-1 - number: sense for number, sense in enumerate(neat_agent.SENSES)},
         "nodes": champions[scores.index(max(scores))],
     }
 
