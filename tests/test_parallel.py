@@ -14,7 +14,7 @@ from made_logs import events, made_log
 from sklearn.base import clone
 
 import playprint
-from playprint.distances.jit import kernel
+from playprint.jit import kernel
 from playprint.errors import collect_warnings, warn
 from playprint.parallel import Workers
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from playprint import PlayerClassifier, PlayprintWarning, evaluate, read_log, simulate
-from playprint.distances.inputs import as_sequences
+from playprint.logs.inputs import as_sequences
 from playprint.parallel import Workers
 from playprint.players import auto, patterns, ridge
 from playprint.players.vocabulary import Vocabulary

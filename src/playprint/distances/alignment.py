@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from playprint.distances import haar
 from playprint.distances.dtw_blocks import band
-from playprint.distances.jit import kernel
 from playprint.distances.measure import Measure
 from playprint.distances.series import Series, one_hot
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 
 MAX_CELLS = 1 << 24

@@ -9,7 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from playprint.distances import haar
-from playprint.distances.inputs import (
+from playprint.distances.measure import Measure
+from playprint.distances.series import from_matrices
+from playprint.distances.tiles import Grid
+from playprint.errors import InputError, listing
+from playprint.logs.inputs import (
     SequenceLike,
     SequencesLike,
     action_name,
@@ -17,10 +21,6 @@ from playprint.distances.inputs import (
     recoded,
     used_alphabet,
 )
-from playprint.distances.measure import Measure
-from playprint.distances.series import from_matrices
-from playprint.distances.tiles import Grid
-from playprint.errors import InputError, listing
 from playprint.logs.log import ActionSequence
 from playprint.parallel import workers
 from playprint.progress import Progress

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from playprint.distances.dtw_rows import aligned_buffer
-from playprint.distances.jit import kernel
 from playprint.distances.lanes import (
     LANES,
     absolute,
@@ -21,6 +20,7 @@ from playprint.distances.lanes import (
     store,
 )
 from playprint.distances.series import Series
+from playprint.jit import kernel
 
 NO_BAND = 1.0  # a window of the whole length
 _DEPTH = 4  # lines whose costs share one pass over the block

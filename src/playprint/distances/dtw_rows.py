@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from playprint.distances.jit import kernel
 from playprint.distances.lanes import LANES, absolute, broadcast, least, load, store
 from playprint.distances.series import Series
+from playprint.jit import kernel
 
 
 @kernel

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances.jit import kernel
 from playprint.distances.series import actions_used
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 
 # The columns of `Runs.rows`.

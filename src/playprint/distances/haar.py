@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances.jit import kernel
 from playprint.distances.series import Series, actions_used, lay_out
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 from playprint.memory import check_fits
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances.jit import kernel
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 
 

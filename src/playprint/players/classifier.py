@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from playprint.distances.inputs import SequencesLike
 from playprint.errors import InputError, collect_warnings
 from playprint.files import PathLike
+from playprint.logs.inputs import SequencesLike
 from playprint.logs.log import ActionLog
 from playprint.modelfile import StoredModel
 from playprint.parallel import Workers, workers

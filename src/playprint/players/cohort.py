@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from playprint.distances.inputs import as_sequences, recoded, used_alphabet
 from playprint.errors import InputError, counted, listing, warn
+from playprint.logs.inputs import as_sequences, recoded, used_alphabet
 from playprint.logs.log import ActionLog, Sequences
 
 Indices = NDArray[np.int64]

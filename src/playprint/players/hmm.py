@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from playprint.distances.jit import kernel
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers, stop_point

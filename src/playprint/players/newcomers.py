@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from playprint.distances.inputs import recoded, used_alphabet
 from playprint.errors import InputError, counted, listing, warn
+from playprint.logs.inputs import recoded, used_alphabet
 from playprint.logs.log import Sequences
 from playprint.logs.text import caseless
 from playprint.players.auto import Auto

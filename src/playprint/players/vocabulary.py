@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from playprint.distances.jit import kernel
+from playprint.jit import kernel
 from playprint.logs.log import Sequences
 from playprint.players.cohort import Cohort, Indices
 from playprint.players.patterns import FAMILIES, VIEWS, Counter, Counts

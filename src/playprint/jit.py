@@ -4,8 +4,8 @@ Kernels are serial and release the GIL, and `parallel.Workers` runs them in tile
 `parallel=True` kills forked children or concurrent callers, depending on its threading layer.
 `fastmath` stays off, as it is undefined for the infinite borders of a DTW table.
 
-numba's cache watches only a kernel's own file. After editing `lanes.py`, or a kernel that
-another file calls, delete the `__pycache__` folders.
+numba's cache watches only a kernel's own file. After editing `distances/lanes.py`, or a kernel
+that another file calls, delete the `__pycache__` folders.
 """
 
 from __future__ import annotations
