@@ -13,7 +13,6 @@ from playprint.cli.options import DISTANCES, Json, ReportFile, Seed, TableFile
 from playprint.cli.output import check_output, check_outputs, deliver, print_json
 from playprint.cli.terminal import command, say, table
 from playprint.errors import counted
-from playprint.files import replacing
 
 if TYPE_CHECKING:
     from playprint.results.clusters import Clusters
@@ -89,14 +88,9 @@ def distances(
 ) -> None:
     """Write the distances between all sessions. --json lists the player of each row."""
     with command() as notes:
-        from playprint.distances.measure import Measure
-        from playprint.distances.tiles import Grid
-        from playprint.parallel import workers
-
         check_output(output, [".npy"], log.files)
-        measure, read = Measure(method, **warping.options([method])), log.read()
-        with workers(**running.options) as pool, replacing(output) as scratch:
-            Grid(measure, measure.prepare(read.sequences)).write(scratch, pool)
+        options, read = warping.options([method]) | running.options, log.read()
+        playprint.player_distances(read, method=method, path=output, **options)
         if as_json:
             print_json({"players": read.players, "sessions": read._sessions, "warnings": notes})
         else:
@@ -105,14 +99,12 @@ def distances(
 
 
 def show_pairs(result: Pairs) -> None:
-
     say(f"{result._finding}\n")
     rows = ((pair.player, pair.other, f"{pair.distance:,.3f}") for pair in result.pairs)
     table(["Player", "Other", "Distance"], rows, "llr")
 
 
 def show_clusters(result: Clusters) -> None:
-
     say(result._finding)
     for each in result.clusters:
         say(f"\n{each.name}: {counted(each.size, 'player')}, such as {each.representative}")

@@ -13,6 +13,7 @@ from playprint.distances.measure import Measure
 from playprint.distances.series import from_matrices
 from playprint.distances.tiles import Grid
 from playprint.errors import InputError, listing
+from playprint.files import PathLike, expanded
 from playprint.logs.inputs import (
     SequenceLike,
     SequencesLike,
@@ -102,17 +103,19 @@ def player_distances(
     n_jobs: int | None = None,
     scheduler: Any = None,
     progress: Progress = None,
+    path: PathLike | None = None,
 ) -> NDArray[np.float64]:
     """Distances between action sequences: all of `a` against all of `b`, or against itself.
 
-    `method` is `haar-dtw`, `dtw`, `transitions` or `frequency`.
+    `method` is `haar-dtw`, `dtw`, `transitions` or `frequency`. With `path`, the matrix is
+    streamed into that `.npy` file, and comes back as a read-only memory map of it.
     """
     measure = Measure(method, mode, window, coefficients, padding, merge)
     sides = [as_sequences(a)] + ([] if b is None else [as_sequences(b)])
     alphabet = tuple(sorted({action for side in sides for action in side.alphabet}))
     with workers(n_jobs, scheduler, progress) as pool:
-        prepared = [measure.prepare(recoded(side, alphabet)) for side in sides]
-        return Grid(measure, *prepared).matrix(pool)
+        grid = Grid(measure, *(measure.prepare(recoded(side, alphabet)) for side in sides))
+        return grid.matrix(pool) if path is None else grid.write(expanded(path), pool)
 
 
 def _matrices(items: Any, name: str) -> list[NDArray[np.float32]]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from playprint.distances.measure import Measure, Prepared
 from playprint.errors import InputError
+from playprint.files import check_target, replacing
 from playprint.memory import check_fits
 from playprint.parallel import Workers
 
@@ -65,24 +66,24 @@ class Grid:
         check_fits(
             8.0 * self.shape[0] * self.shape[1],
             "A {:,} by {:,} distance matrix".format(*self.shape),
-            "Use `playprint actions distances`, which writes it to disk, or `similar`.",
+            "Write it to disk with `playprint actions distances` or path=, or use `similar`.",
         )
         matrix = np.empty(self.shape)
         for tile, block in self.blocks(pool):
             matrix[tile] = block
         return matrix
 
-    def write(self, path: Path, pool: Workers) -> None:
-        """Stream the matrix into a `.npy` file."""
+    def write(self, path: Path, pool: Workers) -> Block:
+        """Stream the matrix into a `.npy` file, and map that into memory."""
         n, m = self.shape
-        free = shutil.disk_usage(path.parent).free
+        free = shutil.disk_usage(check_target(path).parent).free
         if 8 * n * m > free:
             raise InputError(
                 f"A {n:,} by {m:,} matrix takes {8e-9 * n * m:,.1f} GB, and {path.parent} has "
                 f"{free / 1e9:,.1f} GB free. Write elsewhere, or use `similar` for close pairs."
             )
         # Plain writes, since a memory map meets a full disk with a crash.
-        with path.open("wb") as file:
+        with replacing(path) as scratch, scratch.open("wb") as file:
             header = {"descr": "<f8", "fortran_order": False, "shape": (n, m)}
             np.lib.format.write_array_header_1_0(file, header)
             origin = file.tell()
@@ -90,6 +91,7 @@ class Grid:
                 for row, line in enumerate(np.ascontiguousarray(block, "<f8"), rows.start):
                     file.seek(origin + 8 * (row * m + columns.start))
                     file.write(line.data)
+        return np.asarray(np.load(path, mmap_mode="r"))
 
 
 class _Tiles:

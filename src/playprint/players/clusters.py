@@ -18,7 +18,7 @@ from playprint.parallel import Workers, workers
 from playprint.players.cohort import Cohort, Indices, gather, source_name, source_warnings
 from playprint.players.embedding import Embedding, mean_distances
 from playprint.players.methods import checked_seed
-from playprint.players.portrait import Sitting
+from playprint.players.portrait import PortraitSource
 from playprint.players.traits import Shares
 from playprint.progress import Progress
 from playprint.results.clusters import Cluster, Clusters
@@ -86,7 +86,9 @@ def cluster(
         _source=source,
         _method=method,
         _tried=tried,
-        _portrait=Sitting(cohort, kinds, measure, {each.representative for each in clusters}),
+        _portrait=PortraitSource(
+            cohort, kinds, measure, {each.representative for each in clusters}
+        ),
     )
 
 

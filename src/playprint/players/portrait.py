@@ -23,7 +23,7 @@ _STRETCHES = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Sitting:
+class PortraitSource:
     """Players and their kinds. Calling it does the work of a `Portrait`."""
 
     cohort: Cohort
@@ -68,6 +68,9 @@ class Sitting:
             [sequences.alphabet[code] for code in common],
             sample.mean(_timelines(sequences, rows, len(common) + 1)),
         )
+
+
+Sitting = PortraitSource
 
 
 def _few_sessions(cohort: Cohort) -> Cohort:

@@ -14,7 +14,7 @@ from playprint.logs.log import ActionLog
 from playprint.logs.text import clean
 from playprint.parallel import Workers, workers
 from playprint.players.cohort import Cohort, Indices, gather, source_name, source_warnings
-from playprint.players.portrait import Sitting
+from playprint.players.portrait import PortraitSource
 from playprint.progress import Progress
 from playprint.results.pairs import Pair, Pairs
 
@@ -80,7 +80,7 @@ def similar(
         _source=source,
         _to=None if target is None else cohort.players[target],
         _method=method,
-        _portrait=Sitting(
+        _portrait=PortraitSource(
             cohort, kinds, measure, {p for pair in pairs[:100] for p in (pair.player, pair.other)}
         ),
     )
