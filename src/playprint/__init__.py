@@ -8,9 +8,9 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
-from playprint.errors import InputError, PlayprintWarning, require
+from playprint.errors import InputError, PlayprintWarning, check_choice, require
 
 if TYPE_CHECKING:
     from playprint.distances.api import dtw_distances, haar_reduce, player_distances
@@ -64,8 +64,10 @@ _HOMES = {
     "Comparison": "results.comparison",
     "Evaluation": "results.evaluation",
     "HumanLikeness": "likeness.model",
+    "HumanlikeReward": "games.reward",
     "Pairs": "results.pairs",
     "PlayerClassifier": "players.classifier",
+    "Population": "population.model",
     "Predictions": "results.predictions",
     "Recorder": "games.recorder",
     "cluster": "players.clusters",
@@ -81,9 +83,12 @@ _HOMES = {
 
 _NEEDS = {
     "HumanLikeness": ("video", "torch", "av", "PIL"),
+    "HumanlikeReward": ("games", "gymnasium"),
     "Recorder": ("games", "gymnasium", "av"),
     "read_frames": ("video", "av"),
 }
+
+_MODELS = {"actions": "PlayerClassifier", "population": "Population", "video": "HumanLikeness"}
 
 # Gymnasium has no plugin hook, and importing it here would slow every command. A program that
 # has it already gets the maze at once; `Recorder` registers it too.
@@ -103,12 +108,19 @@ def __dir__() -> list[str]:
     return sorted(__all__)
 
 
-def load(path: str | os.PathLike[str]) -> PlayerClassifier | HumanLikeness:
-    """Open a model that `PlayerClassifier.save` or `HumanLikeness.save` wrote."""
+@overload
+def load(path: str | os.PathLike[str], *, kind: Literal["actions"]) -> PlayerClassifier: ...
+@overload
+def load(path: str | os.PathLike[str], *, kind: Literal["video"]) -> HumanLikeness: ...
+@overload
+def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any: ...
+def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any:
+    """Open a saved model. With `kind` ("actions", "population" or "video"), refuse any other."""
     from playprint.modelfile import read_model
 
-    stored = read_model(path)
-    owner = __getattr__("PlayerClassifier" if stored.kind == "actions" else "HumanLikeness")
+    if kind is not None:
+        check_choice("kind", kind, _MODELS)
+    stored = read_model(path, [kind] if kind else list(_MODELS))
+    owner = __getattr__(_MODELS[stored.kind])
     with stored.checked():
-        model: PlayerClassifier | HumanLikeness = owner._restore(stored)
-    return model
+        return owner._restore(stored)

@@ -19,9 +19,10 @@ from numpy.typing import DTypeLike, NDArray
 from playprint.errors import InputError
 from playprint.files import PathLike, expanded, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KINDS = {
     "actions": ("an actions model", "playprint actions predict"),
+    "population": ("a population model", "playprint actions screen"),
     "video": ("a video model", "playprint video score"),
     "checkpoint": ("a checkpoint", "playprint video train --resume"),
 }
@@ -38,6 +39,11 @@ class StoredModel:
     kind: str
     header: dict[str, Any]
     tensors: Tensors
+
+    @property
+    def version(self) -> int:
+        """The format that the file was written in."""
+        return int(self.header["format_version"])
 
     def tensor(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """A finite tensor of the given type and shape, where None is any size."""
@@ -93,13 +99,16 @@ def write_model(path: PathLike, kind: str, header: Mapping[str, Any], tensors: T
     """Write a model beside `path` and rename it into place."""
     # safetensors scrambles arrays that are not contiguous.
     arrays = {name: np.asarray(array, order="C") for name, array in tensors.items()}
-    full = {**header, "format_version": FORMAT_VERSION, "kind": kind, "crc32": _checksum(arrays)}
+    full = {**header, "format_version": FORMAT_VERSION, "kind": kind}
+    full["crc32"] = _checksum(full, arrays)
     data = safetensors.numpy.save(arrays, metadata={_KEY: json.dumps(full, allow_nan=False)})
     with replacing(path) as scratch:
         scratch.write_bytes(data)  # safetensors' own writer leaves the file private to its owner
 
 
-def read_model(path: PathLike, kinds: Sequence[str] = ("actions", "video")) -> StoredModel:
+def read_model(
+    path: PathLike, kinds: Sequence[str] = ("actions", "population", "video")
+) -> StoredModel:
     """Read a model file, saying if it is missing, foreign, damaged, too new or of another kind."""
     source = expanded(path)
     try:
@@ -107,7 +116,7 @@ def read_model(path: PathLike, kinds: Sequence[str] = ("actions", "video")) -> S
             start = file.read(9)
     except OSError as error:
         raise InputError(
-            f"{source}: {error.strerror}. Pass a model file that a train command wrote."
+            f"{source}: {error.strerror}. Pass a model file that `train` or `learn` wrote."
         ) from error
     if start[8:] != b"{":
         raise _foreign(source)
@@ -137,7 +146,7 @@ def read_model(path: PathLike, kinds: Sequence[str] = ("actions", "video")) -> S
         )
     if header.get("kind") not in tuple(_KINDS):
         raise _damaged(source, "its kind is unknown")
-    if header.get("crc32") != _checksum(tensors):
+    if header.get("crc32") != _checksum(header, tensors):
         raise _damaged(source, "its contents do not match their checksum")
     if header["kind"] not in kinds:
         name, use = _KINDS[header["kind"]]
@@ -146,15 +155,22 @@ def read_model(path: PathLike, kinds: Sequence[str] = ("actions", "video")) -> S
     return StoredModel(source, header["kind"], header, tensors)
 
 
-def _checksum(tensors: Tensors) -> int:
+def _checksum(header: Mapping[str, Any], tensors: Tensors) -> int:
+    """Over the header, and the tensors' names, types, shapes and bytes. Format 1 has only bytes."""
     checksum = 0
+    if header["format_version"] > 1:
+        entries = {key: value for key, value in header.items() if key != "crc32"}
+        layout = sorted((name, array.dtype.name, array.shape) for name, array in tensors.items())
+        checksum = zlib.crc32(json.dumps([entries, layout]).encode())
     for name in sorted(tensors):
         checksum = zlib.crc32(tensors[name].reshape(-1).view(np.uint8).data, checksum)
     return checksum
 
 
 def _foreign(path: Path) -> InputError:
-    return InputError(f"{path} is not a playprint model. Pass a file that a train command wrote.")
+    return InputError(
+        f"{path} is not a playprint model. Pass a file that `train` or `learn` wrote."
+    )
 
 
 def _damaged(path: Path, cause: str) -> InputError:
