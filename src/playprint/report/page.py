@@ -58,6 +58,7 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(
         percent=lambda value, digits=1: "n/a" if value is None else f"{value:.{digits}%}",
         figure=errors.figure,
+        counted=errors.counted,
         thousands=lambda value: f"{value:,}",
     )
     return environment
