@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-import html
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from playprint.errors import require
+
 if TYPE_CHECKING:
+    import pandas as pd
     import polars as pl
 
 
@@ -20,7 +22,16 @@ if TYPE_CHECKING:
 class Result(ABC):
     """A result's fields are its JSON keys, except those that begin with an underscore."""
 
+    _ID_COLUMNS: ClassVar[tuple[str, ...]] = ("player", "other", "representative")
+
     warnings: tuple[str, ...] = ()
+    _integer_ids: bool = dataclasses.field(default=False, repr=False)
+    """Whether the source gave its players' ids as integers."""
+
+    @property
+    def _finding(self) -> str:
+        """The result in one plain sentence."""
+        return type(self).__name__
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values: what `--json` prints."""
@@ -32,6 +43,21 @@ class Result(ABC):
     def to_frame(self) -> pl.DataFrame:
         """The result's main table, as a Polars frame with the JSON's keys as columns."""
 
+    def to_pandas(self) -> pd.DataFrame:
+        """`to_frame` as a pandas frame. Ids that the log gave as integers are integers again."""
+        require("pandas", "pandas")
+        import pandas as pd
+
+        frame = self.to_frame()
+        ids = [name for name in self._ID_COLUMNS if self._integer_ids and name in frame.columns]
+        table = pd.DataFrame(
+            {c.name: c.to_numpy() if c.dtype.is_numeric() else c.to_list() for c in frame}
+        )
+        for name in ids:
+            numbers = pd.array([None if v is None else int(v) for v in frame[name]])
+            table[name] = numbers if frame[name].has_nulls() else numbers.to_numpy()
+        return table
+
     def to_html(self) -> str:
         """The report: one HTML page that opens offline."""
         from playprint.report import render
@@ -39,8 +65,9 @@ class Result(ABC):
         return render(self)
 
     def _repr_html_(self) -> str:
-        page = html.escape(self.to_html())
-        return f'<iframe srcdoc="{page}" style="width:100%;height:640px;border:0"></iframe>'
+        from playprint.report.notebook import summary
+
+        return summary(self)
 
 
 def plain(value: Any) -> Any:
