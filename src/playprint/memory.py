@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
-from playprint.errors import InputError
+import psutil
 
-_ASSUMED_BYTES = 16 << 30  # where the system does not say, as on Windows
+from playprint.errors import InputError
 
 
 def total_memory() -> int:
     """Bytes of memory on this machine, or its container's limit if that is lower."""
-    total = _ASSUMED_BYTES
-    with suppress(AttributeError, ValueError, OSError):
-        total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    total = int(psutil.virtual_memory().total)
     with suppress(ValueError, OSError):
         total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return total
