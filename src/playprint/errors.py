@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import importlib.util
 import numbers
+import reprlib
 import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_LONGEST_VALUE = 60
+_LONGEST_MESSAGE = 1500
+
 
 class InputError(ValueError):
     """A file or option cannot be used. The message says where, why and what to do."""
+
+    def __str__(self) -> str:
+        return _shortened(super().__str__())
 
 
 class PlayprintWarning(UserWarning):
@@ -25,6 +32,7 @@ _collectors: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("collec
 
 def warn(message: str) -> None:
     """Issue a PlayprintWarning, and add its text to the open `collect_warnings` blocks."""
+    message = _shortened(message)
     for notes, silent in reversed(_collectors.get()):
         if message in notes:
             return
@@ -65,7 +73,7 @@ def require(extra: str, *modules: str) -> None:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse an option that is not one of `choices`."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+        raise InputError(f"{name} must be one of {', '.join(choices)}; got {reprlib.repr(value)}.")
 
 
 def check_whole(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -75,12 +83,19 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
         if number >= least and (most is None or number <= most):
             return number
     span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
-    raise InputError(f"{name} must be a whole number {span}; got {value!r}.")
+    raise InputError(f"{name} must be a whole number {span}; got {reprlib.repr(value)}.")
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: in quotes, on one line, and cut short if it is long."""
+    text = str(value)
+    short = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+    return '"{}"'.format(short.replace("\r", "\\r").replace("\n", "\\n"))
 
 
 def listing(names: Sequence[object], most: int = 5) -> str:
     """The first few names, quoted, for a message."""
-    shown = ", ".join(f'"{str(name)[:60]}"' for name in names[:most])
+    shown = ", ".join(map(quoted, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
@@ -92,3 +107,10 @@ def figure(value: float | None, digits: int = 2) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """`1 player`, `2,000 players`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _shortened(message: str) -> str:
+    """The place at its start and the remedy at its end, however much a library quoted between."""
+    if len(message) <= _LONGEST_MESSAGE:
+        return message
+    return f"{message[: _LONGEST_MESSAGE // 3]} ... {message[-_LONGEST_MESSAGE // 3 :]}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from playprint.errors import InputError
@@ -43,18 +44,55 @@ def check_target(path: PathLike) -> Path:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and rename it over `path` if the block succeeds."""
     target = check_target(path).resolve()
+    with _scratch_beside(target) as scratch, _writing(path):
+        yield scratch
+        _settle(scratch, target)
+        scratch.replace(target)
+
+
+def replace_together(contents: Mapping[Path, bytes]) -> None:
+    """Write several files, or none: a failure leaves every earlier one as it was."""
+    with ExitStack() as scratches, ExitStack() as undo:
+        staged = []
+        for path, content in contents.items():
+            target = check_target(path).resolve()
+            new, old = (scratches.enter_context(_scratch_beside(target)) for _ in range(2))
+            staged.append((path, target, new, old))
+            with _writing(path):
+                new.write_bytes(content)
+                _settle(new, target)
+                if target.exists() and len(staged) < len(contents):  # a later rename may fail
+                    shutil.copy2(target, old)
+        for path, target, new, old in staged:
+            with _writing(path):
+                new.replace(target)
+            undo.callback(partial(old.replace, target) if old.exists() else target.unlink)
+        undo.pop_all()
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.part")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _settle(scratch: Path, target: Path) -> None:
+    """Put a scratch file on the disk, with the permissions of the file that it will replace."""
+    with scratch.open("rb+") as written:
+        os.fsync(written.fileno())
+    if target.exists():
+        shutil.copymode(target, scratch)
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"{path} could not be written: {error.strerror or error}. Any earlier file is "
             "unchanged. Free some space or write somewhere else."
         ) from error
-    finally:
-        scratch.unlink(missing_ok=True)

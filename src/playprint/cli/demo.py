@@ -83,12 +83,11 @@ def demo(
         write_index(links, missing)
 
         for _, title, finding in links:
-            say(f"\n{title}\n  {finding}")
+            say("", title, f"  {finding}")
         if missing:
             say(f"\n{missing}")
-        say(
-            f"\nOpen {folder / 'index.html'}\n\nTo do the same with your own files:\n\n{_OWN_FILES}"
-        )
+        say(f"\nOpen {folder / 'index.html'}", "\nTo do the same with your own files:\n")
+        say(*_OWN_FILES.splitlines())
 
 
 def _claim(folder: Path) -> None:

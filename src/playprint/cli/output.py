@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
+import glob
+import io
 import json
-from collections.abc import Callable, Collection, Iterable
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from playprint.cli.terminal import tell
 from playprint.errors import InputError
-from playprint.files import check_target, expanded, replacing
+from playprint.files import check_target, expanded, replace_together
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,9 +36,17 @@ def check_output(
     if endings and path.suffix.lower() not in endings:
         raise InputError(f"{path}: the ending picks the format. Use {' or '.join(endings)}.")
     target = check_target(path)
-    for source in map(expanded, filter(None, inputs)):
-        if target.exists() and source.exists() and target.samefile(source):
-            raise InputError(f"{path} is also an input of this command. Write to another file.")
+    if not target.exists():
+        return
+    # Readers pass over these in a folder, so an earlier run's may stand among the inputs.
+    passed_over = target.suffix.lower() in (*REPORT_ENDINGS, ".npy") or _is_model(target)
+    for given in map(expanded, filter(None, inputs)):
+        for source in [given] if passed_over else _files_of(given):
+            with suppress(OSError):
+                if target.samefile(source):
+                    raise InputError(
+                        f"{path} is also an input of this command. Write to another file."
+                    )
 
 
 def check_outputs(
@@ -56,17 +68,12 @@ def deliver(
 ) -> None:
     """Write the files asked for, then print the result with all of the command's warnings."""
     result = dataclasses.replace(result, warnings=tuple(dict.fromkeys([*notes, *result.warnings])))
-    page = result.to_html() if report else ""
+    contents = {report: _page_bytes(result.to_html())} if report else {}
     if output:
-        with replacing(output) as scratch:
-            if output.suffix.lower() == ".json":
-                scratch.write_text(json.dumps(result.to_dict(), allow_nan=False) + "\n")
-            else:
-                write_frame(result.to_frame(), scratch, output.suffix.lower())
-        tell(f"Wrote {output}")
-    if report:
-        write_page(report, page)
-        tell(f"Wrote {report}")
+        contents[output] = _table_bytes(result, output.suffix.lower())
+    replace_together(contents)
+    for path in reversed(contents):
+        tell(f"Wrote {path}")
     if as_json:
         print_json(result.to_dict())
     else:
@@ -75,8 +82,7 @@ def deliver(
 
 def write_page(path: Path, page: str) -> None:
     """Write an HTML page."""
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="backslashreplace")
+    replace_together({path: _page_bytes(page)})
 
 
 def print_json(values: dict[str, Any]) -> None:
@@ -84,26 +90,55 @@ def print_json(values: dict[str, Any]) -> None:
     print(json.dumps(values, allow_nan=False))
 
 
-def write_frame(frame: pl.DataFrame, path: Path, ending: str) -> None:
-    """Write Parquet, or CSV that is safe to open in a spreadsheet."""
-    import io
+def _files_of(source: Path) -> Iterator[Path]:
+    """The files that a path, folder or glob stands for."""
+    matches = [source] if os.path.lexists(source) else glob.iglob(str(source), recursive=True)  # noqa: PTH207
+    for match in matches:
+        yield Path(match)
+        for folder, _, names in os.walk(match):
+            yield from (Path(folder, name) for name in names)
 
-    buffer = io.BytesIO()  # so that a full disk is Python's OSError, whatever the format
+
+def _is_model(path: Path) -> bool:
+    from playprint.modelfile import read_model
+
+    with suppress(InputError):
+        return bool(read_model(path))
+    return False
+
+
+def _page_bytes(page: str) -> bytes:
+    return page.encode(errors="backslashreplace")
+
+
+def _table_bytes(result: Result, ending: str) -> bytes:
+    import polars as pl
+
+    if ending == ".json":
+        return f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode()
+    frame, buffer = result.to_frame(), io.BytesIO()
     if ending == ".parquet":
         frame.write_parquet(buffer)
     else:
-        frame.select(_spreadsheet_column(column) for column in frame).write_csv(buffer)
-    path.write_bytes(buffer.getbuffer())
+        cells = frame.select(map(_spreadsheet_column, frame))
+        cells.columns = _spreadsheet_column(pl.Series(frame.columns)).to_list()
+        cells.write_csv(buffer, quote_style="never")
+    return buffer.getvalue()
 
 
 def _spreadsheet_column(column: pl.Series) -> pl.Series:
-    """Nested values as JSON, and an apostrophe before text that would run as a formula."""
+    """CSV cells: nested values as JSON, and an apostrophe before text that would run as a formula.
+
+    Text is quoted if it holds any usual separator, since a spreadsheet splits by its own locale's.
+    """
     import polars as pl
 
     if column.dtype.is_nested():
         cells = [None if v is None else json.dumps(v, ensure_ascii=False) for v in column.to_list()]
-        return pl.Series(column.name, cells, pl.String)
+        column = pl.Series(column.name, cells, pl.String)
     if column.dtype != pl.String:
         return column
     formula = column.str.contains(r"^(\s*[=+\-@]|[\t\r])") & ~column.str.contains(r"^-\d+(\.\d+)?$")
-    return ("'" + column).zip_with(formula, column).alias(column.name)
+    text = ("'" + column).zip_with(formula, column)
+    enclosed = '"' + text.str.replace_all('"', '""', literal=True) + '"'
+    return enclosed.zip_with(text.str.contains(r'[",;\t\r\n]|^$'), text).alias(column.name)

@@ -15,7 +15,7 @@ import typer
 from playprint.errors import InputError, PlayprintWarning, collect_warnings
 
 # Control characters and text-direction overrides, which a terminal would obey.
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def safe(text: object) -> str:
@@ -23,21 +23,27 @@ def safe(text: object) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def say(text: str = "") -> None:
-    """Print a line of the result."""
-    print(safe(text))
+def say(*lines: str) -> None:
+    """Print lines of the result. A line break inside one is users' text, and is spelled out."""
+    print(*map(_line, lines), sep="\n")
 
 
 def tell(text: str) -> None:
     """Print a line that is not part of the result, on standard error."""
-    print(safe(text), file=sys.stderr, flush=True)
+    print(_line(text), file=sys.stderr, flush=True)
+
+
+def _line(text: str) -> str:
+    """Safe text that keeps the blank lines around it."""
+    inner = text.strip("\n")
+    return text.replace(inner, safe(inner), 1)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
     """Print aligned columns, never cut short. `align` has `l` or `r` for each column."""
     from rich.cells import cell_len
 
-    lines = [[safe(cell).replace("\n", "\\n") for cell in row] for row in (header, *rows)]
+    lines = [[safe(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
