@@ -13,10 +13,10 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import LinearSVC
 
 from playprint.parallel import workers
-from playprint.players.calibration import calibrate
 from playprint.players.cohort import gather, labelled
 from playprint.players.folds import assign_folds, length_baseline, out_of_fold
 from playprint.players.methods import METHODS, Settings
+from playprint.players.methods.calibration import calibrate
 
 PEER = "TF-IDF + SVM"
 

@@ -14,8 +14,8 @@ from made_logs import events, made_log
 from sklearn.base import clone
 
 import playprint
-from playprint.jit import kernel
 from playprint.errors import collect_warnings, warn
+from playprint.jit import kernel
 from playprint.parallel import Workers
 
 

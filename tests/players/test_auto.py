@@ -10,10 +10,11 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from playprint import PlayerClassifier, PlayprintWarning, evaluate, read_log, simulate
+from playprint.features import patterns
+from playprint.features.vocabulary import Vocabulary
 from playprint.logs.inputs import as_sequences
 from playprint.parallel import Workers
-from playprint.players import auto, patterns, ridge
-from playprint.players.vocabulary import Vocabulary
+from playprint.players.methods import auto, dual_ridge
 
 sequence_lists = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=30), min_size=1, max_size=6
@@ -27,17 +28,17 @@ def accuracy(log, **options):
 @given(sequence_lists)
 def test_plain_patterns_are_scikit_learns_tf_idf(sequences):
     packed = as_sequences(sequences)
-    ours = Vocabulary.learn(patterns.Counter(n_views=1), packed, 10_000)[0].vectors(packed)
+    ours = Vocabulary.learn(patterns.PatternCounter(n_views=1), packed, 10_000)[0].vectors(packed)
     oracle = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True)
     theirs = oracle.fit_transform(map("".join, sequences))
     np.testing.assert_allclose(
-        ridge.sparse_gram(ours, ours), (theirs @ theirs.T).toarray(), atol=1e-5
+        dual_ridge.sparse_gram(ours, ours), (theirs @ theirs.T).toarray(), atol=1e-5
     )
 
 
 def test_tagged_patterns_say_when_they_happen():
     log = read_log(pl.DataFrame({"player": "p", "time": [0, 0, 8, 9], "action": list("abab")}))
-    counter = patterns.Counter(len(patterns.VIEWS), gap=1.0)
+    counter = patterns.PatternCounter(len(patterns.VIEWS), gap=1.0)
     counts = counter.count(log.sequences)
     texts = Counter()
     for entry, count in enumerate(counts.counts):
@@ -61,7 +62,7 @@ def test_leaving_a_unit_out_needs_no_refit():
         rng.integers(15, size=30),
     )
     kernel = features @ features.T
-    _, held_out = ridge.solve_exactly(kernel, 0.5, targets, units)
+    _, held_out = dual_ridge.solve_exactly(kernel, 0.5, targets, units)
     for unit in np.unique(units):
         rest = units != unit
         duals = np.linalg.solve(
@@ -71,16 +72,16 @@ def test_leaving_a_unit_out_needs_no_refit():
 
 
 def test_the_linear_solver_agrees_with_the_exact_one(monkeypatch):
-    monkeypatch.setattr(ridge, "_PIVOTS", 20)
-    monkeypatch.setattr(ridge, "_CLASSES_AT_ONCE", 2)
+    monkeypatch.setattr(dual_ridge, "_PIVOTS", 20)
+    monkeypatch.setattr(dual_ridge, "_CLASSES_AT_ONCE", 2)
     rng = np.random.default_rng(0)
     features = sparse.random_array((200, 300), density=0.05, format="csr", dtype="f4", rng=rng)
     rows, targets = (
-        ridge.Rows(features, rng.normal(size=(200, 5)).astype("f4")),
+        dual_ridge.Rows(features, rng.normal(size=(200, 5)).astype("f4")),
         rng.normal(size=(200, 3)),
     )
-    exact, _ = ridge.solve_exactly(rows.gram(rows), 1.0, targets, np.arange(200))
-    found = ridge.solve_iteratively(rows, 1.0, targets, Workers(2))
+    exact, _ = dual_ridge.solve_exactly(rows.gram(rows), 1.0, targets, np.arange(200))
+    found = dual_ridge.solve_iteratively(rows, 1.0, targets, Workers(2))
     assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact)
 
 

@@ -81,7 +81,7 @@ def test_it_works_in_scikit_learn(log):
 
 
 def test_hmm_likelihoods_equal_hmmlearns(log):
-    fitted = PlayerClassifier("hmm").fit(log)._model.scorer
+    fitted = PlayerClassifier("hmm").fit(log)._model.method
     for label, column in enumerate(fitted.log_likelihoods(log.sequences[:4]).T):
         oracle = CategoricalHMM(4)
         oracle.startprob_, oracle.transmat_ = fitted.starts[label], fitted.moves[label]

@@ -13,7 +13,7 @@ from playprint.players import evaluation
 from playprint.players.cohort import gather, labelled
 from playprint.players.folds import assign_folds, out_of_fold
 from playprint.players.methods import METHODS, Settings
-from playprint.players.scores import interval
+from playprint.players.metrics import interval
 
 
 def test_leave_one_out_figures_equal_scikit_learns():
@@ -57,7 +57,7 @@ def test_all_methods_are_compared_and_the_files_order_changes_nothing():
         evaluate(read_log(f, split_by="team"), cv=3).to_dict()
         for f in (frame, players_shuffled(frame))
     )
-    assert tuple(first["methods"]) == METHODS
+    assert list(first["methods"]) == list(METHODS)
     assert json.dumps(first, allow_nan=False) == json.dumps(second)
 
 

@@ -82,9 +82,10 @@ def train(
         read = log.read(split_by)
         model = playprint.PlayerClassifier(method, n_neighbors=k, random_state=seed, **options)
         model.fit(read).save(output)
-        n_players, classes = len(model._model.cohort), model.classes_.tolist()
+        labels = list(dict(zip(read.players, read.labels, strict=True)).values())
+        n_players, classes = len(labels) - labels.count(None), model.classes_.tolist()
         if as_json:
-            counts = {"n_players": n_players, "n_unlabelled": len(set(read.players)) - n_players}
+            counts = {"n_players": n_players, "n_unlabelled": labels.count(None)}
             print_json({"method": method, **counts, "classes": classes, "warnings": notes})
         else:
             say(
@@ -105,19 +106,14 @@ def predict(
 ) -> None:
     """Label players with a model, and give the reasons."""
     with command() as notes:
-        from playprint.modelfile import read_model
-
         check_outputs([model, *log.files], output, report)
-        stored = read_model(model, ["actions"])
-        with stored.checked():
-            classifier = playprint.PlayerClassifier._restore(stored)
-        result = classifier.set_params(**running.options).explain(log.read())
+        classifier = playprint.load(model, kind="actions").set_params(**running.options)
+        result = classifier.explain(log.read())
         deliver(result, notes, show_predictions, as_json=as_json, output=output, report=report)
 
 
 def show_evaluation(result: Evaluation) -> None:
-
-    say(f"{result._finding}\n\n{result._source}, {result._protocol}:\n")
+    say(result._finding, "", f"{result._source}, {result._protocol}:\n")
     rows = [
         (
             name,
@@ -174,7 +170,6 @@ def _show_classes(method: str, score: MethodScore) -> None:
 
 
 def show_predictions(result: Predictions) -> None:
-
     say(f"{result._finding}\n")
     rows = (
         (

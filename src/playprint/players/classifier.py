@@ -17,15 +17,16 @@ from playprint.logs.inputs import SequencesLike
 from playprint.logs.log import ActionLog
 from playprint.modelfile import StoredModel
 from playprint.parallel import Workers, workers
-from playprint.players import storage
+from playprint.players import classifier_file
 from playprint.players.cohort import gather, labelled, source_name, source_warnings
 from playprint.players.explanation import Explainer, novelty_limit
+from playprint.players.inference import Trained
 from playprint.players.methods import Settings
-from playprint.players.model import Model
 from playprint.players.newcomers import admit
-from playprint.players.portrait import Sitting
+from playprint.players.portrait import PortraitSource
 from playprint.progress import Progress
 from playprint.results.predictions import Predictions
+from playprint.seeds import RandomState
 
 
 class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,7 +48,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         padding: str = "stretch",
         merge: bool = False,
         n_states: int = 4,
-        random_state: int | None = 0,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         scheduler: Any = None,
         progress: Progress = None,
@@ -79,7 +80,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         cohort = labelled(gather(sequences, labels, groups), source, settings.random_state)
         settings.check_neighbors(len(cohort), source)
         with self._workers() as pool:
-            model = Model(settings, cohort, settings.fit(cohort, pool))
+            model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
         self._adopt(model, sequences._ignored if isinstance(sequences, ActionLog) else (), None)
         return self
 
@@ -115,33 +116,33 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings, source = self._model.settings, source_name(log)
         with collect_warnings() as notes, self._workers() as pool:
             players, barred = admit(gather(log), self._model, self._ignored, source)
-            predictions = Explainer.of(self._model, self._limit(pool)).explain(
-                players, barred, pool
-            )
+            patterns = self._model.method.pattern_weights(self._model.cohort)
+            explainer = Explainer(self._model, patterns, self._limit(pool))
+            predictions = explainer.explain(players, barred, pool)
         kinds = [prediction.label for prediction in predictions]
         return Predictions(
             predictions=predictions,
             warnings=(*source_warnings(log), *notes),
             _source=source,
-            _portrait=Sitting(players, kinds, settings.measure),
+            _portrait=PortraitSource(players, kinds, settings.measure),
             _method=settings.method,
-            _confidence_means=settings.confidence_means,
+            _confidence_means=settings.learner.confidence_means,
         )
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `playprint.load` opens."""
         check_is_fitted(self)
         with self._workers() as pool:
-            storage.save(path, self._model, self._ignored, self._limit(pool))
+            classifier_file.save(path, self._model, self._ignored, self._limit(pool))
 
     @classmethod
     def _restore(cls, stored: StoredModel) -> Self:
-        model, ignored, limit = storage.restore(stored)
+        model, ignored, limit = classifier_file.restore(stored)
         classifier = cls(**vars(model.settings))
         classifier._adopt(model, ignored, limit)
         return classifier
 
-    def _adopt(self, model: Model, ignored: tuple[str, ...], limit: float | None) -> None:
+    def _adopt(self, model: Trained, ignored: tuple[str, ...], limit: float | None) -> None:
         self._model, self._ignored, self._novelty_limit = model, ignored, limit
         self.classes_ = np.array(model.cohort.classes)
 

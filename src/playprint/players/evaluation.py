@@ -19,11 +19,12 @@ from playprint.players.folds import (
     mention_small_classes,
     out_of_fold,
 )
-from playprint.players.methods import METHODS, Settings, checked_seed
-from playprint.players.portrait import Sitting
-from playprint.players.scores import score
+from playprint.players.methods import METHODS, Settings
+from playprint.players.metrics import score
+from playprint.players.portrait import PortraitSource
 from playprint.progress import Progress
 from playprint.results.evaluation import Evaluation, MethodScore
+from playprint.seeds import RandomState, seed_of
 
 _PATIENCE_SECONDS = 90
 
@@ -39,7 +40,7 @@ def evaluate(
     coefficients: int | None = None,
     padding: str = "stretch",
     merge: bool = False,
-    random_state: int | None = 0,
+    random_state: RandomState = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
     progress: Progress = None,
@@ -48,7 +49,7 @@ def evaluate(
 
     `cv` is a number of folds or "loo". Players who share a `split_by` value stay together.
     """
-    seed, source = checked_seed(random_state), source_name(log)
+    seed, source = seed_of(random_state), source_name(log)
     base = Settings(
         "auto", n_neighbors, mode, window, coefficients, padding, merge, random_state=seed
     )
@@ -99,13 +100,15 @@ def evaluate(
         warnings=(*source_warnings(log), *notes),
         _source=source,
         _protocol=protocol,
-        _portrait=Sitting(cohort, [str(cohort.classes[c]) for c in cohort.labels], base.measure),
+        _portrait=PortraitSource(
+            cohort, [str(cohort.classes[c]) for c in cohort.labels], base.measure
+        ),
     )
 
 
 def _affordable(candidates: list[Settings], cohort: Cohort, n_folds: int) -> list[Settings]:
     """The methods that should finish in a minute or two. `auto` stays unless folds are many."""
-    seconds = {s.method: s.rough_seconds(cohort, n_folds) for s in candidates}
+    seconds = {s.method: s.learner.rough_seconds(cohort, s, n_folds) for s in candidates}
     kept = {name for name in seconds if seconds[name] <= _PATIENCE_SECONDS}
     if n_folds <= 10:
         kept.add("auto")

@@ -12,11 +12,10 @@ from playprint.distances.alignment import MAX_CELLS, stretches, traced
 from playprint.errors import warn
 from playprint.logs.log import Sequences
 from playprint.parallel import Workers, stop_point
-from playprint.players.auto import Auto, vocabulary_size
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.model import Batch, Model
-from playprint.players.neighbors import closest_sessions, nearest
-from playprint.players.vocabulary import PatternWeights
+from playprint.players.inference import Batch, Trained
+from playprint.players.methods.pattern_weights import PatternWeights
+from playprint.players.methods.vote import closest_sessions, nearest
 from playprint.results.predictions import Neighbor, Prediction, Stretch
 
 _NEIGHBORS = 3
@@ -26,17 +25,9 @@ _NOVELTY_RATE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    model: Model
+    model: Trained
     patterns: PatternWeights
     novelty_limit: float
-
-    @classmethod
-    def of(cls, model: Model, novelty_limit: float) -> Explainer:
-        cohort, scorer = model.cohort, model.scorer
-        if isinstance(scorer, Auto):
-            return cls(model, scorer.patterns, novelty_limit)
-        most = vocabulary_size(len(cohort.classes))
-        return cls(model, PatternWeights.contrast(cohort, most), novelty_limit)
 
     def explain(self, players: Cohort, barred: Indices, pool: Workers) -> tuple[Prediction, ...]:
         """`barred` is each player's own place among the training players, or -1."""
@@ -49,7 +40,7 @@ def _explain(explainer: Explainer, batch: Batch) -> list[Prediction]:
     training = model.cohort
     whole = model.distances(players)
     distances = model.barring(whole, batch, np.arange(len(training)))
-    chances = model.scorer.probabilities(players, distances if model.settings.votes else whole)
+    chances = model.method.probabilities(players, distances if model.method.votes else whole)
     labels = chances.argmax(axis=1)
 
     between = closest_sessions(closest_sessions(distances, training, 1), players, 0)
@@ -98,7 +89,7 @@ def _closest_pairs(
 
 
 def _alignments(
-    model: Model, own: Sequences, theirs: Sequences
+    model: Trained, own: Sequences, theirs: Sequences
 ) -> list[tuple[Stretch, ...] | None]:
     measure = model.settings.measure
     found: list[tuple[Stretch, ...] | None] = [None] * len(own)
@@ -128,7 +119,7 @@ def _alignments(
     return found
 
 
-def _remoteness(model: Model, players: Cohort, distances: NDArray[Any]) -> NDArray[Any]:
+def _remoteness(model: Trained, players: Cohort, distances: NDArray[Any]) -> NDArray[Any]:
     """How far a player's sessions are from the nearest training session, on average.
 
     A DTW distance grows with length, so it is taken for each column of the two series.
@@ -140,7 +131,7 @@ def _remoteness(model: Model, players: Cohort, distances: NDArray[Any]) -> NDArr
     return players.mean(distances.min(axis=1))
 
 
-def novelty_limit(model: Model, pool: Workers) -> float:
+def novelty_limit(model: Trained, pool: Workers) -> float:
     """The remoteness that about 1% of players like the training ones exceed."""
     training = model.cohort
     # Players of one unit are closer than strangers would be, so they do not count for each other.
@@ -158,6 +149,6 @@ def novelty_limit(model: Model, pool: Workers) -> float:
     return float(values[-1] - tail * np.log(_NOVELTY_RATE * (len(values) + 1)))
 
 
-def _held_out(shared: tuple[Model, Indices], batch: Batch) -> NDArray[Any]:
+def _held_out(shared: tuple[Trained, Indices], batch: Batch) -> NDArray[Any]:
     model, keys = shared
     return _remoteness(model, batch[0], model.barring(model.distances(batch[0]), batch, keys))

@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 from playprint.errors import InputError, check_whole, collect_warnings, counted, listing, warn
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
+from playprint.players.inference import Batch, Trained
 from playprint.players.methods import Settings
-from playprint.players.model import Batch, Model
-from playprint.players.neighbors import Vote
+from playprint.players.methods.vote import Vote
 from playprint.progress import no_report
 
 _FEW_UNITS = 10
@@ -89,8 +89,8 @@ def out_of_fold(
     The two are the same, except that a small vote is always sure, so a wider one measures that.
     """
     n_folds = int(folds.max()) + 1
-    if settings.votes:  # a vote learns nothing, so barring a player's own fold is the same
-        model = Model(settings, cohort, Vote(cohort, settings.n_neighbors))
+    if settings.learner.votes:  # a vote learns nothing, so barring a player's own fold is the same
+        model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
         part = _part(pool, settings.method, 0, 1)
         votes = model.batches(_two_votes, (model, folds), cohort, folds, part)
         narrow, wide = map(np.vstack, zip(*votes, strict=True))
@@ -103,18 +103,19 @@ def out_of_fold(
         present, labels = np.unique(training.labels, return_inverse=True)
         training = replace(training, labels=labels, classes=present.tolist())
         with collect_warnings(silent=True):  # about the fold, not the log
-            scorer = settings.fit(training, _part(pool, settings.method, fold, n_folds))
-        chances[np.ix_(tested, present)] = Model(settings, training, scorer).probabilities(
+            part = _part(pool, settings.method, fold, n_folds)
+            method = settings.learner.fit(training, settings, part)
+        chances[np.ix_(tested, present)] = Trained(settings, training, method).probabilities(
             cohort.take(tested), folds[tested], folds[folds != fold], quiet
         )
     return chances, chances
 
 
-def _two_votes(shared: tuple[Model, Indices], batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
+def _two_votes(shared: tuple[Trained, Indices], batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
     model, folds = shared
     distances = model.barring(model.distances(batch[0]), batch, folds)
     wide = Vote(model.cohort, max(_WIDE_VOTE, model.settings.n_neighbors))
-    return model.scorer.probabilities(batch[0], distances), wide.probabilities(batch[0], distances)
+    return model.method.probabilities(batch[0], distances), wide.probabilities(batch[0], distances)
 
 
 def length_baseline(cohort: Cohort, folds: Indices) -> float:

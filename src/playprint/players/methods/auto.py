@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,26 @@ from scipy import linalg, special
 from playprint.distances.measure import Measure
 from playprint.distances.tiles import Grid
 from playprint.errors import warn
+from playprint.features.adapting import in_time_unit
+from playprint.features.patterns import VIEWS, PatternCounter, typical_gap
+from playprint.features.vocabulary import Vocabulary
 from playprint.memory import check_fits
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.players.calibration import calibrate
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.patterns import UNTIMED_VIEWS, VIEWS, Counter, typical_gap
-from playprint.players.ridge import Matrix, Rows, solve_exactly, solve_iteratively, sparse_gram
-from playprint.players.vocabulary import PatternWeights, Vocabulary
+from playprint.players.methods.base import Method
+from playprint.players.methods.calibration import calibrate
+from playprint.players.methods.dual_ridge import (
+    Matrix,
+    Rows,
+    solve_exactly,
+    solve_iteratively,
+    sparse_gram,
+)
+from playprint.players.methods.pattern_weights import PatternWeights, vocabulary_size
+
+if TYPE_CHECKING:
+    from playprint.players.methods import Settings
 
 LANDMARKS = 600
 EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
@@ -30,13 +42,8 @@ _ASPECTS = ("patterns", "position", "timing", "shape")
 _ASPECT_OF_VIEW = np.array([_ASPECTS.index(aspect) for aspect, _, _ in VIEWS])
 
 
-def vocabulary_size(n_classes: int) -> int:
-    """The most patterns to keep, so that their weights stay within about 100 MB."""
-    return int(np.clip(25_000_000 // n_classes, 10_000, 500_000))
-
-
 @dataclass(frozen=True, eq=False)
-class Auto:
+class Auto(Method):
     """Probabilities are the softmax of scores, averaged over a player's sessions."""
 
     patterns: PatternWeights
@@ -45,8 +52,10 @@ class Auto:
     """(landmarks, classes), on exp(-distance / shape_scale) to the first training sessions."""
     offsets: NDArray[np.float32]
 
+    confidence_means = "a calibrated probability"
+
     @classmethod
-    def fit(cls, cohort: Cohort, measure: Measure, pool: Workers) -> Auto:
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Auto:
         """Tune, fit and calibrate on `cohort` alone, never splitting one of its units."""
         n, n_classes = len(cohort.sequences), len(cohort.classes)
         check_fits(
@@ -55,11 +64,10 @@ class Auto:
             "Check --label, or use --method haar-dtw.",
         )
         pool.report("Counting patterns", 0, 1)
-        gap = typical_gap(cohort.sequences)
-        counter = Counter(UNTIMED_VIEWS if gap is None else len(VIEWS), gap)
+        counter = PatternCounter.of_all(typical_gap(cohort.sequences))
         sample = cohort.sequences[:EXACT_SESSIONS]
         vocabulary, views = Vocabulary.learn(counter, sample, vocabulary_size(n_classes))
-        scale, projection, shapes = _shape_features(cohort, measure, pool)
+        scale, projection, shapes = _shape_features(cohort, settings.measure, pool)
         rows = Rows(vocabulary.vectors(cohort.sequences), shapes)
 
         labels, units = cohort.labels[cohort.owners], cohort.units[cohort.owners]
@@ -98,6 +106,20 @@ class Auto:
             (intercept + sharpness * means + offsets).astype(np.float32),
         )
 
+    @staticmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        n, events = len(cohort.sequences), len(cohort.sequences.codes)
+        shapes = n * min(n, LANDMARKS) * settings.pair_seconds(cohort)
+        solving = 2e-7 * min(n, EXACT_SESSIONS) ** 2 + 1e-6 * min(n, _TUNING_SESSIONS) ** 2
+        return n_folds * (0.02 + solving + shapes + 1e-6 * events)
+
+    def adapt(self, players: Cohort) -> Cohort:
+        gap = self.patterns.vocabulary.counter.gap
+        return replace(players, sequences=in_time_unit(players.sequences, gap))
+
+    def pattern_weights(self, training: Cohort) -> PatternWeights:
+        return self.patterns
+
     @property
     def n_compared(self) -> int:
         return len(self.shape_weights)
@@ -122,7 +144,7 @@ class Auto:
         }
 
     @classmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort) -> Auto:
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Auto:
         n_classes = len(cohort.classes)
         keys = stored.tensor("auto.keys", np.uint64, None)
         rarity = stored.tensor("auto.rarity", np.float32, len(keys) + 1)
@@ -131,7 +153,7 @@ class Auto:
         in_order = (keys[1:] > keys[:-1]).all() and 0 < len(shape_weights) <= len(cohort.sequences)
         if not in_order or scale <= 0 or gap < 0 or rarity.min() < 1:
             raise ValueError("the weights of auto are inconsistent")
-        counter = Counter(len(VIEWS) if gap else UNTIMED_VIEWS, gap or None)
+        counter = PatternCounter.of_all(gap or None)
         weights = stored.tensor("auto.pattern_weights", np.float32, len(keys), n_classes)
         patterns = PatternWeights(Vocabulary(counter, keys, rarity), weights)
         offsets = stored.tensor("auto.offsets", np.float32, n_classes)

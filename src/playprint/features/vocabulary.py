@@ -1,4 +1,4 @@
-"""TF-IDF vectors of pattern counts, and the patterns that a linear model leans on."""
+"""TF-IDF vectors of pattern counts."""
 
 from __future__ import annotations
 
@@ -11,28 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from playprint.features.patterns import FAMILIES, VIEWS, Counts, PatternCounter
 from playprint.jit import kernel
 from playprint.logs.log import Sequences
-from playprint.players.cohort import Cohort, Indices
-from playprint.players.patterns import FAMILIES, VIEWS, Counter, Counts
 
 _CHUNK_EVENTS = 200_000
-_SHOWN = 5
-_CANDIDATES = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     """The patterns met in training, sorted by key, and how rare each was."""
 
-    counter: Counter
+    counter: PatternCounter
     keys: NDArray[np.uint64]
     rarity: NDArray[np.float32]
     """Inverse document frequency, with one more entry last for patterns that are not listed."""
 
     @classmethod
     def learn(
-        cls, counter: Counter, sequences: Sequences, most: int
+        cls, counter: PatternCounter, sequences: Sequences, most: int
     ) -> tuple[Vocabulary, NDArray[np.int8]]:
         """The `most` widespread patterns, and the view of each."""
         keys, families = np.empty(0, np.uint64), np.empty(0, np.int8)
@@ -50,13 +47,13 @@ class Vocabulary:
         return cls(counter, keys[kept], rarity.astype(np.float32)), views
 
     @cached_property
-    def _directory(self) -> tuple[Indices, np.uint64]:
+    def _directory(self) -> tuple[NDArray[np.int64], np.uint64]:
         """Where each prefix of the keys begins. They are hashes, so each has about one."""
         bits = max(1, len(self.keys).bit_length())
         shift = np.uint64(64 - bits)
         return np.searchsorted(self.keys >> shift, np.arange(2**bits + 1, dtype=np.uint64)), shift
 
-    def weigh(self, counts: Counts) -> tuple[Any, Indices]:
+    def weigh(self, counts: Counts) -> tuple[Any, NDArray[np.int64]]:
         """A sparse row for each sequence, with unit length in each view, and its counted entries.
 
         Unlisted patterns get no column but count in the length, so they make a player less
@@ -72,47 +69,6 @@ class Vocabulary:
         """`weigh` for any number of sequences."""
         parts = [self.weigh(self.counter.count(c))[0].copy() for c in chunks(sequences)]
         return sparse.vstack(parts, format="csr")
-
-
-@dataclass(frozen=True, eq=False)
-class PatternWeights:
-    """Class scores that are linear in the vectors of a vocabulary."""
-
-    vocabulary: Vocabulary
-    weights: NDArray[np.float32]
-    """(patterns, classes)"""
-
-    @classmethod
-    def contrast(cls, cohort: Cohort, most: int) -> PatternWeights:
-        """How much commoner each short pattern is in each class than in the average class."""
-        vocabulary, _ = Vocabulary.learn(Counter(n_views=3), cohort.sequences, most)
-        labels = cohort.labels[cohort.owners]
-        shares = (1 / np.bincount(labels))[labels].astype(np.float32)
-        members = sparse.csr_array((shares, (labels, np.arange(len(labels)))))
-        means = (members @ vocabulary.vectors(cohort.sequences)).T.toarray(order="C")
-        return cls(vocabulary, means - means.mean(axis=1, keepdims=True))
-
-    def strongest(self, batch: Cohort, labels: Indices) -> list[tuple[str, ...]]:
-        """For each player, the patterns of their play that add most to the given class."""
-        counter = self.vocabulary.counter
-        counts = counter.count(batch.sequences)
-        rows, entries = self.vocabulary.weigh(counts)
-        cuts = rows.indptr[batch.first]
-        best = _heaviest(rows.data, rows.indices, cuts, self.weights, labels)
-        texts: dict[int, tuple[str, str]] = {}
-        found = []
-        for places in best:
-            named: dict[str, str] = {}  # one line for each run of actions
-            for place in places[places >= 0].tolist():
-                column = int(rows.indices[place])
-                if column not in texts:
-                    actions, when = counter.describe(batch.sequences, counts, entries[place])
-                    texts[column] = actions, actions + when
-                named.setdefault(*texts[column])
-                if len(named) == _SHOWN:
-                    break
-            found.append(tuple(named.values()))
-        return found
 
 
 def chunks(sequences: Sequences, events: int = _CHUNK_EVENTS) -> Iterator[Sequences]:
@@ -149,21 +105,3 @@ def _weigh(
             values[place] /= np.sqrt(squares[view_of[counts.families[entries[place]]]])
         first[s + 1] = total
     return values[:total], columns[:total], first, entries[:total]
-
-
-@kernel
-def _heaviest(values: Any, columns: Any, cuts: Any, weights: Any, labels: Any) -> Any:
-    """Each player's entries of largest positive value * weight, in order, padded with -1."""
-    best = np.full((len(labels), _CANDIDATES), -1)
-    for player in range(len(labels)):
-        gains = np.zeros(_CANDIDATES)
-        for entry in range(cuts[player], cuts[player + 1]):
-            gain = values[entry] * weights[columns[entry], labels[player]]
-            place = _CANDIDATES
-            while place > 0 and gain > gains[place - 1]:
-                place -= 1
-                if place + 1 < _CANDIDATES:
-                    gains[place + 1], best[player, place + 1] = gains[place], best[player, place]
-            if place < _CANDIDATES:
-                gains[place], best[player, place] = gain, entry
-    return best

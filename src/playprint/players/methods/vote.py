@@ -1,15 +1,20 @@
-"""Nearest labelled players, and their vote."""
+"""The distance methods: a vote of the nearest labelled players."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.modelfile import Tensors
+from playprint.modelfile import StoredModel
+from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
+from playprint.players.methods.base import Method
+
+if TYPE_CHECKING:
+    from playprint.players.methods import Settings
 
 Distances = NDArray[np.float64]
 
@@ -38,11 +43,26 @@ def nearest(distances: Distances, count: int) -> tuple[Indices, Distances]:
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
+class Vote(Method):
     """Each of a player's sessions gives one vote to each of its k nearest labelled players."""
 
     voters: Cohort
     n_neighbors: int
+
+    confidence_means = "the share of the neighbours' vote, not a probability"
+    votes = True
+
+    @classmethod
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Vote:
+        return cls(cohort, settings.n_neighbors)
+
+    @classmethod
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Vote:
+        return cls(cohort, settings.n_neighbors)
+
+    @staticmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        return len(cohort.sequences) ** 2 * (settings.pair_seconds(cohort) + 1e-8)
 
     @property
     def n_compared(self) -> int:
@@ -65,6 +85,3 @@ class Vote:
         votes[owners[winners], labels[winners]] += _TIE_BREAK * tied[owners[winners]]
         shares: NDArray[Any] = votes / votes.sum(axis=1, keepdims=True)
         return shares
-
-    def tensors(self) -> Tensors:
-        return {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,10 @@ from playprint.logs.log import Sequences
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers, stop_point
 from playprint.players.cohort import Cohort
+from playprint.players.methods.base import Method
+
+if TYPE_CHECKING:
+    from playprint.players.methods import Settings
 
 ITERATIONS = 20
 _PRIOR = 0.1  # a count added to every start, transition and emission
@@ -23,21 +27,26 @@ Table = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
-class HiddenMarkov:
+class HiddenMarkov(Method):
     """The highest likelihood wins."""
 
     starts: Table  # (classes, states)
     moves: Table  # (classes, states, states)
     emissions: Table  # (classes, states, actions)
 
-    n_compared = 0
+    confidence_means = "the class's share of the likelihood, which tends to overstate"
 
     @classmethod
-    def fit(cls, cohort: Cohort, n_states: int, seed: int, pool: Workers) -> HiddenMarkov:
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> HiddenMarkov:
         labels = cohort.labels[cohort.owners]
         classes = [cohort.sequences[labels == label] for label in range(len(cohort.classes))]
-        fits = pool.map(_fit_class, (n_states, seed), classes, "Fitting")
+        fits = pool.map(_fit_class, settings, classes, "Fitting")
         return cls(*map(np.array, zip(*fits, strict=True)))
+
+    @staticmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        n, events = len(cohort.sequences), len(cohort.sequences.codes)
+        return n_folds * ITERATIONS * (1e-4 * n + 2e-7 * events + 1e-3 * len(cohort.classes))
 
     def log_likelihoods(self, sequences: Sequences) -> Table:
         """(sequences, classes), by the forward algorithm."""
@@ -56,7 +65,7 @@ class HiddenMarkov:
         return {"hmm.starts": self.starts, "hmm.moves": self.moves, "hmm.emissions": self.emissions}
 
     @classmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort) -> HiddenMarkov:
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> HiddenMarkov:
         starts = stored.tensor("hmm.starts", np.float64, len(cohort.classes), None)
         tables = (
             starts,
@@ -70,7 +79,7 @@ class HiddenMarkov:
         return cls(*tables)
 
 
-def _fit_class(settings: tuple[int, int], sequences: Sequences) -> tuple[Table, Table, Table]:
+def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, Table]:
     from hmmlearn.base import ConvergenceMonitor
     from hmmlearn.hmm import CategoricalHMM
 
@@ -82,7 +91,7 @@ def _fit_class(settings: tuple[int, int], sequences: Sequences) -> tuple[Table, 
             self.history.append(log_prob)
             self.iter += 1
 
-    n_states, seed = settings
+    n_states, seed = settings.n_states, settings.random_state
     rng, n_actions = np.random.default_rng(seed), len(sequences.alphabet)
     model = CategoricalHMM(
         n_states,

@@ -11,12 +11,12 @@ from playprint.files import PathLike
 from playprint.logs.log import Sequences
 from playprint.modelfile import StoredModel, text_tensors, write_model
 from playprint.players.cohort import Cohort
+from playprint.players.inference import Trained
 from playprint.players.methods import Settings
-from playprint.players.model import Model
 from playprint.results.base import plain
 
 
-def save(path: PathLike, model: Model, ignored: Sequence[str], novelty_limit: float) -> None:
+def save(path: PathLike, model: Trained, ignored: Sequence[str], novelty_limit: float) -> None:
     cohort = model.cohort
     header = {
         "settings": plain(asdict(model.settings)),
@@ -33,12 +33,12 @@ def save(path: PathLike, model: Model, ignored: Sequence[str], novelty_limit: fl
         "offsets": cohort.sequences.offsets,
         "codes": cohort.sequences.codes,
         "novelty_limit": np.array([novelty_limit]),
-        **model.scorer.tensors(),
+        **model.method.tensors(),
     }
     write_model(path, "actions", header, tensors)
 
 
-def restore(stored: StoredModel) -> tuple[Model, tuple[str, ...], float]:
+def restore(stored: StoredModel) -> tuple[Trained, tuple[str, ...], float]:
     """What `save` took. Kernels trust their indices, so every one is checked here."""
     header = stored.header
     settings = Settings(
@@ -62,7 +62,7 @@ def restore(stored: StoredModel) -> tuple[Model, tuple[str, ...], float]:
     sequences = Sequences(tuple(alphabet), codes, offsets)
     origins, named = np.arange(len(sequences)), bool(header["named"])
     cohort = Cohort(players, sequences, first, labels, classes, units, origins, named)
-    model = Model(settings, cohort, settings.restore(stored, cohort))
+    model = Trained(settings, cohort, settings.learner.restore(stored, cohort, settings))
     return model, tuple(ignored), float(stored.tensor("novelty_limit", np.float64, 1)[0])
 
 

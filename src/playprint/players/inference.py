@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from playprint.distances.measure import Prepared
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.methods import Scorer, Settings
+from playprint.players.methods import Settings
+from playprint.players.methods.base import Method
 
 Value = TypeVar("Value")
 
@@ -27,10 +28,10 @@ _TILE_WIDTH = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Trained:
     settings: Settings
     cohort: Cohort
-    scorer: Scorer
+    method: Method
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -81,12 +82,12 @@ class Model:
         return np.vstack(list(self.batches(_probabilities, (self, keys), players, barred, pool)))
 
 
-def _probabilities(shared: tuple[Model, Indices], batch: Batch) -> NDArray[Any]:
+def _probabilities(shared: tuple[Trained, Indices], batch: Batch) -> NDArray[Any]:
     model, keys = shared
-    distances = model.distances(batch[0], model.scorer.n_compared)
-    if model.settings.votes:
+    distances = model.distances(batch[0], model.method.n_compared)
+    if model.method.votes:
         distances = model.barring(distances, batch, keys)
-    return model.scorer.probabilities(batch[0], distances)
+    return model.method.probabilities(batch[0], distances)
 
 
 class _Batches:

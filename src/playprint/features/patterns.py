@@ -61,11 +61,16 @@ def typical_gap(sequences: Sequences) -> float | None:
 
 
 @dataclass(frozen=True)
-class Counter:
+class PatternCounter:
     """Counts the patterns of the first `n_views` views. Timing needs a `gap`, as its unit."""
 
     n_views: int
     gap: float | None = None
+
+    @classmethod
+    def of_all(cls, gap: float | None) -> PatternCounter:
+        """Every view that a log with this typical gap, or without times, allows."""
+        return cls(UNTIMED_VIEWS if gap is None else len(VIEWS), gap)
 
     def count(self, sequences: Sequences) -> Counts:
         owners = np.repeat(np.arange(len(sequences)), sequences.lengths)

@@ -1,0 +1,1 @@
+"""Logs as named vectors. Nothing here sees a label."""
