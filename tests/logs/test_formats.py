@@ -27,7 +27,8 @@ from log_samples import (
 )
 
 from playprint import InputError, read_log
-from playprint.logs import encoding, parquet, sources
+from playprint.logs import encoding, sources
+from playprint.logs.formats import parquet
 
 FIRST, SECOND = as_csv([HEADER, *ROWS[:2]]), as_csv(row[::-1] for row in [HEADER, *ROWS[2:]])
 
@@ -48,6 +49,7 @@ FORMS = {
     "trailing separators": CSV.replace("k\n", "k,\n"),
     "joined with marks": "\ufeff" + FIRST + "\ufeff" + as_csv([map(str.upper, HEADER), *ROWS[2:]]),
     "utf-16 without a mark": CSV.encode("utf-16-le"),
+    "padded by a crash": CSV + "\0" * 50,
     "utf-32": CSV.encode("utf-32"),
     "bzip2": bz2.compress(CSV.encode()),
     "xz": lzma.compress(CSV.encode()),
@@ -86,23 +88,39 @@ def test_form_reads_the_same_whatever_the_files_name(read, form):
     [
         ("cp1252", ["Zoé", "Müller", "João", "l\u2019été"]),
         ("cp1250", ["Łukasz", "Dvořák"]),
-        ("cp1254", ["Ayşe", "Çağla"]),
         ("cp1251", ["Иван", "атака"]),
         ("cp1253", ["Νίκος", "επίθεση"]),
         ("cp932", ["攻撃", "たろう", "表示"]),
         ("gbk", ["攻击", "移动"]),
         ("cp949", ["공격", "이동"]),
-        ("cp950", ["攻擊", "移動"]),
     ],
 )
 def test_windows_code_pages_are_told_apart(read, code_page, names):
     log = read(as_csv([["player", "action"], *([name, "x"] for name in names)]).encode(code_page))
     assert log.players == names
-    assert warned(log, "not UTF-8")
+    assert warned(log, "not UTF-8", "--encoding")
 
 
-def test_a_stray_byte_does_not_garble_utf8(read):
-    assert read("player,action\nZoé,x\n".encode() + b"Zo\xe9,y\n").players == ["Zoé"]
+@pytest.mark.parametrize(
+    ("code_page", "name"), [("cp1254", "Ayşe"), ("cp950", "攻擊"), ("mac-roman", "Zoé")]
+)
+def test_encoding_settles_a_code_page_for_the_log_and_its_labels(read, write, code_page, name):
+    labels = write(f"player,label\n{name},bot\n".encode(code_page), "labels.csv")
+    content = f"player,action\n{name},x\n".encode(code_page)
+    log = read(content, encoding=code_page, labels_file=labels)
+    assert (log.players, log.labels, log._warnings) == ([name], ["bot"], ())
+
+
+@pytest.mark.parametrize("name", ["utf-8", "base64", "latin-99", 8])
+def test_a_wrong_encoding_is_refused(read, name):
+    with pytest.raises(InputError, match="encoding"):
+        read(b"player,action\nZo\xe9,x\n", encoding=name)
+
+
+@pytest.mark.parametrize("code_page", ["utf-8", "cp1251"])
+def test_an_accent_may_first_appear_late(read, code_page):
+    text = "player,action\n" + "a,walk\n" * 50_000 + "Иван,атака\n"
+    assert read(text.encode(code_page)).players == ["a", "Иван"]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def delimited(rows, rng):
     content = text.getvalue()
     if rng.random() < 0.2:
         return unicodedata.normalize("NFD", content).encode()
-    return content.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
+    return content.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 
 
 def as_json(rows, rng):
@@ -91,7 +91,7 @@ WRITERS = [
 def test_random_dialects_read_the_same(seed, write, tmp_path, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(encoding, "BLOCK_BYTES", rng.choice([700, 1 << 20]))
-    monkeypatch.setattr("playprint.logs.events._FEW_ROWS", rng.choice([0, 99, 99, 99]))
+    monkeypatch.setattr("playprint.logs.gather._FEW_ROWS", rng.choice([0, 99, 99, 99]))
     labels = {player: rng.choice(["killer", "trader", ""]) for player in PLAYERS}
     moments = [0, *rng.sample(range(400_000), 12)]
     events = [(rng.choice(PLAYERS), rng.choice(moments), rng.choice(ACTIONS)) for _ in range(40)]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from log_samples import CSV, PLAYS, as_csv, plays, warned
 
 from playprint import InputError, read_log
-from playprint.logs import ordering
+from playprint.logs import sorting
 from playprint.logs.text import clean
 
 
@@ -180,7 +180,7 @@ def test_unusable_labels_files_are_refused(read, write, labels, message):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_sort_equals_lexsort(seed, monkeypatch):
-    monkeypatch.setattr(ordering, "_STEP", 64)
+    monkeypatch.setattr(sorting, "_STEP", 64)
     random = np.random.default_rng(seed)
     pools = [
         np.arange(5),
@@ -189,4 +189,4 @@ def test_sort_equals_lexsort(seed, monkeypatch):
         np.array([7]),
     ]
     keys = [random.choice(pools[index], 500) for index in random.permutation(4)]
-    assert ordering.stable_order(keys).tolist() == np.lexsort(keys[::-1]).tolist()
+    assert sorting.stable_order(keys).tolist() == np.lexsort(keys[::-1]).tolist()

@@ -46,6 +46,9 @@ class Log:
         str | None, _reading('Such as "%d/%m/%Y %H:%M", or decimal-comma.', "FORMAT")
     ] = None
     ignore: Annotated[list[str] | None, _reading("Drop this action. Repeatable.", "ACTION")] = None
+    encoding: Annotated[
+        str | None, _reading("Such as cp1252.", "NAME", show_default="detected")
+    ] = None
 
     @property
     def files(self) -> list[str | Path | None]:

@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, collect_warnings, counted, listing, warn
-from playprint.logs.events import MAX_ACTIONS, Events, too_many_actions
+from playprint.logs.buffers import Codes, Names, first_rows
+from playprint.logs.gather import MAX_ACTIONS, EventColumns, too_many_actions
 from playprint.logs.labels import first_clash, merge_cases, one_each, player_labels
 from playprint.logs.log import ActionLog, Sequences
-from playprint.logs.names import NOT_PLAYERS
-from playprint.logs.ordering import Order, stable_order
-from playprint.logs.rows import ROW_NUMBER
-from playprint.logs.spellings import DAY, ONE, Kind
-from playprint.logs.store import Codes, Names, first_rows
+from playprint.logs.row_layout import ROW_NUMBER
+from playprint.logs.sorting import Order, stable_order
 from playprint.logs.text import caseless
-from playprint.logs.times import Times, level_epochs
+from playprint.logs.time_column import Times, level_epochs
+from playprint.logs.time_parsers import DAY, ONE, Kind
+from playprint.logs.vendors import NOT_PLAYERS
 
 Mask = NDArray[np.bool_]
 
@@ -33,7 +33,7 @@ _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 class _Rows:
     """Which rows are still in."""
 
-    events: Events
+    events: EventColumns
     keep: Mask
 
     def skip(self, bad: Mask, reason: str) -> None:
@@ -43,7 +43,7 @@ class _Rows:
             self.keep &= ~bad
 
 
-def assemble(events: Events, name: str, ignore: tuple[str, ...]) -> ActionLog:
+def assemble(events: EventColumns, name: str, ignore: tuple[str, ...]) -> ActionLog:
     rows = _Rows(events, np.ones(events.length, bool))
     _need_events(rows, name)
     used_stores = {role: store for role, store in events.names.items() if role in events.columns}
@@ -273,7 +273,9 @@ def _groups(
     return [groups.names[code] or None for code in chosen.tolist()]
 
 
-def _order(events: Events, session: Codes, times: Times | None, numbers: Times | None) -> Order:
+def _order(
+    events: EventColumns, session: Codes, times: Times | None, numbers: Times | None
+) -> Order:
     keys: list[NDArray[Any]] = [session]
     keys += [key for clock in (times, numbers) if clock for key in clock.keys]
     order = stable_order(keys)

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from playprint.errors import InputError, listing, warn
-from playprint.logs import names
-from playprint.logs.names import COMMON, DOUBTFUL, SERVICES, leaf_key
+from playprint.logs.synonyms import COMMON, DOUBTFUL, PARAMETER_KEYS, leaf_key, means, name_keys
 from playprint.logs.table import NotALogError, Table
 from playprint.logs.text import clean, name_key
+from playprint.logs.vendors import VENDORS, Vendor
 
 _DATED = re.compile(r"(?=.*\d{4}|\d+/\d+/\d).{6,30}[ T_]\d\d?:\d\d.{0,60}")
 _EPOCH = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")
@@ -60,11 +60,11 @@ def find_named(columns: Iterable[str], name: str) -> list[str]:
 
 
 def choose_columns(table: Table, named: Mapping[str, str], *, labelled: bool = True) -> Columns:
-    """Settle each role by the user's word, else the exporting service's, else the common names."""
+    """Settle each role by the user's word, else the exporting vendor's, else the common names."""
     finder = _Finder(table)
     for role, name in named.items():
         finder.take_named(role, name)
-    players = {} if "player" in named else finder.service_players()
+    players = {} if "player" in named else finder.vendor_players()
     if players:
         finder.roles["player"] = next(iter(players.values()))
     for role in ("player", "action"):
@@ -81,7 +81,7 @@ def choose_columns(table: Table, named: Mapping[str, str], *, labelled: bool = T
             f'{table.name}: "{finder.roles["player"]}" cannot be both the player and the action. '
             f"Pass another --player or --action. {describe(table)}"
         )
-    if unnested := [c for c in table.samples if name_key(c) in names.PARAMETER_KEYS]:
+    if unnested := [c for c in table.samples if name_key(c) in PARAMETER_KEYS]:
         finder.notes.append(
             f'"{unnested[0]}" suggests one row for each parameter of an event, and each row '
             "counts as an event. If so, export the events without unnesting their parameters."
@@ -95,6 +95,11 @@ def choose_columns(table: Table, named: Mapping[str, str], *, labelled: bool = T
     return Columns(finder.roles, players if len(players) > 1 else {"": player}, doubtful)
 
 
+def find_vendor(keys: set[str]) -> Vendor | None:
+    fitting = (v for v in VENDORS.values() if all(keys & set(name_keys(m)) for m in v.marks))
+    return next(fitting, None)
+
+
 def _most(pattern: re.Pattern[str], values: list[str]) -> bool:
     return 2 * sum(pattern.fullmatch(value) is not None for value in values) > len(values)
 
@@ -104,8 +109,7 @@ class _Finder:
         self.table, self.samples = table, table.samples
         self.keys = {column: name_key(column) for column in table.samples}
         self.leaves = {column: leaf_key(column) for column in table.samples if "." in column}
-        present = set(self.keys.values())
-        self.service = next((each for each in SERVICES.values() if each.fits(present)), None)
+        self.vendor = find_vendor(set(self.keys.values()))
         self.roles: dict[str, str] = {}
         self.notes: list[str] = []
 
@@ -120,14 +124,14 @@ class _Finder:
         self._refuse_twins(role, found)
         self.roles[role] = found[0]
 
-    def service_players(self) -> dict[str, str]:
-        keys = self.service.names("player") if self.service else ()
+    def vendor_players(self) -> dict[str, str]:
+        keys = self._own("player")
         return {key: found[0] for key in keys if (found := self._called(key, "player", self.keys))}
 
     def take(self, role: str) -> None:
         if role in self.roles:
             return
-        own = self._ranked(role, self.service.names(role) if self.service else (), self.keys)
+        own = self._ranked(role, self._own(role), self.keys)
         common = self._ranked(role, COMMON[role], self.keys)
         nested = self._ranked(role, COMMON[role], self.leaves)
         doubtful = self._ranked(role, DOUBTFUL.get(role, ()), self.keys)
@@ -193,13 +197,11 @@ class _Finder:
 
     def take_helpers(self) -> None:
         """The sequence number, and the columns that only serve to check the others."""
-        own = self.service.names("order") if self.service else ()
-        for column, *_ in self._ranked("order", own + COMMON["order"], self.keys):
+        for column, *_ in self._ranked("order", self._own("order") + COMMON["order"], self.keys):
             if _most(_NUMBER, self.samples[column]):
                 self.roles["order"] = column
                 break
-        own = self.service.names("entity") if self.service else ()
-        for column, *_ in self._ranked("entity", own, self.keys)[:1]:
+        for column, *_ in self._ranked("entity", self._own("entity"), self.keys)[:1]:
             self.roles["entity"] = column
         clock = self.roles.get("time", self.roles.get("order"))
         if "session" in self.roles:
@@ -218,18 +220,21 @@ class _Finder:
             self.roles["label"] = found[0]
             return False
         ranked = self._ranked("label", COMMON["label"], self.leaves)
-        if not self.service:
+        if not self.vendor:
             ranked += self._ranked("label", DOUBTFUL["label"], self.keys)
         if ranked:
             self.roles["label"] = ranked[0][0]
         return bool(ranked)
+
+    def _own(self, role: str) -> tuple[str, ...]:
+        return name_keys(getattr(self.vendor, role, ""))
 
     def _called(self, name: str, role: str, keys: Mapping[str, str]) -> list[str]:
         """The free columns of one name; blank ones only if there is no other."""
         # One column may both label players or group them, and be something else.
         taken = {column for use, column in self.roles.items() if use != "split_by"}
         found = [c for c, key in keys.items() if key.startswith(name) and c not in taken]
-        found = [column for column in found if names.means(keys[column], name, role)]
+        found = [column for column in found if means(keys[column], name, role)]
         if not found:
             return []
         found = [column for column in found if keys[column] == name] or found

@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, listing, warn
+from playprint.logs.buffers import Codes, NameColumn, Names
 from playprint.logs.columns import describe, find_named
-from playprint.logs.formats import candidates, source_name
-from playprint.logs.frames import as_strings
-from playprint.logs.names import COMMON, DOUBTFUL, SERVICES, leaf_key
-from playprint.logs.store import Codes, NameColumn, Names
+from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.formats.detect import candidates, source_name
+from playprint.logs.synonyms import COMMON, DOUBTFUL, leaf_key, name_keys
 from playprint.logs.table import NotALogError, Request, Table
 from playprint.logs.text import name_key
+from playprint.logs.vendors import VENDORS
 
 _PLAYER_KEYS = (
     *COMMON["player"],
-    *(key for service in SERVICES.values() for key in service.names("player")),
+    *(key for vendor in VENDORS.values() for key in name_keys(vendor.player)),
     *DOUBTFUL["player"],
     "id",
 )
@@ -66,12 +67,14 @@ def player_labels(
     return [labels.names[code] or None for code in chosen.tolist()]
 
 
-def read_labels(source: Any, named: Mapping[str, str], ids: set[str]) -> tuple[dict[str, str], str]:
+def read_labels(
+    source: Any, named: Mapping[str, str], ids: set[str], encoding: str | None
+) -> tuple[dict[str, str], str]:
     """The labels that a file gives to `ids`, and the name of its label column."""
     players, labels, column = NameColumn(), NameColumn(), ""
     places: list[tuple[Table, int]] = []
     request, problems = Request(named, needed=("player", "label")), []
-    for candidate in candidates(source):
+    for candidate in candidates(source, encoding):
         try:
             table = candidate.table(request)
             player, column = _label_columns(table, named, ids)

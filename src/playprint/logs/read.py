@@ -8,8 +8,9 @@ from typing import Any
 
 from playprint.errors import InputError, check_choice, collect_warnings
 from playprint.logs.assemble import assemble
-from playprint.logs.events import gather
-from playprint.logs.formats import source_name
+from playprint.logs.encoding import check_encoding
+from playprint.logs.formats.detect import source_name
+from playprint.logs.gather import gather
 from playprint.logs.labels import read_labels
 from playprint.logs.log import ActionLog
 from playprint.logs.text import clean
@@ -30,6 +31,7 @@ def read_log(
     layout: str = "events",
     time_format: str | None = None,
     ignore: Iterable[str] = (),
+    encoding: str | None = None,
 ) -> ActionLog:
     """Read players' actions from CSV, JSON, Parquet, Excel or a data frame.
 
@@ -45,11 +47,13 @@ def read_log(
         time_format: A strftime format, "decimal-comma" or "decimal-point", for times that could
             be read in two ways.
         ignore: Actions to drop.
+        encoding: The encoding of text files, such as "cp1252". Detected by default.
 
     Raises:
         InputError: The log cannot be read, or could be read in more than one way.
     """
     check_choice("layout", layout, LAYOUTS)
+    check_encoding(encoding)
     given = {
         "player": player,
         "session": session,
@@ -69,11 +73,16 @@ def read_log(
     with collect_warnings() as notes:
         try:
             events = gather(
-                source, in_log, layout=layout, time_format=time_format, labels_file=labels_file
+                source,
+                in_log,
+                layout=layout,
+                time_format=time_format,
+                labels_file=labels_file,
+                encoding=encoding,
             )
             log = assemble(events, source_name(source), ignored)
             if labels_file is not None:
-                labels, column = read_labels(labels_file, named, set(log.players))
+                labels, column = read_labels(labels_file, named, set(log.players), encoding)
                 log = replace(
                     log,
                     labels=[labels.get(each) for each in log.players],

@@ -18,15 +18,19 @@ from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from natsort import natsorted, ns
+
 from playprint.errors import InputError, listing, warn
 from playprint.files import expanded
 from playprint.logs.table import refusing_damage
+from playprint.logs.text import encodable
 
 MAX_EXPANSION = 200  # times a file's own size
 FREE_EXPANSION = 128 << 20  # bytes that any file may unpack to
 MAX_ARCHIVE_DEPTH = 3
 MAX_MEMBERS = 100_000
 
+_NATURAL = ns.IGNORECASE | ns.PRESORT  # part-2 before part-10
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -66,6 +70,27 @@ class _Allowance:
             )
 
 
+def parts_of(source: Any, seen: set[str], shunned: str | None) -> Iterator[Part]:
+    """A source's files, but for those `seen` already, and `shunned` if a folder holds it."""
+    if isinstance(source, str) and source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError('"-" means standard input, and nothing is piped in. Name a file.')
+        yield from _stream_parts(getattr(sys.stdin, "buffer", sys.stdin), "standard input")
+    elif isinstance(source, str | os.PathLike):
+        for path, found in list_files(source):
+            real = os.path.realpath(path)
+            if real not in seen and not (found and real == shunned):
+                seen.add(real)
+                yield from _file_parts(path, found)
+    elif hasattr(source, "read"):
+        yield from _stream_parts(source, "the stream")
+    else:
+        raise InputError(
+            "A log is a path, a folder, a glob, a list of those, or a pandas or Polars frame; "
+            f"got {type(source).__name__}."
+        )
+
+
 def list_files(source: str | os.PathLike[str]) -> list[tuple[Path, bool]]:
     """The files that a path, folder or glob names, each with whether it was only found."""
     text = os.fsdecode(source)
@@ -77,7 +102,7 @@ def list_files(source: str | os.PathLike[str]) -> list[tuple[Path, bool]]:
             return [(path, False)]
         if re.match(r"[a-z][a-z0-9+]+://", text, re.I):
             raise InputError(f"{text} is an address, and only local files are read. Download it.")
-        matches = sorted(glob.glob(str(path), recursive=True), key=_natural)  # noqa: PTH207
+        matches = natsorted(glob.glob(str(path), recursive=True), alg=_NATURAL)  # noqa: PTH207
         files = [
             file
             for match in map(Path, matches if text else [])
@@ -93,41 +118,21 @@ def list_files(source: str | os.PathLike[str]) -> list[tuple[Path, bool]]:
     return [(file, len(files) > 1) for file in files]
 
 
-def file_parts(path: Path, found: bool) -> Iterator[Part]:
+def _file_parts(path: Path, found: bool) -> Iterator[Part]:
     try:
         file = path.open("rb")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     with file:
         if file.seekable():
-            yield from _unpack(Part(_printable(str(path)), file, found))
+            yield from _unpack(Part(encodable(str(path)), file, found))
         else:
-            yield from stream_parts(file, _printable(str(path)))
+            yield from _stream_parts(file, encodable(str(path)))
 
 
-def stdin_parts() -> Iterator[Part]:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise InputError('"-" means standard input, and nothing is piped in. Name a file.')
-    yield from stream_parts(getattr(sys.stdin, "buffer", sys.stdin), "standard input")
-
-
-def stream_parts(stream: IO[Any], name: str) -> Iterator[Part]:
+def _stream_parts(stream: IO[Any], name: str) -> Iterator[Part]:
     with _spooled(stream, name, None) as file:
         yield from _unpack(Part(name, file, False))
-
-
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()
-
-
-def _natural(name: object) -> tuple[list[str], str]:
-    """Sorts `part-2` before `part-10`."""
-    pieces = re.split(r"([0-9]+)", str(name).lower())
-    return [piece.zfill(24) if piece.isdigit() else piece for piece in pieces], str(name)
 
 
 def _is_hidden(relative: PurePosixPath) -> bool:
@@ -147,7 +152,7 @@ def _data_names(names: list[str], container: str) -> list[str]:
     odd = [name for name in visible if re.search(r"\.(csv|tsv|jsonl?)\.", name, re.I)]
     if odd := sorted(set(odd) - set(data)):
         warn(f"{container}: left out {listing(odd)}, for the ending of the name.")
-    return sorted(data, key=_natural)
+    return natsorted(data, alg=_NATURAL)
 
 
 def _folder(folder: Path, *, needed: bool = True) -> list[Path]:
@@ -204,7 +209,7 @@ def _unpack(part: Part, allowance: _Allowance | None = None, depth: int = 0) -> 
     elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with refusing_damage(part.name, "a zip archive"):
             archive = zipfile.ZipFile(part.file)
-        if is_workbook(archive):
+        if "xl/workbook.xml" in archive.namelist():
             allowance.spend(sum(member.file_size for member in archive.infolist()))
             part.file.seek(0)
             yield part
@@ -253,4 +258,4 @@ def _tar_members(part: Part) -> Iterator[tuple[Part, IO[bytes]]]:
     by_name = {member.name: member for member in members}
     for name in _member_names(part, [member.name for member in members]):
         if stream := archive.extractfile(by_name[name]):
-            yield Part(_printable(f"{part.name}/{name}"), stream, True), stream
+            yield Part(encodable(f"{part.name}/{name}"), stream, True), stream

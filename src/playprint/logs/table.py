@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, warn
-from playprint.logs.names import roles_of
-from playprint.logs.text import clean, name_key
+from playprint.logs.synonyms import roles_of
+from playprint.logs.text import clean, encodable, name_key
 
 SAMPLE_ROWS = 200
 BATCH_ROWS = 250_000
@@ -94,7 +94,7 @@ def strings(values: Sequence[str | None], name: str = "") -> pl.Series:
     try:
         "".join(filter(None, values)).encode()
     except UnicodeEncodeError:
-        values = [text and text.encode(errors="backslashreplace").decode() for text in values]
+        values = [text and encodable(text) for text in values]
     return pl.Series(name, values, pl.String)
 
 
@@ -106,7 +106,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     """Column names made non-blank and different from each other."""
     taken: dict[str, None] = {}
     for number, raw in enumerate(names, 1):
-        name = clean(raw).encode(errors="backslashreplace").decode() or f"column {number}"
+        name = encodable(clean(raw)) or f"column {number}"
         while name in taken:
             name = f"{name} ({number})"
         taken[name] = None

@@ -30,3 +30,8 @@ def name_key(column: str) -> str:
     """A column's name without case, accents, spacing, punctuation or a unit in brackets."""
     bare = _UNIT.sub("", clean(column[:200]))
     return _PUNCTUATION.sub("", unicodedata.normalize("NFKD", bare).casefold())
+
+
+def encodable(text: str) -> str:
+    """`text` with halves of surrogate pairs, which UTF-8 cannot hold, spelled out."""
+    return text.encode(errors="backslashreplace").decode()

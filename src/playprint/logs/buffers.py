@@ -13,7 +13,7 @@ from playprint.logs.text import caseless, clean
 Codes = NDArray[np.int32]
 
 
-class Growing:
+class GrowingArray:
     """An array in one block that is resized in place. Rows that were never put are zero."""
 
     def __init__(self, dtype: DTypeLike) -> None:
@@ -75,7 +75,7 @@ class NameColumn:
         self._categories = pl.Categories.random()
         # Polars forgets the categories as soon as no series uses them.
         self._anchor = pl.Series([""], dtype=pl.Categorical(self._categories))
-        self._codes = Growing(np.int32)
+        self._codes = GrowingArray(np.int32)
         self.distinct = 0
         """Spellings so far."""
 

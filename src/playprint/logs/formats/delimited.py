@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import InputError, warn
 from playprint.logs.encoding import MAX_LINE_BYTES, Text
-from playprint.logs.header import (
+from playprint.logs.formats.header import (
     HEADER_ROWS,
     Header,
     drop_furniture,
@@ -81,8 +81,6 @@ def split_line(line: str, sep: str) -> list[str] | None:
         line = line.strip()
     if '"' not in line:
         return line.split() if sep == " " else line.split(sep)
-    if len(line) > csv.field_size_limit():
-        csv.field_size_limit(MAX_LINE_BYTES)
     with suppress(csv.Error):
         return _strict(line, sep)
     with suppress(csv.Error):
@@ -133,8 +131,6 @@ class Records:
             if lines[end].count('"') % 2 == 0:
                 continue
             record = "\n".join(lines[start : end + 1])
-            if len(record) > csv.field_size_limit():
-                csv.field_size_limit(MAX_LINE_BYTES)
             try:
                 fields = _strict(record, self.sep)
             except csv.Error:
@@ -157,6 +153,8 @@ class Records:
 
 
 def _strict(record: str, sep: str, escape: str | None = None) -> list[str]:
+    if len(record) > csv.field_size_limit():
+        csv.field_size_limit(MAX_LINE_BYTES)
     reader = csv.reader(
         [record], delimiter=sep, escapechar=escape, skipinitialspace=True, strict=True
     )

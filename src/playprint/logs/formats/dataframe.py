@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.nested import MAX_NESTING, Flattener, as_text, too_deep
+from playprint.logs.formats.nested import MAX_NESTING, Flattener, as_text, too_deep
 from playprint.logs.table import (
     BATCH_ROWS,
     SAMPLE_ROWS,

@@ -15,14 +15,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, collect_warnings, counted, listing, warn
+from playprint.logs.buffers import NameColumn
 from playprint.logs.columns import Columns, choose_columns
-from playprint.logs.formats import Candidate, candidates
-from playprint.logs.frames import as_strings
-from playprint.logs.rows import ROW_NUMBER, open_rows
-from playprint.logs.spellings import Parsed
-from playprint.logs.store import NameColumn
+from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.formats.detect import Candidate, candidates
+from playprint.logs.row_layout import ROW_NUMBER, open_rows
 from playprint.logs.table import Batch, Lines, NotALogError, Request, Skipped, Table
-from playprint.logs.times import TimeColumn
+from playprint.logs.time_column import TimeColumn
+from playprint.logs.time_parsers import Parsed
 from playprint.memory import check_fits
 
 MAX_ACTIONS = 2_000
@@ -39,7 +39,7 @@ class _Encoded(NamedTuple):
     times: list[tuple[TimeColumn, pl.Series, Parsed]]
 
 
-class Events:
+class EventColumns:
     """The columns of every part so far. A row is known by its number among all of them."""
 
     def __init__(self, time_format: str | None) -> None:
@@ -145,15 +145,15 @@ class Events:
 def gather(
     source: Any,
     named: Mapping[str, str],
-    *,
     layout: str,
     time_format: str | None,
     labels_file: object,
-) -> Events:
+    encoding: str | None,
+) -> EventColumns:
     """Read every part of `source`. Files that turn up beside the logs are left out."""
-    events, parts = Events(time_format), set()
+    events, parts = EventColumns(time_format), set()
     strays: list[tuple[str, NotALogError]] = []
-    for candidate in candidates(source, without=labels_file):
+    for candidate in candidates(source, encoding, without=labels_file):
         request = Request(named)
         try:
             # A stray file's troubles are not the log's.

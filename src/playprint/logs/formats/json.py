@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -12,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from playprint.errors import InputError, listing, warn
-from playprint.logs.encoding import MAX_LINE_BYTES, Text
-from playprint.logs.names import EVENT_LISTS
-from playprint.logs.nested import MAX_NESTING, Flattener, too_deep
+from playprint.logs.encoding import Text
+from playprint.logs.formats.nested import MAX_NESTING, Flattener, too_deep
+from playprint.logs.synonyms import EVENT_LISTS
 from playprint.logs.table import NotALogError, Request, Table
 from playprint.logs.text import name_key
 from playprint.memory import check_fits
@@ -30,7 +29,7 @@ _INHERITED = {"player", "label", "session", "split_by"}
 
 
 def is_json(text: Text) -> bool:
-    start = _head(text, 4096)
+    start = text.read(4096)
     return _START.match(start, _skip_gap(start, 0)) is not None
 
 
@@ -161,15 +160,6 @@ def _transposed(value: dict[str, Any], has_action: bool) -> Iterator[dict[str, A
     return None
 
 
-def _head(text: Text, size: int) -> str:
-    start = b""
-    for piece in text.pieces():
-        start += piece
-        if len(start) >= size:
-            break
-    return start[:size].decode(errors="ignore")
-
-
 def _skip_gap(text: str, position: int) -> int:
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
@@ -177,8 +167,8 @@ def _skip_gap(text: str, position: int) -> int:
 
 def _is_lines(text: Text) -> bool:
     """Whether an early line is a whole object, unindented and in no array."""
-    start = _head(text, min(1 << 20, MAX_LINE_BYTES))
-    lines = re.split("\r\n?|\n", start[_skip_gap(start, 0) :], maxsplit=3)[:-1]
+    start = text.read(1 << 20)
+    lines = start[_skip_gap(start, 0) :].split("\n", 3)[:-1]
     if not lines or not lines[0].startswith("{") or lines[0].rstrip().endswith(("{", "[")):
         return False
     return any(
@@ -233,7 +223,7 @@ def _document(text: Text) -> Iterator[tuple[int, Any]]:
         f"Reading {text.name}",
         "Export it as JSON Lines, CSV or Parquet.",
     )
-    content = "".join(codecs.iterdecode(text.pieces(), "utf-8"))
+    content = text.read()
     position, counted, line, in_array = 0, 0, 1, False
     while (position := _skip_gap(content, position)) < len(content):
         if content[position] == "[]"[in_array]:

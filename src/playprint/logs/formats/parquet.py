@@ -16,7 +16,7 @@ from typing import IO, Any
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.frames import lazy_table
+from playprint.logs.formats.dataframe import lazy_table
 from playprint.logs.table import Batch, Table, refusing_damage
 from playprint.memory import check_fits
 
@@ -82,7 +82,7 @@ def _ask(job: tuple[str, Path | bytes, list[str] | None], *, keep: bool) -> Iter
 
 
 def _start() -> subprocess.Popen[bytes]:
-    paths = [*filter(None, sys.path), str(Path(__file__).parents[2])]
+    paths = [*filter(None, sys.path), str(Path(__file__).parents[3])]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,

@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.header import (
+from playprint.logs.formats.header import (
     HEADER_ROWS,
     drop_furniture,
     find_header,

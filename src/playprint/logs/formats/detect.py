@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from playprint.errors import InputError
-from playprint.logs import excel, rows
-from playprint.logs.delimited import open_delimited
 from playprint.logs.encoding import open_text
-from playprint.logs.frames import FRAME_NAME, is_frame, open_frame
-from playprint.logs.jsonlog import is_json, open_json
-from playprint.logs.parquet import open_parquet
-from playprint.logs.sources import Part, file_parts, list_files, stdin_parts, stream_parts
+from playprint.logs.formats import excel
+from playprint.logs.formats.dataframe import FRAME_NAME, is_frame, open_frame
+from playprint.logs.formats.delimited import open_delimited
+from playprint.logs.formats.json import is_json, open_json
+from playprint.logs.formats.parquet import open_parquet
+from playprint.logs.row_layout import Rows, grid_rows, table_rows, text_rows
+from playprint.logs.sources import Part, parts_of
 from playprint.logs.table import Request, Table
+from playprint.logs.text import encodable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
@@ -40,7 +42,7 @@ class Candidate:
     found: bool
     """It turned up in a folder, an archive or a workbook, and was not named by the user."""
     table: Callable[[Request], Table]
-    rows: Callable[[Request], rows.Rows]
+    rows: Callable[[Request], Rows]
     unit: str = "row"
 
 
@@ -52,11 +54,10 @@ def source_name(source: Any) -> str:
     if not isinstance(source, str | os.PathLike):
         return FRAME_NAME if is_frame(source) else "the stream"
     name = os.fsdecode(source)
-    name = "standard input" if name == "-" else Path(name).name or name
-    return name.encode(errors="backslashreplace").decode()
+    return "standard input" if name == "-" else encodable(Path(name).name or name)
 
 
-def candidates(source: Any, *, without: object = None) -> Iterator[Candidate]:
+def candidates(source: Any, encoding: str | None, *, without: object = None) -> Iterator[Candidate]:
     """Each table in `source` once, leaving out the file `without` where a folder holds it."""
     seen: set[str] = set()
     shunned = os.path.realpath(without) if isinstance(without, str | os.PathLike) else None
@@ -66,33 +67,16 @@ def candidates(source: Any, *, without: object = None) -> Iterator[Candidate]:
     for item in items:
         if is_frame(item):
             yield _named_columns(FRAME_NAME, False, partial(open_frame, item))
-        elif isinstance(item, str) and item == "-":
-            yield from _contents(stdin_parts())
-        elif isinstance(item, str | os.PathLike):
-            for path, found in list_files(item):
-                real = os.path.realpath(path)
-                if real not in seen and not (found and real == shunned):
-                    seen.add(real)
-                    yield from _contents(file_parts(path, found))
-        elif hasattr(item, "read"):
-            yield from _contents(stream_parts(item, "the stream"))
         else:
-            raise InputError(
-                "A log is a path, a folder, a glob, a list of those, or a pandas or Polars frame; "
-                f"got {type(item).__name__}."
-            )
+            for part in parts_of(item, seen, shunned):
+                yield from _tables(part, encoding)
 
 
 def _named_columns(name: str, found: bool, table: Callable[[Request], Table]) -> Candidate:
-    return Candidate(name, found, table, lambda request: rows.table_rows(table(request)))
+    return Candidate(name, found, table, lambda request: table_rows(table(request)))
 
 
-def _contents(parts: Iterator[Part]) -> Iterator[Candidate]:
-    for part in parts:
-        yield from _tables(part)
-
-
-def _tables(part: Part) -> Iterator[Candidate]:
+def _tables(part: Part, encoding: str | None) -> Iterator[Candidate]:
     name, file, found = part.name, part.file, part.found
     start = file.read(16)
     for magic, problem in _FOREIGN.items():
@@ -104,15 +88,15 @@ def _tables(part: Part) -> Iterator[Candidate]:
         sheets = excel.sheets(name, file)
         for title, grid in sheets:
             table = partial(excel.open_sheet, title, grid)
-            yield Candidate(title, found or len(sheets) > 1, table, partial(rows.grid_rows, grid))
-    elif is_json(text := open_text(name, file)):
+            yield Candidate(title, found or len(sheets) > 1, table, partial(grid_rows, grid))
+    elif is_json(text := open_text(name, file, encoding)):
         yield Candidate(
             name,
             found,
             partial(open_json, text),
-            lambda request: rows.table_rows(open_json(text, request, rows=True)),
+            lambda request: table_rows(open_json(text, request, rows=True)),
             "line",
         )
     else:
         table = partial(open_delimited, text)
-        yield Candidate(name, found, table, partial(rows.text_rows, text), "line")
+        yield Candidate(name, found, table, partial(text_rows, text), "line")

@@ -13,11 +13,11 @@ import polars as pl
 
 from playprint.errors import InputError, listing, warn
 from playprint.logs.columns import find_named
-from playprint.logs.delimited import Records, head_lines, separators_in, split_line
 from playprint.logs.encoding import Text
-from playprint.logs.frames import as_strings
-from playprint.logs.names import COMMON, DOUBTFUL
-from playprint.logs.nested import as_text
+from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.formats.delimited import Records, head_lines, separators_in, split_line
+from playprint.logs.formats.nested import as_text
+from playprint.logs.synonyms import COMMON, DOUBTFUL
 from playprint.logs.table import (
     BATCH_ROWS,
     Batch,

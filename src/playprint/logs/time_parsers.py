@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -51,16 +52,8 @@ class Parsed:
 
 Parser = Callable[[pl.Series], Parsed]
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, by their first letters.
-_MONTHS = {
-    start: number
-    for number, starts in {
-        1: "jan jän ene gen", 2: "feb fév fev", 3: "mar mär mrz mrt maa", 4: "apr avr abr",
-        5: "may mai mag mei", 6: "jun juin giu", 7: "jul juil lug", 8: "aug aoû aou ago",
-        9: "sep set", 10: "oct okt ott out", 11: "nov", 12: "dec dez déc dic",
-    }.items()
-    for start in starts.split()
-}  # fmt: skip
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "ru", "tr", "pl"]
+_MONTH_LOCK = threading.Lock()  # dateparser keeps its settings in globals
 _ZONE_MINUTES = {
     name: round(hours * 60)
     for hours, names in {
@@ -71,8 +64,8 @@ _ZONE_MINUTES = {
     for name in names.split()
 }  # fmt: skip
 
-_NAME = "[a-zà-ÿ]{3,10}"
-_WEEKDAY = r"(?:[a-zà-ÿ]{2,10}\.?,? )?"
+_NAME = r"\p{L}{3,12}"
+_WEEKDAY = r"(?:\p{L}{2,12}\.?,? )?"
 _HALF = r"(?P<p>[ap])\.? ?m\.?"
 _OFFSET = r"(?P<sign>[+-])(?P<zh>[0-9]{2}|[0-9])(?::?(?P<zm>[0-9]{2}))?"
 _ZONE = (
@@ -222,6 +215,22 @@ def _days(year: Ints, month: Ints, day: Ints) -> tuple[Ints, NDArray[np.bool_]]:
     return days, real & (year > 1601) & (year < 9999)
 
 
+@lru_cache(1000)
+def _month(name: str) -> int:
+    """A month's number, or 0."""
+    if name.isdigit():
+        return int(name)
+    import dateparser  # type: ignore[import-untyped]
+
+    with _MONTH_LOCK:
+        date = dateparser.parse(
+            f"15 {name} 2001",
+            languages=_LANGUAGES,
+            settings={"PARSERS": ["absolute-time"], "STRICT_PARSING": True},
+        )
+    return date.month if date else 0
+
+
 def _by_pattern(pattern: str, text: pl.Series) -> Parsed:
     parts = text.str.extract_groups(f"^{pattern}$").struct.unnest()
     nothing = pl.Series(dtype=pl.String).clear(len(text))
@@ -251,10 +260,8 @@ def _by_pattern(pattern: str, text: pl.Series) -> Parsed:
     year = year + short * np.where(year < 69, 2000, 1900)
     zoned = has("zone") | has("sign") | has("utc")
     if "m" in parts:
-        month = _ints(part("m"))
-        for length in (3, 4) if not month.all() else ():
-            start = part("m").str.slice(0, length)
-            month = np.maximum(month, _ints(start.replace_strict(_MONTHS, default=0)))
+        numbers = {name: _month(name) for name in part("m").drop_nulls().unique()[:200]}
+        month = _ints(part("m").replace_strict(numbers, default=0, return_dtype=pl.Int64))
         days, real = _days(year, month, _ints(part("d")))
         return Parsed(_kinds(good & real, Kind.DATE), whole + days * DAY, fraction, None, zoned)
     first, middle = _ints(part("a")), _ints(part("b"))

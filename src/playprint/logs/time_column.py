@@ -5,7 +5,7 @@ from __future__ import annotations
 import calendar
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, warn
-from playprint.logs.frames import as_strings
-from playprint.logs.spellings import (
+from playprint.logs.buffers import GrowingArray
+from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.time_parsers import (
     DAY,
     ONE,
     PARSERS,
@@ -27,13 +28,12 @@ from playprint.logs.spellings import (
     plain_numbers,
     tidy,
 )
-from playprint.logs.store import Growing
 
 DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
 
 _TICKS = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z| UTC|[+-][\d:]+)?")
-_ZONE = re.compile(r"Z| UTC|([+-])([0-9]{2}):?([0-9]{2})?")
+_IN_NANOSECONDS = r"^(?:19|20)[0-9]{2}-[^.]*(?:\.[0-9]{1,9}(?:[^0-9]|$)|$)"
 _NO_VALUE = ["", "na", "n/a", "nan", "nat", "null", "none", "-", "\\n"]
 _EPOCH_SECONDS = (1_100_000_000, 3_000_000_000)  # 2004 to 2065
 
@@ -70,8 +70,8 @@ class TimeColumn:
         if time_format is not None and self._custom:
             self._parsers = [format_parser(time_format)]
         self._fixed = time_format is not None
-        self._kind, self._shift = Growing(np.uint8), Growing(np.int16)
-        self._whole, self._fraction = Growing(np.int64), Growing(np.int64)
+        self._kind, self._shift = GrowingArray(np.uint8), GrowingArray(np.int16)
+        self._whole, self._fraction = GrowingArray(np.int64), GrowingArray(np.int64)
         self._counts = np.zeros(len(Kind), np.int64)
         self._unzoned: list[int] = []
         self._zoned = self._semicolons = False
@@ -279,30 +279,13 @@ def _from_ticks(values: pl.Series, per_unit: int, kind: Kind) -> Parsed:
 
 
 def _from_iso(text: pl.Series, between: str, zone: str) -> Parsed | None:
-    """Dates laid out like the first, cut into fixed parts: a general format is 3 times slower."""
-    body = text.str.head(-len(zone)) if zone else text
-    start, digits = body.str.head(19), body.str.slice(19)
-    form = f"%Y-%m-%d{between}%H:%M:%S"
-    dates = start.str.to_datetime(form, time_unit="ms", strict=False, cache=False)
-    # Nine places are exact in a float.
-    fraction = digits.cast(pl.Float64, strict=False)
-    fits = (digits == "") | (digits.str.starts_with(".") & (fraction < 1).fill_null(False))
-    fits &= body.str.len_bytes().is_between(19, 29) & (start >= "1602") & (start < "9999")
-    if dates.null_count() > text.null_count() or not fits.all():
+    """Dates laid out like the first."""
+    form = f"%Y-%m-%d{between}%H:%M:%S%.f" + (zone if zone in ("", " UTC") else "%#z")
+    dates = text.str.to_datetime(form, time_unit="ns", strict=False, cache=False)
+    # Polars keeps nine places, and wraps around in years that nanoseconds cannot hold.
+    if dates.null_count() > text.null_count() or not text.str.contains(_IN_NANOSECONDS).all():
         return None
-    parsed = _from_ticks(dates, 1000, Kind.DATE)
-    whole = parsed.whole
-    if zone:
-        zones = text.str.tail(len(zone)).fill_null(zone)
-        distinct = [zone] if (zones == zone).all() else zones.unique().to_list()
-        if len(distinct) > 100 or not all(map(_ZONE.fullmatch, distinct)):
-            return None
-        for each in distinct:
-            sign, hours, minutes = _ZONE.findall(each)[0]
-            if seconds := int(f"{sign}1") * (int(hours or 0) * 3600 + int(minutes or 0) * 60):
-                whole = whole - (zones == each).to_numpy() * seconds
-    nanoseconds = np.rint(fraction.fill_null(0).to_numpy() * 1e9).astype(np.int64)
-    return Parsed(parsed.kind, whole, nanoseconds * 10**9, None, np.full(len(text), bool(zone)))
+    return replace(_from_ticks(dates, 10**9, Kind.DATE), zoned=np.full(len(text), bool(zone)))
 
 
 def _formats(text: str, *orders: str) -> str:

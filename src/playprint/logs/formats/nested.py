@@ -12,7 +12,7 @@ import polars as pl
 
 from playprint.errors import InputError
 from playprint.logs.columns import looks_like_time
-from playprint.logs.names import is_known
+from playprint.logs.synonyms import is_known
 from playprint.logs.table import (
     BATCH_ROWS,
     MAX_COLUMNS,
@@ -22,7 +22,7 @@ from playprint.logs.table import (
     distinct_names,
     strings,
 )
-from playprint.logs.text import clean, name_key
+from playprint.logs.text import clean, encodable, name_key
 
 MAX_NESTING = 100
 _SAMPLE_VALUES = 50
@@ -94,7 +94,7 @@ class Flattener:
                     continue
                 value = as_text(value)
             if len(node.samples) < _SAMPLE_VALUES and (text := clean(value)):
-                node.samples.append(strings([text])[0] if not text.isascii() else text)
+                node.samples.append(encodable(text))
                 if node.kept is None:
                     node.kept = self._matters(node.path) or looks_like_time(node.path, [text])
             if node.kept:

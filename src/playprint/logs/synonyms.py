@@ -1,0 +1,100 @@
+"""The names that logs give their columns, best first, as `text.name_key` spells them."""
+
+from __future__ import annotations
+
+import re
+
+from playprint.logs.text import name_key
+from playprint.logs.vendors import VENDORS
+
+
+def name_keys(names: str) -> tuple[str, ...]:
+    return tuple(map(name_key, names.split()))
+
+
+COMMON = {
+    "player": name_keys(
+        "player player_id user_id user player_uuid player_guid user_uuid uid account_id steam_id "
+        "steam_id64 playfab_id distinct_id player_name user_name participant_id participant "
+        "subject_id gamer_id gamertag nickname account actor_id actor agent_id "
+        "spieler spieler_id joueur id_joueur jugador jogador giocatore игрок プレイヤー 玩家"
+    ),
+    "action": name_keys(
+        "action action_name action_type event_name event event_type event_action activity "
+        "activity_name command verb action_id action_code "
+        "aktion ereignis événement acción ação azione evento действие アクション 动作"
+    ),
+    "time": name_keys(
+        "timestamp time event_timestamp event_time date_time ts client_timestamp client_time "
+        "client_ts event_ts event_date_time action_time occurred_at created_at logged_at "
+        "unix_timestamp unix_time epoch game_time elapsed_time elapsed time_elapsed "
+        "server_timestamp server_time t seconds millis game_loop tick frame "
+        "zeitstempel zeit uhrzeit horodatage heure temps tiempo hora время 時刻 时间"
+    ),
+    "date": name_keys("date event_date event_dt day datum fecha дата 日付 日期"),
+    "order": name_keys(
+        "sequence_number sequence_no sequence_num sequence_id sequence_index sequence seq seq_no "
+        "seq_num seq_number seq_id event_sequence_index event_sequence event_seq event_index "
+        "event_number event_no event_num event_order action_index order index idx step turn"
+    ),
+    "label": name_keys("label player_label player_type"),
+    "session": name_keys(
+        "session session_id episode episode_id match_id match game_id run_id round"
+    ),
+    # One row a player: the cell that holds all the actions.
+    "actions": name_keys("actions action_sequence sequence events moves trace"),
+}
+
+# Names that often mean something else. They come last, and never without a check or a warning.
+DOUBTFUL = {
+    "player": name_keys("device_id anonymous_id client_id install_id session_id"),
+    "action": name_keys("move type name"),
+    "label": name_keys("archetype persona play_style user_type player_class class segment type"),
+}
+
+PARAMETER_KEYS = name_keys("event_params.key event_param_key param_key")
+"""Left by unnesting a Firebase export."""
+
+EVENT_LISTS = name_keys("events actions log logs sessions history data")
+"""JSON members that hold events."""
+
+_TIME_UNIT = re.compile(r"(in)?(utc|local|iso|unix|[mun]?s|sec|secs|(milli|micro)?(second)?s)")
+
+
+def means(key: str, name: str, role: str) -> bool:
+    """Whether a column's key is `name`, allowing a time its unit, as in `time_ms`."""
+    if role == "time" and len(name) > 1 and key != name and key.startswith(name):
+        return _TIME_UNIT.fullmatch(key[len(name) :]) is not None
+    return key == name
+
+
+def leaf_key(column: str) -> str:
+    """The key of a nested field's last name."""
+    return name_key(column.rpartition(".")[2])
+
+
+def roles_of(key: str) -> set[str]:
+    """The roles that a column of this name could have."""
+    return _ROLES.get(key) or (
+        {"time"} if any(means(key, name, "time") for name in COMMON["time"]) else set()
+    )
+
+
+def is_known(column: str) -> bool:
+    """Whether any table here could pick this column."""
+    return any(key in _KNOWN or roles_of(key) for key in (name_key(column), leaf_key(column)))
+
+
+def _index_roles() -> dict[str, set[str]]:
+    pairs = [*COMMON.items(), *DOUBTFUL.items()]
+    for vendor in VENDORS.values():
+        pairs += [(role, name_keys(getattr(vendor, role))) for role in ("player", "time", "action")]
+    roles: dict[str, set[str]] = {}
+    for role, keys in pairs:
+        for key in keys:
+            roles.setdefault(key, set()).add(role)
+    return roles
+
+
+_ROLES = _index_roles()
+_KNOWN = {key for each in VENDORS.values() for key in name_keys(f"{each.order} {each.entity}")}
