@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
-
 from playprint.distances.measure import DISTANCES, Measure
 from playprint.errors import InputError, check_choice, check_whole, counted
 from playprint.players.cohort import Cohort
