@@ -15,10 +15,10 @@ from common import header, row
 from playprint import HumanLikeness
 from playprint.games.maze import FIXED
 from playprint.games.play import record
+from playprint.judging.judge import judge
+from playprint.judging.typicality import typicalities
 from playprint.likeness.devices import threads_each
-from playprint.likeness.judge import judge
-from playprint.likeness.measuring import Job, measure
-from playprint.likeness.typicality import typicalities
+from playprint.likeness.extractor import Task, measure
 from playprint.parallel import workers
 from playprint.video.recordings import find_recordings
 
@@ -30,18 +30,19 @@ CANDIDATES = {"simulated": (POOL, 200), "state-machine": (16, 20), "neat": (16, 
 def trial(sides, seed):
     rng = np.random.default_rng(seed)
     humans, others = sides
-    halves = [[human for human in humans if human.network == network] for network in (0, 1)]
+    halves = [[human for human in humans if human.view == network] for network in (0, 1)]
     drawn = [half[index] for half in halves for index in rng.permutation(len(half))[: SIDE // 2]]
-    candidate = [others[index] for index in rng.permutation(len(others))[:SIDE]]
-    verdict = judge(drawn, [view for views in candidate for view in views], seed)
-    ranks = np.array(typicalities(drawn, candidate, drawn[0].motion.shape[1]))
+    candidate = [view for index in rng.permutation(len(others))[:SIDE] for view in others[index]]
+    verdict, ranks = judge(drawn, candidate, seed), typicalities(drawn, candidate)
     lowest = (ranks <= 1.5 / (SIDE + 1)).mean()
-    return verdict.p_value <= 0.05, verdict.recording_auroc, verdict.likeness, ranks.mean(), lowest
+    return verdict.p_value <= 0.05, verdict.sample_auroc, verdict.likeness, ranks.mean(), lowest
 
 
 def main(scratch):
     record(FIXED, scratch / "humans", agent="simulated", episodes=POOL, random_state=0)
-    profile = HumanLikeness(max_steps=100).fit(scratch / "humans")._fitted()
+    reference = HumanLikeness(max_steps=100).fit(scratch / "humans")._fitted()
+    features = reference.extractor.features
+    humans = [human.sample(features) for human in reference.humans]
     header(
         *("Candidate", "Trials", "p <= 0.05", "Mean recording AUROC", "Mean likeness"),
         *("Mean typicality", "Unusual"),
@@ -49,9 +50,10 @@ def main(scratch):
     with workers() as pool, threads_each(1, 1):
         for name, (games, trials) in CANDIDATES.items():
             record(FIXED, scratch / name, agent=name, episodes=games, random_state=1)
-            jobs = [Job(r, n, (0, 1)) for n, r in enumerate(find_recordings(scratch / name))]
-            others = [trace.views for trace in pool.map(measure, profile.instruments, jobs)]
-            means = np.mean(list(pool.map(trial, (profile.humans, others), range(trials))), 0)
+            jobs = [Task(r, n, (0, 1)) for n, r in enumerate(find_recordings(scratch / name))]
+            measured = pool.map(measure, reference.extractor, jobs)
+            others = [[view.sample(features) for view in each.views] for each in measured]
+            means = np.mean(list(pool.map(trial, (humans, others), range(trials))), 0)
             figures = (f"{mean:.2f}" for mean in means[1:4])
             row(name, trials, f"{means[0]:.1%}", *figures, f"{means[4]:.0%}")
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from playprint.distances.api import dtw_distances, haar_reduce, player_distances
     from playprint.games.missions import simulate
     from playprint.games.recorder import Recorder
-    from playprint.likeness.model import HumanLikeness
+    from playprint.likeness.human_likeness import HumanLikeness
     from playprint.logs.log import ActionLog, ActionSequence
     from playprint.logs.read import read_log
     from playprint.players.classifier import PlayerClassifier
@@ -63,7 +63,7 @@ _HOMES = {
     "Clusters": "results.clusters",
     "Comparison": "results.comparison",
     "Evaluation": "results.evaluation",
-    "HumanLikeness": "likeness.model",
+    "HumanLikeness": "likeness.human_likeness",
     "HumanlikeReward": "games.reward",
     "Pairs": "results.pairs",
     "PlayerClassifier": "players.classifier",

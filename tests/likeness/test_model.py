@@ -30,13 +30,15 @@ def test_bots_are_told_from_humans_and_other_humans_are_not(comparison):
 
 
 def test_no_reference_was_seen_by_the_network_that_measured_it(dots, monkeypatch):
-    from playprint.likeness import fitting
+    from playprint.likeness import cross_fit
 
-    learned, measured, real = [], [], (fitting._trainer, fitting.measure)
+    learned, measured, real = [], [], (cross_fit._trainer, cross_fit.measure)
     monkeypatch.setattr(
-        fitting, "_trainer", lambda half, *rest: learned.append(half) or real[0](half, *rest)
+        cross_fit, "_trainer", lambda half, *rest: learned.append(half) or real[0](half, *rest)
     )
-    monkeypatch.setattr(fitting, "measure", lambda i, job: measured.append(job) or real[1](i, job))
+    monkeypatch.setattr(
+        cross_fit, "measure", lambda i, job: measured.append(job) or real[1](i, job)
+    )
     HumanLikeness(max_steps=1).fit(dots / "bots")
     assert len(measured) == sum(map(len, learned)) == 5
     for job in measured:

@@ -8,19 +8,20 @@ import torch
 from dot_play import play
 
 from playprint.likeness.network import build_network
+from playprint.likeness.network_features import regularity
 from playprint.likeness.predictor import Architecture, predict
-from playprint.likeness.training import PATIENCE, Trainer
+from playprint.likeness.trainer import PATIENCE, Trainer
 from playprint.video.clips import Clips
+from playprint.video.frame_cache import frame_cache
 from playprint.video.prepare import network_images, resize
-from playprint.video.store import frame_store
 
 STOCK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "stock_network.py"))
 
 
 @pytest.fixture(scope="module")
-def reel():
-    with frame_store() as store:
-        yield store.add(resize(frame, sharp=True) for frame in play("calm", 0, 45))
+def cached():
+    with frame_cache() as cache:
+        yield cache.add(resize(frame, sharp=True) for frame in play("calm", 0, 45))
 
 
 def test_the_paper_network_has_the_parameters_of_table_1():
@@ -72,12 +73,33 @@ def test_the_paper_network_learns():
     assert loss < 0.5 * clips[:, 1:].var()  # twice as good as the best constant
 
 
+def test_the_fast_network_learns_to_predict_play_that_it_has_not_seen():
+    def glide(start):
+        frames = np.zeros((40, 64, 64, 3), np.uint8)
+        for time, frame in enumerate(frames):
+            frame[start : start + 12, time : time + 12] = 255
+        return frames
+
+    architecture = Architecture("fast", "gray", 1)
+    with frame_cache() as cache:
+        clips = Clips([cache.add(glide(start)) for start in (4, 17, 30, 43)], "gray", 1)
+        trainer, new = Trainer(architecture, clips, clips, 0, "cpu"), cache.add(glide(23))
+        for _ in range(30):
+            trainer.step(threading.Event(), np.inf)
+        trainer.finish(threading.Event())
+        (seen,) = predict(architecture.with_weights(trainer.final, "cpu"), architecture, new)
+    learned, copied = (
+        (guess - seen.actual).square().mean() for guess in (seen.predicted, seen.previous)
+    )
+    assert learned < 0.5 * copied  # untrained, it predicts that nothing changes
+
+
 @pytest.mark.parametrize("horizon", [0, 1, 3])
-def test_each_frame_is_predicted_from_the_one_horizon_before(reel, horizon):
+def test_each_frame_is_predicted_from_the_one_horizon_before(cached, horizon):
     architecture = Architecture("fast", "gray", horizon)
     network = architecture.build()
-    (prediction,) = predict(network, architecture, reel)
-    images = torch.tensor(network_images(reel.read(0, 45), "gray")) / 255
+    (prediction,) = predict(network, architecture, cached)
+    images = torch.tensor(network_images(cached.read(0, 45), "gray")) / 255
     clip = images[None, 19 - horizon : 30 - horizon, None]
     with torch.no_grad():
         expected, _ = network.run(clip[:, 1:], clip[:, :1])
@@ -85,8 +107,8 @@ def test_each_frame_is_predicted_from_the_one_horizon_before(reel, horizon):
     torch.testing.assert_close(prediction.predicted[20:30], expected[0, :, 0])
 
 
-def test_training_stops_when_held_out_clips_stop_improving_and_keeps_the_best(reel, monkeypatch):
-    clips = Clips([reel], "gray", 1)
+def test_training_stops_when_held_out_clips_stop_improving_and_keeps_the_best(cached, monkeypatch):
+    clips = Clips([cached], "gray", 1)
     trainer, stop = (
         Trainer(Architecture("fast", "gray", 1), clips, clips, 0, "cpu"),
         threading.Event(),
@@ -101,3 +123,9 @@ def test_training_stops_when_held_out_clips_stop_improving_and_keeps_the_best(re
     assert len(weights) == 2 + PATIENCE
     assert np.array_equal(trainer.final["output.bias"], weights[1])
     assert not np.array_equal(weights[1], weights[-1])
+
+
+def test_regularity_follows_equations_4_and_5():
+    errors = np.array([2, 4, 10], np.float32)
+    assert regularity(errors) == pytest.approx(np.mean([1, 1 - 2 / 10, 1 - 8 / 10]))
+    assert regularity(0 * errors) == 1

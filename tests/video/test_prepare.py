@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from playprint import InputError
 from playprint.video.clips import Clips
+from playprint.video.frame_cache import frame_cache
 from playprint.video.frames import read_capture
 from playprint.video.prepare import Preparation, gradient, gray, resize
-from playprint.video.store import frame_store
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -70,19 +70,19 @@ def test_a_box_outside_the_frame_is_refused():
 
 def test_a_store_gives_back_any_stretch_of_a_recording():
     frames = noise(0, 300, 64, 64, 3)
-    with frame_store() as store:
-        other, reel = store.add(frames[:7]), store.add(frames)
-        assert np.array_equal(reel.read(100, 290, 5), frames[100:290:5])
+    with frame_cache() as cache:
+        other, cached = cache.add(frames[:7]), cache.add(frames)
+        assert np.array_equal(cached.read(100, 290, 5), frames[100:290:5])
         assert np.array_equal(other.read(-2, 9), frames[[0, 0, *range(7), 6, 6]])
-        assert store.add(frames).fingerprint == reel.fingerprint != other.fingerprint
+        assert cache.add(frames).fingerprint == cached.fingerprint != other.fingerprint
 
 
 def test_clips_come_at_both_strides_and_never_cross_recordings():
     def numbered(values):
         return (np.full((64, 64, 3), value, np.uint8) for value in values)
 
-    with frame_store() as store:
-        reels = [store.add(numbered(values)) for values in (range(80), range(100, 111))]
-        clips = Clips(reels, "gray", 1).draw(150, np.random.default_rng(0))[:, 1:, 0, 0]
+    with frame_cache() as cache:
+        recordings = [cache.add(numbered(values)) for values in (range(80), range(100, 111))]
+        clips = Clips(recordings, "gray", 1).draw(150, np.random.default_rng(0))[:, 1:, 0, 0]
     assert {tuple(set(steps)) for steps in np.diff(clips.astype(int))} == {(1,), (5,)}
     assert {tuple(clip) for clip in clips if clip[-1] >= 80} == {tuple(range(100, 111))}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import playprint
 from playprint.cli.options import Jobs, Json, ModelFile, ReportFile, Scheduler, Seed, TableFile
 from playprint.cli.output import REPORT_ENDINGS, TABLE_ENDINGS, check_output, deliver, print_json
 from playprint.cli.terminal import command, say, table, tell
@@ -15,7 +16,6 @@ from playprint.errors import InputError, counted, figure, warn
 from playprint.files import expanded
 
 if TYPE_CHECKING:
-    from playprint.likeness.model import HumanLikeness
     from playprint.results.comparison import Candidate, Comparison
 
 app = typer.Typer(help="Score how human recorded play looks, from frames.", no_args_is_help=True)
@@ -65,9 +65,7 @@ def train(
         if checkpoint.exists() and not resume:
             warn(f"Starting again. To go on from {checkpoint}, press Ctrl-C and add --resume.")
         try:
-            from playprint import HumanLikeness
-
-            model = HumanLikeness(
+            model = playprint.HumanLikeness(
                 preset=preset,
                 images=images,
                 horizon=horizon,
@@ -92,7 +90,7 @@ def train(
                 f"Stopped. {saved if checkpoint.exists() else unsaved}"
             ) from None
         checkpoint.unlink(missing_ok=True)
-        _summarise(model, output, notes, as_json)
+        _summarise(model.summary_, output, notes, as_json)
 
 
 @app.command()
@@ -121,10 +119,10 @@ def score(
             raise InputError(f"--fail-under must be from 0 to 1; got {fail_under:g}.")
         check_output(output, TABLE_ENDINGS, [model])
         check_output(report, REPORT_ENDINGS, [model])
-        scorer = _load(model)
+        scorer = playprint.load(model, kind="video")
         scorer.device, scorer.n_jobs, scorer.scheduler = device, jobs, scheduler
         scorer.random_state, scorer.progress = seed, True
-        result = scorer._compare([_candidate(text) for text in candidates], fps)
+        result = scorer.compare(*map(_candidate, candidates), fps=fps)
         deliver(result, notes, show, as_json=as_json, output=output, report=report)
     failed = [
         candidate
@@ -212,39 +210,27 @@ def _tell_row(candidate: Candidate, seconds: list[float]) -> list[str]:
     return [candidate.name, *map(figure, row)]
 
 
-def _summarise(model: HumanLikeness, output: Path, notes: list[str], as_json: bool) -> None:
-    profile = model._fitted()
-    count, baseline = len(profile.fingerprints), profile.baseline_regularity
+def _summarise(summary: dict[str, Any], output: Path, notes: list[str], as_json: bool) -> None:
     if as_json:
-        summary = {"n_recordings": count, "steps": profile.steps, "baseline_regularity": baseline}
         print_json({**summary, "warnings": notes})
         return
-    steps = " and ".join(f"{steps:,}" for steps in profile.steps)
+    steps = " and ".join(f"{steps:,}" for steps in summary["steps"])
     say(
-        f"Trained {counted(len(profile.steps), 'network')} for {steps} steps on "
-        f"{counted(count, 'recording')}. Baseline regularity is {baseline:.4f}."
+        f"Trained {counted(len(summary['steps']), 'network')} for {steps} steps on "
+        f"{counted(summary['n_recordings'], 'recording')}. Baseline regularity is "
+        f"{summary['baseline_regularity']:.4f}."
     )
     say(f"Wrote {output}. Next: playprint video score {shlex.quote(str(output))} FOLDER")
 
 
-def _load(path: Path) -> HumanLikeness:
-    from playprint.modelfile import read_model
-
-    stored = read_model(path, ["video"])
-    from playprint import HumanLikeness  # after the check, as torch is slow to import
-
-    with stored.checked():
-        return HumanLikeness._restore(stored)
-
-
-def _candidate(text: str) -> tuple[str | None, str]:
+def _candidate(text: str) -> tuple[str, str] | str:
     """NAME=PATH, unless the whole text is a path that exists."""
     name, equals, path = text.partition("=")
     try:
         whole = expanded(text).exists()
     except OSError:
         whole = False
-    return (name, path) if equals and name and not whole and "://" not in name else (None, text)
+    return (name, path) if equals and name and not whole and "://" not in name else text
 
 
 def _box(flag: str, text: str) -> list[int]:

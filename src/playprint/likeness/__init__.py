@@ -1,1 +1,1 @@
-"""Clips -> answers: the networks, their training, regularity, typicality and the judge."""
+"""Frames -> answers: the networks, their training, features, regularity and moments."""

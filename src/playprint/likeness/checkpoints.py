@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playprint.errors import InputError, warn
 from playprint.likeness.settings import check_number
-from playprint.likeness.training import Trainer
+from playprint.likeness.trainer import Trainer
 from playprint.modelfile import read_model, write_model
 
 

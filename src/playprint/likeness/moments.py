@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from playprint.likeness.features import spans
+from playprint.judging.samples import Rows
+from playprint.judging.typicality import Norm
+from playprint.likeness.feature_set import FeatureSet, Floats, root_mean
 from playprint.likeness.network import Network
-from playprint.likeness.palette import Floats
 from playprint.likeness.predictor import Architecture, predict
-from playprint.likeness.typicality import Norm
-from playprint.likeness.windows import Halves, Windows, spread
+from playprint.likeness.windows import Windows, pooled, spread
 from playprint.results.comparison import Replay
 from playprint.video.clips import CLIP
-from playprint.video.store import Reel
+from playprint.video.frame_cache import CachedFrames
 
 N_MOMENTS = 3
 
@@ -27,33 +26,36 @@ _REPLAY_FRAMES = 20
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class MomentScale:
     """What the humans' stretches of a moment's length are like."""
 
-    norms: tuple[Norm, ...]  # one a network
+    features: FeatureSet
+    norms: tuple[Norm, ...]  # one a network; alike if the networks add no features
     # Their median and 90th percentile distance at each beat of a window, as later beats remember
     # more and so lie further out.
     levels: Floats
 
     @classmethod
-    def of(cls, humans: Sequence[Windows], n_networks: int) -> Yardstick:
+    def of(cls, features: FeatureSet, humans: Sequence[Windows], n_networks: int) -> MomentScale:
         """Fit to at least one human recording."""
         window = humans[0].motion.shape[1]
         length = min(_MOMENT_BEATS, window)
 
-        def stretches(windows: Halves) -> Halves:
+        def stretches(windows: Rows) -> Rows:
             """One from each beat on. The last ones run on into the first window."""
-            beats = np.vstack([*windows, windows[0, : length - 1]])
-            return np.asarray(_stretches(beats, length), np.float16)
+            return _sliding(np.vstack([*windows, windows[0, : length - 1]]), length)
 
-        slid = [replace(h, motion=stretches(h.motion), latent=stretches(h.latent)) for h in humans]
-        norms = tuple(Norm.of(slid, network, length) for network in range(n_networks))
-        distances = np.concatenate([norms[h.network].distances(*h.rows(length)) for h in slid])
-        return cls(norms, np.quantile(distances.reshape(-1, window), [0.5, 0.9], axis=0))
+        slid = [
+            pooled(features, stretches(h.motion), stretches(h.latent), h.player, h.network)
+            for h in humans
+        ]
+        norms = tuple(Norm.of(slid, view) for view in range(n_networks))
+        distances = np.concatenate([norms[sample.view].distances(sample) for sample in slid])
+        return cls(features, norms, np.quantile(distances.reshape(-1, window), [0.5, 0.9], axis=0))
 
 
 def find_moments(
-    motion: Floats, latents: Sequence[Floats], yardstick: Yardstick | None, window: int
+    motion: Floats, latents: Sequence[Floats], scale: MomentScale | None, window: int
 ) -> list[tuple[range, float]]:
     """Beats that do not overlap, each with its distance from human play, the furthest first.
 
@@ -62,18 +64,18 @@ def find_moments(
     length = min(_MOMENT_BEATS, window, len(motion))
     if not length:
         return []
-    if yardstick:
+    if scale:
         moving = _sliding(motion, length)
         distances = [
-            norm.distances(moving, _sliding(latent, length))
-            for norm, latent in zip(yardstick.norms, latents, strict=True)
+            norm.distances(pooled(scale.features, moving, _sliding(latent, length), 0, 0))
+            for norm, latent in zip(scale.norms, latents, strict=True)
         ]
-        usual, high = yardstick.levels[:, np.arange(len(moving)) % window]
+        usual, high = scale.levels[:, np.arange(len(moving)) % window]
         # The floor serves a handful of human windows, whose spread may be nil at some beat.
-        scale = np.maximum(high - usual, 0.5 * np.mean(high - usual) + 1e-6)
-        surprise = (np.mean(distances, 0) - usual) / scale
+        unit = np.maximum(high - usual, 0.5 * np.mean(high - usual) + 1e-6)
+        surprise = (np.mean(distances, 0) - usual) / unit
     else:
-        surprise = np.mean([_sliding(latent, length)[:, 0] for latent in latents], 0)
+        surprise = np.mean([root_mean(_sliding(latent, length))[:, 0] for latent in latents], 0)
     found: list[tuple[range, float]] = []
     for start in np.argsort(-surprise, kind="stable").tolist():
         if all(abs(start - beats.start) >= length for beats, _ in found):
@@ -84,22 +86,18 @@ def find_moments(
 
 
 def replay(
-    network: Network, architecture: Architecture, reel: Reel, frames: range, span: int
+    network: Network, architecture: Architecture, cached: CachedFrames, frames: range, span: int
 ) -> Replay:
     """Some of `frames`, with what a network made of them. A window has `span` frames."""
     lead = frames.start % span % CLIP  # the first clip starts where it did in scoring
-    parts = list(predict(network, architecture, reel, range(frames.start - lead, frames.stop)))
+    parts = list(predict(network, architecture, cached, range(frames.start - lead, frames.stop)))
     kept = spread(len(frames), _REPLAY_FRAMES)
     actual, predicted = (
         (torch.cat(images).clamp(0, 1) * 255).round().byte().cpu().numpy()[lead + kept]
         for images in ([part.actual for part in parts], [part.predicted for part in parts])
     )
-    return Replay(reel.read(frames.start, frames.stop)[kept], actual, predicted)
+    return Replay(cached.read(frames.start, frames.stop)[kept], actual, predicted)
 
 
-def _stretches(beats: NDArray[np.floating], length: int) -> NDArray[np.floating]:
+def _sliding(beats: Rows, length: int) -> Rows:
     return sliding_window_view(beats, length, axis=0).transpose(0, 2, 1)
-
-
-def _sliding(beats: Floats, length: int) -> Floats:
-    return spans(_stretches(beats, length), length)

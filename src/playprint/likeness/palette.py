@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.likeness.feature_set import Floats
+from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
-from playprint.video.store import Reel
-
-Floats = NDArray[np.float32]
 
 COLORS = 12
 
@@ -51,12 +50,12 @@ class Palette:
         return _gaps(directions, self.directions).argmin(1).astype(np.uint8), strengths
 
 
-def learn_palette(reels: Sequence[Reel], rng: np.random.Generator) -> Palette:
+def learn_palette(recordings: Sequence[CachedFrames], rng: np.random.Generator) -> Palette:
     """Cluster the colours that changing pixels take, by weighted k-means."""
     moving, anywhere = np.zeros((2, 1 << 15))
-    for reel in (reels[index] for index in rng.integers(len(reels), size=_PAIRS)):
-        last = int(rng.integers(reel.count))
-        pair = reel.read(last - _PAIR_LAG, last + 1, _PAIR_LAG).reshape(2, -1, 3)
+    for cached in (recordings[index] for index in rng.integers(len(recordings), size=_PAIRS)):
+        last = int(rng.integers(cached.count))
+        pair = cached.read(last - _PAIR_LAG, last + 1, _PAIR_LAG).reshape(2, -1, 3)
         codes = _code(pair[:, changed(pair[0], pair[1])]).ravel()
         np.add.at(moving, codes, 1 / max(1, len(codes)))  # a cut or a flash is just one more frame
         np.add.at(anywhere, _code(pair[0]), 1)

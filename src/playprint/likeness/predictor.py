@@ -14,9 +14,9 @@ from playprint.likeness.network import Network, build_network
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import stop_point
 from playprint.video.clips import CLIP
+from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
-from playprint.video.store import Reel
 
 MAX_HORIZON = 10
 
@@ -73,19 +73,19 @@ def as_tensor(images: Pixels, network: Network) -> Tensor:
 
 
 def predict(
-    network: Network, architecture: Architecture, reel: Reel, frames: range | None = None
+    network: Network, architecture: Architecture, cached: CachedFrames, frames: range | None = None
 ) -> Iterator[Prediction]:
     """Predict every frame, or each of `frames`, once, in clips that lie end to end at stride 1.
 
     The first `horizon` frames have no past; the first frame stands in for it.
     """
     horizon, step = architecture.horizon, CLIP * _CLIPS_AT_ONCE[architecture.preset]
-    frames = frames or range(reel.count)
+    frames = frames or range(cached.count)
     for start in frames[::step]:
         stop_point()
         count = min(step, frames.stop - start)
         padded = count + -count % CLIP
-        rgb = reel.read(start - horizon - 1, start + padded)
+        rgb = cached.read(start - horizon - 1, start + padded)
         images = as_tensor(network_images(rgb, architecture.images), network)
         with torch.no_grad():
             predicted, state = network.run(

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.likeness.features import spans
-from playprint.likeness.motion import frozen
-from playprint.likeness.palette import Floats
+from playprint.judging.samples import Rows, Sample
+from playprint.likeness.feature_set import FeatureSet, Floats, root_mean
 
 MAX_WINDOWS = 64  # of one recording, spread evenly over it
-
-_FLOOR = 0.5  # of the mean variance
 
 Halves = NDArray[np.float16]
 
@@ -25,20 +21,26 @@ class Windows:
 
     player: int
     network: int  # for a human, the one that never trained on them
-    motion: Halves  # (windows, beats, N_MOTION), the same for both networks
-    latent: Halves  # (windows, beats, N_NETWORK), comparable only within one network
-    stills: Halves  # (windows, N_STILL)
+    motion: Halves  # (windows, beats, features), the same for both networks
+    latent: Halves  # (windows, beats, features), comparable only within one network
+    stills: Halves  # (windows, features)
 
     def __len__(self) -> int:
         return len(self.motion)
 
-    def rows(self, beats: int) -> tuple[Floats, Floats]:
-        """Motion and network features of each stretch of `beats`."""
-        return spans(self.motion, beats), spans(self.latent, beats)
+    def sample(self, features: FeatureSet, beats: int | None = None) -> Sample:
+        """A row to judge for each window, or for each stretch of `beats` that fits in one."""
+        length = beats or self.motion.shape[1]
+        each = self.motion.shape[1] // length
+        motion, latent = (
+            part[:, : each * length].reshape(len(self) * each, length, part.shape[2])
+            for part in (self.motion, self.latent)
+        )
+        return pooled(features, motion, latent, self.player, self.network)
 
-    def frozen(self) -> NDArray[np.bool_]:
-        """In which windows nothing moves."""
-        return np.asarray(frozen(self.motion.max(1)))
+    def still_sample(self) -> Sample:
+        """What the single-frame control sees: one frame of each window, and no motion."""
+        return Sample(self.player, root_mean(self.stills[:, None]), self.network)
 
     def opening(self, beats: int) -> Windows:
         """Each window's first `beats`, which are measured as a recording that short would be."""
@@ -54,6 +56,12 @@ class Windows:
         )
 
 
+def pooled(features: FeatureSet, motion: Rows, latent: Rows, player: int, network: int) -> Sample:
+    """(stretches, beats, features) of motion and of a network as a row for each stretch."""
+    rows = np.hstack([features.pool(motion), root_mean(latent)])
+    return Sample(player, rows, network, latent.shape[2])
+
+
 def spread(count: int, most: int) -> NDArray[np.intp]:
     """Up to `most` of `count` indices, evenly spaced."""
     kept = min(count, most)
@@ -65,14 +73,3 @@ def cut(beats: Floats, window: int) -> Halves:
     count = len(beats) // window
     windows = beats[: count * window].reshape(count, window, beats.shape[1])
     return windows[spread(count, MAX_WINDOWS)].astype(np.float16)
-
-
-def n_players(recordings: Sequence[Windows]) -> int:
-    """How many players made these recordings."""
-    return len({recording.player for recording in recordings})
-
-
-def scales(rows: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Each feature's spread, with a floor so that one that hardly varies is not magnified."""
-    variance = rows.var(0, dtype=np.float64)
-    return np.asarray(np.sqrt(variance + _FLOOR * variance.mean() + 1e-8))

@@ -12,9 +12,9 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from playprint.errors import counted
+from playprint.judging.judge import SIGNIFICANT
 from playprint.report.page import GREY, PALETTE, chart, chart_text, fill
 from playprint.results.comparison import (
-    SIGNIFICANT,
     Candidate,
     Comparison,
     Moment,

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.judging.judge import SIGNIFICANT
 from playprint.results.base import Result, plain
 
 if TYPE_CHECKING:
     import polars as pl
 
-SIGNIFICANT = 0.05  # a p-value this low tells a candidate apart
 UNUSUAL = 0.1  # a typicality this low is unusual
 
 
@@ -50,7 +50,7 @@ class ScoredRecording:
 
 
 @dataclass(frozen=True)
-class Tell:
+class TimeToTell:
     """How well the judge tells a candidate from humans after so many seconds of play."""
 
     seconds: float
@@ -70,7 +70,7 @@ class Candidate:
     recording_auroc: float | None = None
     p_value: float | None = None
     single_frame_auroc: float | None = None
-    time_to_tell: tuple[Tell, ...] = ()
+    time_to_tell: tuple[TimeToTell, ...] = ()
     recordings: tuple[ScoredRecording, ...] = field(repr=False)
     _captured_alike: bool = field(default=True, repr=False)
 

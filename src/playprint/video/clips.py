@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
-from playprint.video.store import Reel
 
 CLIP = 10  # frames
 STRIDES = (1, 5)
@@ -20,15 +20,17 @@ class Clips:
     A clip is the frame before, `CLIP` inputs, and `horizon` more frames for the targets.
     """
 
-    def __init__(self, reels: Sequence[Reel], images: str, horizon: int) -> None:
+    def __init__(self, recordings: Sequence[CachedFrames], images: str, horizon: int) -> None:
         self._images, self._length = images, CLIP + horizon
         self._sources = [
-            (reel, stride)
-            for reel in reels
+            (cached, stride)
+            for cached in recordings
             for stride in STRIDES
-            if reel.count > stride * (self._length - 1)
+            if cached.count > stride * (self._length - 1)
         ]
-        self._shares = np.array([reel.count / (stride * CLIP) for reel, stride in self._sources])
+        self._shares = np.array(
+            [cached.count / (stride * CLIP) for cached, stride in self._sources]
+        )
 
     def __len__(self) -> int:
         """How many clips the recordings make end to end: one epoch."""
@@ -39,8 +41,8 @@ class Clips:
         clips = np.empty((count, 1 + self._length, SIDE, SIDE), np.uint8)
         picks = rng.choice(len(self._sources), count, p=self._shares / self._shares.sum())
         for clip, pick in zip(clips, picks, strict=True):
-            reel, stride = self._sources[pick]
-            start = int(rng.integers(reel.count - stride * (self._length - 1)))
-            frames = reel.read(start - stride, start + stride * self._length, stride)
+            cached, stride = self._sources[pick]
+            start = int(rng.integers(cached.count - stride * (self._length - 1)))
+            frames = cached.read(start - stride, start + stride * self._length, stride)
             clip[:] = network_images(frames, self._images)
         return clips

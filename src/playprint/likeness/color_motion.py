@@ -1,22 +1,31 @@
-"""Features that follow what moves.
+"""The feature set of model format 1, which follows what moves by its colour.
 
 Pixels that change are sorted by colour into a small palette. Where a colour is gained in one place
 and lost in another, something of that colour moved, and the two centres give its direction. That
 needs no background model and no detector, and an avatar of one pixel counts as much as a large one.
+
+Every window starts with no memory of the one before, as a recording's first must. Otherwise first
+windows would stand out, and a judge would tell short recordings from long ones.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from playprint.likeness.palette import COLORS, Floats, Palette, changed
+from playprint.judging.samples import Rows
+from playprint.likeness.feature_set import Floats, Timing, per_beat, root_mean
+from playprint.likeness.network_features import N_NETWORK
+from playprint.likeness.palette import COLORS, Palette, changed
+from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import stop_point
+from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
-from playprint.video.prepare import SIDE
-from playprint.video.store import Reel
+from playprint.video.prepare import SIDE, network_images
 
 LAGS = (1, 4)  # frames between the two pictures compared: twitches, and courses
 PER_COLOR = 28
@@ -26,23 +35,60 @@ N_MOTION = len(LAGS) * (COLORS * PER_COLOR + PER_FRAME)
 _MEMORY = 16  # steps that a feature looks back
 
 
-def motion_features(reel: Reel, palette: Palette, span: int) -> Iterator[Floats]:
+@dataclass(frozen=True)
+class ColorMotion:
+    """A `FeatureSet` of how each colour moves, to which the networks add theirs."""
+
+    name: ClassVar[str] = "color-motion"
+    palette: Palette
+    widths = (N_MOTION, N_NETWORK, 2 * 64 + COLORS)
+
+    def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
+        return per_beat(motion_features(cached, self.palette, timing.span), timing.beat)
+
+    def pool(self, stretches: Rows) -> Floats:
+        return root_mean(stretches)
+
+    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+        return np.asarray(~windows[..., COLORS * PER_COLOR :: N_MOTION // len(LAGS)].any((1, 2)))
+
+    def stills(self, frames: Pixels) -> Floats:
+        """Where each frame is bright and has edges, and in which colours."""
+        blocks = [
+            network_images(frames, images).reshape(-1, 8, SIDE // 8, 8, SIDE // 8).mean((2, 4))
+            for images in ("gray", "gradient")
+        ]
+        parts = [block.reshape(-1, 64) / 255 for block in blocks]
+        colors, strengths = self.palette.look_up(frames.reshape(len(frames), -1, 3))
+        amounts = [
+            np.bincount(*pixels, minlength=COLORS) for pixels in zip(colors, strengths, strict=True)
+        ]
+        return np.hstack([*parts, np.array(amounts) / SIDE**2], dtype=np.float32)
+
+    def to_file(self) -> tuple[dict[str, Any], Tensors]:
+        floor, directions = self.palette.floor, self.palette.directions
+        tensors = {"palette.floor": floor, "palette.directions": directions}
+        return {"by_shade": self.palette.by_shade}, tensors
+
+    @classmethod
+    def from_file(cls, stored: StoredModel) -> Self:
+        floor = stored.tensor("palette.floor", np.float32, 3).clip(0, 255)
+        directions = stored.tensor("palette.directions", np.float32, COLORS, 3).clip(-1, 1)
+        return cls(Palette(floor, directions, bool(stored.header["by_shade"])))
+
+
+def motion_features(cached: CachedFrames, palette: Palette, span: int) -> Iterator[Floats]:
     """(frames, N_MOTION) features of each `span` frames in turn, from those frames alone."""
     longest = LAGS[-1]
-    for start in range(0, reel.count, span):
+    for start in range(0, cached.count, span):
         stop_point()
-        count = min(span, reel.count - start)
+        count = min(span, cached.count - start)
         padding = ((longest, -count % longest), (0, 0), (0, 0))
-        frames = np.pad(reel.read(start, start + count).reshape(-1, SIDE**2, 3), padding, "edge")
+        frames = np.pad(cached.read(start, start + count).reshape(-1, SIDE**2, 3), padding, "edge")
         parts = [
             _describe(frames[longest - lag : -lag], frames[longest:], palette, lag) for lag in LAGS
         ]
         yield np.hstack(parts)[:count]
-
-
-def frozen(rows: Any) -> Any:
-    """Which rows of features are of stretches in which no pixel changed."""
-    return ~rows[:, COLORS * PER_COLOR :: N_MOTION // len(LAGS)].any(1)
 
 
 def _describe(old: Pixels, new: Pixels, palette: Palette, lag: int) -> Floats:

@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 from dot_play import play
 
-from playprint.likeness import motion
+from playprint.likeness import color_motion as motion
 from playprint.likeness.palette import learn_palette
+from playprint.video.frame_cache import frame_cache
 from playprint.video.prepare import resize
-from playprint.video.store import frame_store
 
 MOVED, AHEAD, AHEAD_AFTER_A_PAUSE, TURNED, TURNED_BACK = 0, 4, 5, 7, 10
 
 
 def described(frames):
-    with frame_store() as store:
-        reel = store.add(frames)
-        palette = learn_palette([reel], np.random.default_rng(0))
-        return palette, np.vstack(list(motion.motion_features(reel, palette, reel.count)))
+    with frame_cache() as cache:
+        cached = cache.add(frames)
+        palette = learn_palette([cached], np.random.default_rng(0))
+        return palette, np.vstack(list(motion.motion_features(cached, palette, cached.count)))
 
 
 @pytest.mark.parametrize("scale", [1, 2.5])
@@ -36,8 +36,8 @@ def test_a_tiny_avatar_is_followed_beside_a_large_thing_even_when_blurred(scale)
 
 def test_a_window_has_the_features_of_a_recording_cut_to_it():
     frames = [resize(frame, sharp=True) for frame in play("calm", 0, 103)]
-    with frame_store() as store:
-        whole, part = store.add(frames), store.add(frames[60:90])
+    with frame_cache() as cache:
+        whole, part = cache.add(frames), cache.add(frames[60:90])
         palette = learn_palette([whole], np.random.default_rng(0))
         windows = list(motion.motion_features(whole, palette, 30))
         (alone,) = motion.motion_features(part, palette, 30)

@@ -1,4 +1,4 @@
-"""From human recordings to a profile: split the players, train on each half, measure the other."""
+"""Learning from human recordings: split the players, train on each half, measure the other."""
 
 from __future__ import annotations
 
@@ -11,24 +11,25 @@ import numpy as np
 
 from playprint.errors import counted, warn
 from playprint.files import PathLike
+from playprint.judging.judge import MIN_HUMANS, control_auroc
 from playprint.likeness.checkpoints import Checkpoint
+from playprint.likeness.color_motion import ColorMotion
 from playprint.likeness.devices import threads_each
-from playprint.likeness.features import Timing
-from playprint.likeness.judge import MIN_HUMANS, control_auroc
-from playprint.likeness.measuring import Instruments, Job, each, measure, readable, stored
+from playprint.likeness.extractor import Extractor, Task, cache_frames, each, measure, readable
+from playprint.likeness.feature_set import Timing
 from playprint.likeness.palette import learn_palette
 from playprint.likeness.predictor import Architecture
-from playprint.likeness.profile import MAX_REFERENCE_WINDOWS, MAX_REFERENCES, Profile
-from playprint.likeness.training import Trainer, train
-from playprint.likeness.windows import Windows, n_players, spread
+from playprint.likeness.reference import MAX_REFERENCE_WINDOWS, MAX_REFERENCES, Reference
+from playprint.likeness.trainer import Trainer, train
+from playprint.likeness.windows import Windows, spread
 from playprint.parallel import Workers
 from playprint.video.captures import differences, usual_capture
 from playprint.video.clips import Clips
+from playprint.video.frame_cache import CachedFrames, FrameCache, frame_cache
 from playprint.video.frames import DEFAULT_FPS, MAX_FPS, MIN_FPS, read_capture
 from playprint.video.pictures import Capture
 from playprint.video.prepare import Box, Preparation
 from playprint.video.recordings import Recording, find_recordings, named
-from playprint.video.store import FrameStore, Reel, frame_store
 
 
 @dataclass(frozen=True)
@@ -50,30 +51,29 @@ class Plan:
 @dataclass(frozen=True)
 class _Human:
     recording: Recording
-    reel: Reel
+    cached: CachedFrames
 
 
-def fit_profile(path: PathLike, plan: Plan, pool: Workers) -> Profile:
+def cross_fit(path: PathLike, plan: Plan, pool: Workers) -> Reference:
     """Train on the recordings at `path`."""
     rng = np.random.default_rng(plan.seed)
     recordings = find_recordings(path)
-    with frame_store() as store:
+    with frame_cache() as cache:
         with threads_each(pool.n_jobs, len(recordings)) as threads:
-            preparation, codec, humans = _read(path, recordings, plan, pool, store, threads)
+            preparation, codec, humans = _read(path, recordings, plan, pool, cache, threads)
         halves = _split(humans, rng, 2)
         trainers = [_trainer(half, plan, rng) for half in halves]
         _train(trainers, humans, preparation, plan, pool)
-        reels = [human.reel for human in humans]
-        instruments = Instruments(
+        extractor = Extractor(
             plan.architecture,
             preparation,
-            Timing.fitting(preparation.rate, [reel.count for reel in reels]),
-            learn_palette(reels, rng),
+            Timing.fitting(preparation.rate, [human.cached.count for human in humans]),
+            ColorMotion(learn_palette([human.cached for human in humans], rng)),
             tuple(trainer.final for trainer in trainers),
         )
         steps = tuple(trainer.standing.steps for trainer in trainers)
         with threads_each(pool.n_jobs, len(humans)):
-            return _profile(path, instruments, codec, halves, steps, plan, pool)
+            return _reference(path, extractor, codec, halves, steps, plan, pool)
 
 
 def _read(
@@ -81,10 +81,10 @@ def _read(
     recordings: Sequence[Recording],
     plan: Plan,
     pool: Workers,
-    store: FrameStore,
+    cache: FrameCache,
     threads: int,
 ) -> tuple[Preparation, str, list[_Human]]:
-    """Decode the recordings into the store, at their usual frame rate."""
+    """Decode the recordings into the cache, at their usual frame rate."""
 
     def probe(recording: Recording) -> tuple[Recording, Capture]:
         return recording, read_capture(recording.location)
@@ -105,12 +105,12 @@ def _read(
 
     def decode(recording: Recording) -> _Human:
         frames = preparation.frames(recording.location, captures[recording], plan.fps, threads)
-        return _Human(recording, stored(store, recording, frames, plan.architecture.horizon))
+        return _Human(recording, cache_frames(cache, recording, frames, plan.architecture.horizon))
 
     distinct: dict[bytes, _Human] = {}
     copies = []
     for human in readable(each(pool, decode, list(captures), "Reading recordings"), path):
-        if distinct.setdefault(human.reel.fingerprint, human) is not human:
+        if distinct.setdefault(human.cached.fingerprint, human) is not human:
             copies.append(human.recording)
     if copies:
         warn(f"Left out {counted(len(copies), 'duplicate recording')}: {named(copies)}.")
@@ -134,8 +134,8 @@ def _trainer(half: list[_Human], plan: Plan, rng: np.random.Generator) -> Traine
     """A trainer that stops early by a fifth of its half's players."""
 
     def clips(humans: list[_Human]) -> Clips:
-        reels = [human.reel for human in humans]
-        return Clips(reels, plan.architecture.images, plan.architecture.horizon)
+        cached = [human.cached for human in humans]
+        return Clips(cached, plan.architecture.images, plan.architecture.horizon)
 
     *rest, held_out = _split(half, rng, 5)
     learned = [human for group in rest for human in group] or held_out
@@ -153,62 +153,63 @@ def _train(
     if plan.checkpoint is None:
         train(trainers, pool, plan.max_steps, plan.max_seconds, 0.0, lambda seconds: None)
         return
-    data = [(human.recording.player, human.reel.fingerprint) for human in humans]
+    data = [(human.recording.player, human.cached.fingerprint) for human in humans]
     job = hashlib.sha256(ascii((plan.architecture, preparation, plan.seed, data)).encode())
     checkpoint = Checkpoint(plan.checkpoint, job.hexdigest(), trainers)
     spent = checkpoint.restore() if plan.resume else 0.0
     train(trainers, pool, plan.max_steps, plan.max_seconds, spent, checkpoint.save)
 
 
-def _profile(
+def _reference(
     path: PathLike,
-    instruments: Instruments,
+    extractor: Extractor,
     codec: str,
     halves: list[list[_Human]],
     steps: tuple[int, ...],
     plan: Plan,
     pool: Workers,
-) -> Profile:
+) -> Reference:
     """Measure each half with the other half's network."""
     everyone = [(human, number) for number, half in enumerate(halves) for human in half]
     players = sorted({human.recording.player for human, _ in everyone})
-    jobs = [
-        Job(
+    tasks = [
+        Task(
             human.recording,
             players.index(human.recording.player),
             networks=((half + 1) % len(halves),),
-            reel=None if pool.client else human.reel,
+            cached=None if pool.client else human.cached,
             shuffle_seed=plan.seed + int(index),
         )
         for index in spread(len(everyone), MAX_REFERENCES)
         for human, half in [everyone[index]]
     ]
-    ready = replace(instruments, device=plan.device, fps=plan.fps)
+    ready = replace(extractor, device=plan.device, fps=plan.fps)
     humans: list[Windows] = []
     shuffled: list[Windows] = []
     regularities, errors, short = [], [], []
-    for trace in readable(pool.map(measure, ready, jobs, "Measuring held-out humans"), path):
-        regularities.append(trace.regularity)
-        errors.append(trace.errors.mean())
-        if not trace.shuffled:
-            short.append(trace.recording)
+    for measurement in readable(pool.map(measure, ready, tasks, "Measuring held-out humans"), path):
+        regularities.append(measurement.regularity)
+        errors.append(measurement.errors.mean())
+        if not measurement.shuffled:
+            short.append(measurement.recording)
         elif len(halves) > 1:  # it is held out
-            humans.append(trace.views[0].thinned(MAX_REFERENCE_WINDOWS // len(jobs)))
-            shuffled.append(trace.shuffled)
+            humans.append(measurement.views[0].thinned(MAX_REFERENCE_WINDOWS // len(tasks)))
+            shuffled.append(measurement.shuffled)
     if short:
         warn(
             f"Typicality and the judge leave out {counted(len(short), 'human recording')} shorter "
             f"than a window of {ready.timing.span / ready.preparation.rate:.3g} s: {named(short)}."
         )
-    judged = n_players(humans) >= MIN_HUMANS
-    return Profile(
-        instruments,
+    judged = len({human.player for human in humans}) >= MIN_HUMANS
+    sides = [[windows.sample(ready.features) for windows in side] for side in (humans, shuffled)]
+    return Reference(
+        extractor,
         codec,
         tuple(humans),
-        tuple(human.reel.fingerprint for human, _ in everyone),
+        tuple(human.cached.fingerprint for human, _ in everyone),
         float(np.mean(regularities)),
         float(np.mean(errors)),
-        float(np.median([human.reel.count for human, _ in everyone])) / ready.preparation.rate,
-        control_auroc(humans, shuffled, plan.seed) if judged else None,
+        float(np.median([human.cached.count for human, _ in everyone])) / ready.preparation.rate,
+        control_auroc(sides[0], sides[1], plan.seed, paired=True) if judged else None,
         steps,
     )

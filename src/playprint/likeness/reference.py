@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from playprint.errors import check_whole
-from playprint.likeness.features import MAX_BEAT, N_NETWORK, N_STILL, WINDOW_BEATS, Timing
-from playprint.likeness.measuring import Instruments
-from playprint.likeness.motion import N_MOTION
-from playprint.likeness.palette import COLORS, Palette
+from playprint.errors import check_choice, check_whole
+from playprint.likeness.color_motion import ColorMotion
+from playprint.likeness.extractor import Extractor
+from playprint.likeness.feature_set import MAX_BEAT, WINDOW_BEATS, FeatureSet, Timing
 from playprint.likeness.settings import (
     MAX_COORDINATE,
     check_architecture,
@@ -26,15 +25,16 @@ from playprint.modelfile import StoredModel, Tensors
 from playprint.video.pictures import Capture
 from playprint.video.prepare import SIDE, Preparation
 
+FEATURE_SETS: dict[str, type[FeatureSet]] = {ColorMotion.name: ColorMotion}
 MAX_REFERENCES = 400  # human recordings kept to compare with
 MAX_REFERENCE_WINDOWS = 2400
 
 
 @dataclass(frozen=True)
-class Profile:
+class Reference:
     """All that scoring needs. The human recordings themselves are not among it."""
 
-    instruments: Instruments
+    extractor: Extractor
     codec: str
     humans: tuple[Windows, ...]  # each as seen by the network that never trained on its player
     fingerprints: tuple[bytes, ...]  # of every training recording
@@ -45,45 +45,51 @@ class Profile:
     steps: tuple[int, ...]
 
     @property
+    def n_players(self) -> int:
+        """How many players the held-out recordings are of."""
+        return len({human.player for human in self.humans})
+
+    @property
     def capture(self) -> Capture:
         """How most of the humans were captured."""
-        preparation = self.instruments.preparation
+        preparation = self.extractor.preparation
         return Capture(preparation.rate, preparation.width, preparation.height, self.codec)
 
 
-def to_file(profile: Profile) -> tuple[dict[str, Any], Tensors]:
+def to_file(reference: Reference) -> tuple[dict[str, Any], Tensors]:
     """A model file's header and tensors."""
-    instruments, humans = profile.instruments, profile.humans
+    extractor, humans = reference.extractor, reference.humans
+    own_header, own_tensors = extractor.features.to_file()
     header = {
-        "architecture": asdict(instruments.architecture),
-        "preprocessing": {**asdict(instruments.preparation), "side": SIDE},
-        "timing": asdict(instruments.timing),
-        "codec": profile.codec,
-        "by_shade": instruments.palette.by_shade,
-        "baseline_regularity": profile.baseline_regularity,
-        "usual_error": profile.usual_error,
-        "usual_seconds": profile.usual_seconds,
-        "control_auroc": profile.control_auroc,
-        "steps": profile.steps,
+        **own_header,
+        "features": extractor.features.name,
+        "architecture": asdict(extractor.architecture),
+        "preprocessing": {**asdict(extractor.preparation), "side": SIDE},
+        "timing": asdict(extractor.timing),
+        "codec": reference.codec,
+        "baseline_regularity": reference.baseline_regularity,
+        "usual_error": reference.usual_error,
+        "usual_seconds": reference.usual_seconds,
+        "control_auroc": reference.control_auroc,
+        "steps": reference.steps,
     }
     tensors: Tensors = {
-        "palette.floor": instruments.palette.floor,
-        "palette.directions": instruments.palette.directions,
-        "fingerprints": np.frombuffer(b"".join(profile.fingerprints), np.uint8).reshape(-1, 16),
+        **own_tensors,
+        "fingerprints": np.frombuffer(b"".join(reference.fingerprints), np.uint8).reshape(-1, 16),
         "humans.offsets": np.cumsum([0, *map(len, humans)], dtype=np.int64),
         "humans.player": np.array([human.player for human in humans], np.int64),
         "humans.network": np.array([human.network for human in humans], np.int64),
     }
-    for name, shape in _shapes(instruments.timing).items():
+    for name, shape in _shapes(extractor).items():
         parts = [np.empty((0, *shape), np.float16), *(getattr(human, name) for human in humans)]
         tensors[f"humans.{name}"] = np.concatenate(parts)
-    for number, weights in enumerate(instruments.weights):
+    for number, weights in enumerate(extractor.weights):
         tensors.update({f"network{number}.{name}": array for name, array in weights.items()})
     return header, tensors
 
 
-def from_file(stored: StoredModel) -> Profile:
-    """A profile, with every setting checked before anything is built from it."""
+def from_file(stored: StoredModel) -> Reference:
+    """A reference, with every setting checked before anything is built from it."""
     header = stored.header
     architecture = check_architecture(**header["architecture"])
     preparation = _preparation(**header["preprocessing"])
@@ -96,15 +102,14 @@ def from_file(stored: StoredModel) -> Profile:
         raise TypeError("its codec is not text")
     control = header["control_auroc"]
     weights = tuple(architecture.read_weights(stored, f"network{n}.") for n in range(n_networks))
-    palette = Palette(
-        stored.tensor("palette.floor", np.float32, 3).clip(0, 255),
-        stored.tensor("palette.directions", np.float32, COLORS, 3).clip(-1, 1),
-        bool(header["by_shade"]),
-    )
-    return Profile(
-        Instruments(architecture, preparation, timing, palette, weights),
+    name = header.get("features", ColorMotion.name)  # format 1 had no other
+    check_choice("its feature set", name, FEATURE_SETS)
+    features = FEATURE_SETS[name].from_file(stored)
+    extractor = Extractor(architecture, preparation, timing, features, weights)
+    return Reference(
+        extractor,
         header["codec"],
-        _humans(stored, timing, n_networks),
+        _humans(stored, extractor),
         tuple(row.tobytes() for row in stored.tensor("fingerprints", np.uint8, None, 16)),
         check_number("baseline_regularity", header["baseline_regularity"], 0, 1),
         check_number("usual_error", header["usual_error"], 0, 1e4),
@@ -129,23 +134,23 @@ def _preparation(
     )
 
 
-def _shapes(timing: Timing) -> dict[str, tuple[int, ...]]:
-    window = timing.window
-    return {"motion": (window, N_MOTION), "latent": (window, N_NETWORK), "stills": (N_STILL,)}
+def _shapes(extractor: Extractor) -> dict[str, tuple[int, ...]]:
+    window, (motion, latent, stills) = extractor.timing.window, extractor.features.widths
+    return {"motion": (window, motion), "latent": (window, latent), "stills": (stills,)}
 
 
-def _humans(stored: StoredModel, timing: Timing, n_networks: int) -> tuple[Windows, ...]:
+def _humans(stored: StoredModel, extractor: Extractor) -> tuple[Windows, ...]:
     total = check_whole("windows", len(stored.tensors["humans.stills"]), 0, MAX_REFERENCE_WINDOWS)
     arrays = [
         stored.tensor(f"humans.{name}", np.float16, total, *shape)
-        for name, shape in _shapes(timing).items()
+        for name, shape in _shapes(extractor).items()
     ]
     cuts = stored.offsets("humans.offsets", total, least=1).tolist()
     count = check_whole("recordings", len(cuts) - 1, 0, MAX_REFERENCES)
     players, networks = (
         stored.tensor(f"humans.{name}", np.int64, count).tolist() for name in ("player", "network")
     )
-    if not set(networks) <= set(range(n_networks)):
+    if not set(networks) <= set(range(len(extractor.weights))):
         raise ValueError("a human belongs to a network that is not there")
     if 1 < len(set(players)) < len(set(zip(players, networks, strict=True))):
         raise ValueError("a human belongs to both networks")

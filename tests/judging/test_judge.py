@@ -1,17 +1,19 @@
 """The judge and typicality, on synthetic features of players who differ from each other."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, norm
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from playprint.likeness import ridge
-from playprint.likeness.features import regularity
-from playprint.likeness.judge import auroc, judge
-from playprint.likeness.typicality import typicalities
-from playprint.likeness.windows import Windows
+from playprint.judging import leave_pair_out
+from playprint.judging.judge import control_auroc, judge, pair_aurocs
+from playprint.judging.samples import Sample, by_player
+from playprint.judging.typicality import typicalities
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -21,17 +23,15 @@ def one_thread():
 
 
 def population(rng, count, shift=0.0, habits=0.5, windows=(2, 9), recordings=1):
-    """Each recording as both networks see it. Network 1 has other units than network 0."""
+    """Each sample in both views. The last features have other units in view 1 than in view 0."""
     people = []
     for player in range(count):
         habit = habits * rng.normal(size=10) + shift
         for _ in range(recordings):
             size = rng.integers(*windows)
-            values = (10 + habit + rng.normal(size=(size, 2, 10))).astype(np.float16)
-            motion, latent, stills = values[..., :6], values[..., 6:], rng.normal(size=(size, 3))
-            people.append(
-                [Windows(player, n, motion, (1 + 3 * n) * latent, stills) for n in (0, 1)]
-            )
+            rows = habit + rng.normal(size=(size, 10)) / 2**0.5
+            units = [np.repeat([1, 1 + view], [6, 4]) for view in (0, 1)]
+            people.append([Sample(player, rows * units[view], view, 4) for view in (0, 1)])
     return people
 
 
@@ -39,8 +39,12 @@ def held_out(people):
     return [views[views[0].player % 2] for views in people]
 
 
+def flat(people):
+    return [view for views in people for view in views]
+
+
 def verdict(humans, candidate, seed=0):
-    return judge(held_out(humans), [view for views in candidate for view in views], seed)
+    return judge(held_out(humans), flat(candidate), seed)
 
 
 def test_the_false_alarm_rate_is_at_most_nominal_when_players_differ_but_the_sides_do_not():
@@ -50,7 +54,7 @@ def test_the_false_alarm_rate_is_at_most_nominal_when_players_differ_but_the_sid
     for level in (0.01, 0.05, 0.2):  # no more alarms than that rate gives in so many trials
         assert (p_values <= level).sum() <= binom.ppf(0.95, len(p_values), level)
     assert p_values.mean() == pytest.approx(0.5, abs=0.07)
-    assert np.mean([v.recording_auroc for v in verdicts]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([v.sample_auroc for v in verdicts]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([v.interval[1] == 1 for v in verdicts]) >= 0.9
     assert all(v.interval[0] < v.interval[1] for v in verdicts)
 
@@ -58,21 +62,52 @@ def test_the_false_alarm_rate_is_at_most_nominal_when_players_differ_but_the_sid
 def test_perfect_separation_leaves_an_interval_that_narrows_with_more_players():
     rng = np.random.default_rng(0)
     few, many = (verdict(population(rng, n), population(rng, n, shift=9)) for n in (4, 24))
-    assert (few.likeness, few.recording_auroc, many.likeness) == (0, 1, 0)
+    assert (few.likeness, few.sample_auroc, many.likeness) == (0, 1, 0)
     assert few.interval[0] == 0 and few.interval[1] > 2 * many.interval[1] > 0
     assert few.p_value == few.least_p_value == pytest.approx(2 / 36)  # C(4, 2) ways, twice
     assert many.p_value == 1 / 2000
 
 
-def test_longer_play_tells_more_and_single_frames_tell_nothing():
+def test_longer_play_tells_more():
     rng = np.random.default_rng(0)
     sides = (population(rng, 12, shift, habits=0.1, windows=(16, 17)) for shift in (0, 0.25))
     result = verdict(*sides)
-    areas = list(result.by_beats.values())
-    assert list(result.by_beats) == [1, 2, 4, 8, 16, 32]
-    assert areas == sorted(areas) and areas[0] < 0.75 and areas[-1] > 0.95
-    assert result.likeness == pytest.approx(2 * (1 - result.by_beats[2]))
-    assert result.single_frame_auroc == pytest.approx(0.5, abs=0.1)
+    areas = list(result.by_run.values())
+    assert list(result.by_run) == [1, 2, 4, 8, 16]
+    assert areas == sorted(areas) and areas[0] < 0.8 and areas[-1] > 0.95
+    assert result.likeness == pytest.approx(2 * (1 - result.by_run[1]))
+
+
+def test_one_row_a_player_reaches_the_auroc_of_the_best_classifier():
+    rng = np.random.default_rng(0)
+    humans, bots = (
+        by_player(rng.normal(size=(300, 4)) + shift, [f"p{n}" for n in range(300)])
+        for shift in (0, 0.5)
+    )
+    result = judge(humans, bots, 0)
+    assert result.sample_auroc == pytest.approx(norm.cdf(1 / 2**0.5), abs=0.04)  # 1 sigma apart
+    assert result.sample_auroc == control_auroc(humans, bots, 0) and result.p_value == 1 / 2000
+    assert control_auroc(humans, humans, 0, paired=True) == pytest.approx(0.5, abs=0.01)
+
+
+def test_people_on_both_sides_are_compared_with_themselves():
+    rng, players = np.random.default_rng(0), np.arange(12)
+    p_values = {0: [], 0.5: []}
+    for seed in range(20):
+        habits = rng.normal(size=(12, 4))
+        for shift, found in p_values.items():
+            before, after = (habits + 0.3 * rng.normal(size=(12, 4)) + by for by in (0, shift))
+            sides = by_player(before, players), by_player(after, players)
+            found.append(judge(*sides, seed, paired=True).p_value)
+    assert np.mean(p_values[0]) == pytest.approx(0.5, abs=0.15) and np.median(p_values[0.5]) < 0.01
+
+
+def test_judging_loads_nothing_of_frames_or_logs():
+    code = (
+        "import sys, playprint.judging.judge, playprint.judging.typicality; "
+        "sys.exit(bool({'torch', 'av', 'polars', 'numba'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.parametrize("blocks", [[0, 1, 2, 3, 4], [0, 1, 2, 0, 1]])
@@ -80,9 +115,9 @@ def test_each_fold_is_a_true_refit_and_each_pair_is_compared_once(blocks):
     rng = np.random.default_rng(0)
     rows, players, weights = rng.normal(size=(40, 7)), np.arange(40) % 5, rng.random(40)
     labels, compared = np.array([0.0, 0, 1, 1, 0]), np.zeros((5, 5), int)
-    for fold in ridge.folds(rows, players, weights, np.array(blocks)):
+    for fold in leave_pair_out.folds(rows, players, weights, np.array(blocks)):
         kept = ~np.isin(players, fold.players)
-        oracle = Ridge(ridge._PENALTY, fit_intercept=False)
+        oracle = Ridge(leave_pair_out._PENALTY, fit_intercept=False)
         oracle.fit(rows[kept], labels[players][kept], (weights / weights.sum())[kept])
         assert fold.weights(labels) == pytest.approx(oracle.coef_)
         assert fold.influence(rows) @ labels == pytest.approx(oracle.predict(rows))
@@ -92,7 +127,8 @@ def test_each_fold_is_a_true_refit_and_each_pair_is_compared_once(blocks):
 
 def test_auroc_with_ties_matches_scikit_learn():
     low, high = np.random.default_rng(0).integers(5, size=(2, 30)) + np.array([[0.0], [1]])
-    assert auroc(low, high) == pytest.approx(roc_auc_score([0] * 30 + [1] * 30, [*low, *high]))
+    table = pair_aurocs(np.concatenate([high, low]), np.repeat([1, 0], 30))
+    assert table[0, 1] == pytest.approx(roc_auc_score([0] * 30 + [1] * 30, [*low, *high]))
 
 
 @pytest.mark.parametrize("length", [1, 8, 40])
@@ -100,18 +136,12 @@ def test_typicality_is_near_uniform_for_new_humans_at_any_length(length):
     rng, ranks = np.random.default_rng(length), []
     for _ in range(20):
         humans = held_out(population(rng, 16, habits=0.3, windows=(3, 16), recordings=2))
-        ranks += typicalities(humans, population(rng, 12, 0, 0.3, (length, length + 1)), 2)
+        ranks += list(typicalities(humans, flat(population(rng, 12, 0, 0.3, (length, length + 1)))))
     assert np.mean(ranks) == pytest.approx(0.5, abs=0.07)
     assert np.mean(np.array(ranks) <= 0.1) <= 0.12
 
 
 def test_a_stranger_gets_the_least_typicality_there_is():
     rng = np.random.default_rng(0)
-    ranks = typicalities(held_out(population(rng, 8)), population(rng, 3, shift=6), 2)
+    ranks = typicalities(held_out(population(rng, 8)), flat(population(rng, 3, shift=6)))
     assert ranks == pytest.approx([1 / 9] * 3)
-
-
-def test_regularity_follows_equations_4_and_5():
-    errors = np.array([2, 4, 10], np.float32)
-    assert regularity(errors) == pytest.approx(np.mean([1, 1 - 2 / 10, 1 - 8 / 10]))
-    assert regularity(0 * errors) == 1

@@ -22,14 +22,14 @@ _BLOCK = 128  # frames written at a time
 _FRAME_BYTES = SIDE * SIDE * 3
 
 
-class FrameStore:
+class FrameCache:
     """A file that several threads add recordings to. It is read, not mapped into memory."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._lock = threading.Lock()
 
-    def add(self, frames: Iterable[Pixels]) -> Reel:
+    def add(self, frames: Iterable[Pixels]) -> CachedFrames:
         """Store one recording's (SIDE, SIDE, 3) frames."""
         stream, places, count = iter(frames), [], 0
         digest = hashlib.sha256()
@@ -40,7 +40,7 @@ class FrameStore:
                 places.append(self._file.seek(0, os.SEEK_END))
                 self._file.write(block)
                 self._file.flush()
-        return Reel(self, tuple(places), count, digest.digest()[:16])
+        return CachedFrames(self, tuple(places), count, digest.digest()[:16])
 
     def read(self, place: int, count: int) -> bytes:
         """`count` frames from a place in the file."""
@@ -50,10 +50,10 @@ class FrameStore:
 
 
 @dataclass(frozen=True)
-class Reel:
-    """One recording in a store."""
+class CachedFrames:
+    """One recording in a cache."""
 
-    store: FrameStore
+    cache: FrameCache
     places: tuple[int, ...]
     count: int
     fingerprint: bytes  # equal for recordings that show the same frames
@@ -66,7 +66,7 @@ class Reel:
         for block in range(first // _BLOCK, (last - 1) // _BLOCK + 1):
             low, high = max(first, block * _BLOCK), min(last, (block + 1) * _BLOCK)
             place = self.places[block] + (low - block * _BLOCK) * _FRAME_BYTES
-            parts.append(self.store.read(place, high - low))
+            parts.append(self.cache.read(place, high - low))
         frames = np.frombuffer(b"".join(parts), np.uint8).reshape(-1, SIDE, SIDE, 3)
         return np.asarray(frames.take(wanted - first, axis=0), np.uint8)
 
@@ -76,12 +76,12 @@ class NoRoomError(InputError):
 
 
 @contextmanager
-def frame_store() -> Iterator[FrameStore]:
-    """A store in a nameless temporary file, which even a killed process leaves nothing of."""
+def frame_cache() -> Iterator[FrameCache]:
+    """A cache in a nameless temporary file, which even a killed process leaves nothing of."""
     with _room():
         file = tempfile.TemporaryFile(prefix="playprint-")  # noqa: SIM115
     try:
-        yield FrameStore(file)
+        yield FrameCache(file)
     finally:
         with suppress(OSError):  # closing repeats a write that failed
             file.close()

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from playprint.errors import check_whole
 from playprint.likeness.devices import threads_each
@@ -28,6 +27,7 @@ PATIENCE = 3
 CHECKPOINT_SECONDS = 10
 
 _LEAST_EPOCH_CLIPS = 640  # so that three epochs of a few short recordings are a fair trial
+_MOMENTS = {"mean": "exp_avg", "square": "exp_avg_sq"}  # in a checkpoint, and in Adam's state
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,7 @@ class Trainer:
         self._at_once = recipe.clips_at_once if device == "cpu" else 16
         self._network = architecture.build(seed).to(device)
         self._best = self.final = weights_of(self._network)
-        self._moments = {
-            f"{moment}.{name}": torch.zeros_like(parameter)
-            for moment in ("mean", "square")
-            for name, parameter in self._network.named_parameters()
-        }
+        self._adam = torch.optim.Adam(self._network.parameters(), recipe.rate, eps=recipe.epsilon)
         count = min(recipe.validation_clips, 2 * len(held_out))
         self._held_out = held_out.draw(count, np.random.default_rng(seed))
         self._epoch = math.ceil(max(len(clips), _LEAST_EPOCH_CLIPS) / recipe.batch)
@@ -94,7 +90,8 @@ class Trainer:
             if time.monotonic() > deadline:
                 break
         with self._lock:
-            self._adam()
+            self._adam.param_groups[0]["lr"] = recipe.rate / (1 + recipe.decay * standing.steps)
+            self._adam.step()
             standing.steps += 1
         if standing.steps % self._epoch or math.isnan(loss := self._loss(stop)):
             return
@@ -114,7 +111,11 @@ class Trainer:
     def snapshot(self, prefix: str) -> tuple[dict[str, Any], Tensors]:
         """All that `resume` needs."""
         with self._lock:
-            arrays = {name: moment.cpu().numpy().copy() for name, moment in self._moments.items()}
+            arrays = {
+                f"{moment}.{name}": self._adam.state[p].get(key, 0 * p).numpy(force=True).copy()
+                for name, p in self._network.named_parameters()
+                for moment, key in _MOMENTS.items()
+            }
             for part, weights in (("now", weights_of(self._network)), ("best", self._best)):
                 arrays.update({f"{part}.{name}": array for name, array in weights.items()})
             return asdict(self.standing), {prefix + name: array for name, array in arrays.items()}
@@ -129,8 +130,11 @@ class Trainer:
         self._best = self._architecture.read_weights(stored, f"{prefix}best.")
         now = self._architecture.read_weights(stored, f"{prefix}now.")
         self._network.load_state_dict({name: torch.tensor(array) for name, array in now.items()})
-        for name, moment in self._moments.items():
-            moment.copy_(torch.tensor(stored.tensor(prefix + name, np.float32, *moment.shape)))
+        for moment, key in _MOMENTS.items():
+            arrays = self._architecture.read_weights(stored, f"{prefix}{moment}.")
+            for name, parameter in self._network.named_parameters():
+                self._adam.state[parameter][key] = parameter.new_tensor(arrays[name])
+                self._adam.state[parameter]["step"] = torch.tensor(float(self.standing.steps))
 
     def _loss(self, stop: threading.Event) -> float:
         """The mean squared error on the held-out clips; NaN if stopped."""
@@ -147,27 +151,6 @@ class Trainer:
         images = as_tensor(clips, self._network)[:, :, None]
         predicted, _ = self._network.run(images[:, 1 : 1 + CLIP], images[:, :1])
         return torch.nn.functional.mse_loss(predicted, images[:, -CLIP:]) * len(clips)
-
-    def _adam(self) -> None:
-        """Adam in its functional form, as the optimiser class takes seconds to import."""
-        recipe, steps = self._recipe, self.standing.steps
-        named = dict(self._network.named_parameters())
-        with torch.no_grad():
-            adam(
-                list(named.values()),
-                [parameter.grad for parameter in named.values() if parameter.grad is not None],
-                [self._moments[f"mean.{name}"] for name in named],
-                [self._moments[f"square.{name}"] for name in named],
-                [],
-                [torch.tensor(float(steps)) for _ in named],
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=recipe.rate / (1 + recipe.decay * steps),
-                weight_decay=0,
-                eps=recipe.epsilon,
-                maximize=False,
-            )
 
 
 def train(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-Matrix = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from playprint.judging.samples import Indices, Matrix, Sample, principal_axes, scales
 
 MAX_BLOCKS = 20  # more players than this are left out in blocks
-_COMPONENTS = 160
 _PENALTY = 1.5
+_INTERCEPT = 100.0  # so large a constant feature is as good as unpenalised
 
 
 @dataclass(frozen=True)
@@ -38,17 +37,38 @@ class Fold:
         return np.asarray(self._sums @ solved).T
 
 
-def principal_axes(rows: Matrix) -> Matrix:
-    """The directions in which centred rows vary most. The others would be shrunk away."""
-    count, width = rows.shape
-    size = min(count, width)
-    kept = min(_COMPONENTS, size)
-    gram = rows.T @ rows if width <= count else rows @ rows.T
-    values, vectors = np.linalg.eigh(gram)
-    values, vectors = values[size - kept :], vectors[:, size - kept :]
-    if width <= count:
-        return vectors
-    return np.asarray(rows.T @ vectors / np.sqrt(np.maximum(values, 1e-6)))
+def embedding(samples: Sequence[Sample]) -> Callable[[Sample], Matrix]:
+    """The map from a sample's rows to the regression's inputs. It uses no labels.
+
+    Each view has columns and an intercept of its own, and so its own weights.
+    """
+    views = sorted({sample.view for sample in samples})
+    groups = [np.vstack([sample.shared for sample in samples])] + [
+        np.vstack([sample.own for sample in samples if sample.view == view]) for view in views
+    ]
+    centres, spreads = [group.mean(0) for group in groups], [scales(group) for group in groups]
+    edges = np.cumsum([0] + [group.shape[1] for group in groups])
+
+    def standard(sample: Sample) -> Matrix:
+        wide, own = np.zeros((len(sample), edges[-1])), 1 + views.index(sample.view)
+        wide[:, : edges[1]] = (sample.shared - centres[0]) / spreads[0]
+        wide[:, edges[own] : edges[own + 1]] = (sample.own - centres[own]) / spreads[own]
+        return wide
+
+    axes = principal_axes(np.vstack([standard(sample) for sample in samples]))
+
+    def embed(sample: Sample) -> Matrix:
+        intercepts = _INTERCEPT * (np.array(views) == sample.view)
+        return np.hstack([standard(sample) @ axes, np.tile(intercepts, (len(sample), 1))])
+
+    return embed
+
+
+def stacked(samples: Sequence[Sample], points: list[Matrix]) -> tuple[Matrix, Indices, Matrix]:
+    """Rows, their players and their weights. A player with four times the play counts double."""
+    players = np.repeat([sample.player for sample in samples], list(map(len, points)))
+    seen_by = np.bincount([player for player, _ in {(s.player, s.view) for s in samples}])
+    return np.vstack(points), players, 1 / np.sqrt(np.bincount(players) * seen_by)[players]
 
 
 def folds(rows: Matrix, players: Indices, weights: Matrix, blocks: Indices) -> Iterator[Fold]:

@@ -12,10 +12,11 @@ from typing import Any, Self
 
 from playprint.errors import InputError, check_whole, collect_warnings
 from playprint.files import PathLike, check_target
+from playprint.likeness.compare import compare
+from playprint.likeness.cross_fit import Plan, cross_fit
 from playprint.likeness.devices import choose_device
-from playprint.likeness.fitting import Plan, fit_profile
-from playprint.likeness.profile import Profile, from_file, to_file
-from playprint.likeness.scoring import compare, warn_of_limits
+from playprint.likeness.evidence import warn_of_limits
+from playprint.likeness.reference import Reference, from_file, to_file
 from playprint.likeness.settings import (
     check_architecture,
     check_box,
@@ -75,7 +76,7 @@ class HumanLikeness:
         self.scheduler = scheduler
         self.random_state = random_state
         self.progress = progress
-        self._profile: Profile | None = None
+        self._reference: Reference | None = None
 
     def fit(
         self, humans: PathLike, *, checkpoint: PathLike | None = None, resume: bool = False
@@ -100,18 +101,41 @@ class HumanLikeness:
             resume,
         )
         with collect_warnings(), workers(self.n_jobs, self.scheduler, self.progress) as pool:
-            self._profile = fit_profile(humans, plan, pool)
-        warn_of_limits(self._profile)
+            self._reference = cross_fit(humans, plan, pool)
+        warn_of_limits(self._reference)
         return self
 
+    @property
+    def summary_(self) -> dict[str, Any]:
+        """What training came to, as `video train --json` prints it."""
+        reference = self._fitted()
+        return {
+            "n_recordings": len(reference.fingerprints),
+            "steps": list(reference.steps),
+            "baseline_regularity": reference.baseline_regularity,
+        }
+
     def compare(
-        self, /, *paths: PathLike, fps: float | None = None, **named_paths: PathLike
+        self,
+        /,
+        *paths: PathLike | tuple[str, PathLike],
+        fps: float | None = None,
+        **named_paths: PathLike,
     ) -> Comparison:
-        """Score candidates, each a folder of recordings or one recording.
+        """Score candidates, each a folder of recordings, one recording, or (name, either).
 
         `fps` is the candidates' frame rate, where their timestamps are missing or wrong.
         """
-        return self._compare([*((None, path) for path in paths), *named_paths.items()], fps)
+        pairs = [path if isinstance(path, tuple) else (None, path) for path in paths]
+        reference, named = self._fitted(), _named([*pairs, *named_paths.items()])
+        fps = None if fps is None else check_fps(fps)
+        device, seed = choose_device(self.device), self._seed()
+        with (
+            collect_warnings() as notes,
+            workers(self.n_jobs, self.scheduler, self.progress) as pool,
+        ):
+            result = compare(reference, named, fps, device, seed, pool)
+        return replace(result, warnings=tuple(notes))
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that scoring needs. `playprint.load` opens it."""
@@ -120,8 +144,8 @@ class HumanLikeness:
 
     @classmethod
     def _restore(cls, stored: StoredModel) -> Self:
-        profile = from_file(stored)
-        architecture, boxes = profile.instruments.architecture, profile.instruments.preparation
+        reference = from_file(stored)
+        architecture, boxes = reference.extractor.architecture, reference.extractor.preparation
         model = cls(
             preset=architecture.preset,
             images=architecture.images,
@@ -131,26 +155,13 @@ class HumanLikeness:
             random_state=stored.header["settings"]["random_state"],
         )
         model._seed()
-        model._profile = profile
+        model._reference = reference
         return model
 
-    def _compare(
-        self, candidates: Sequence[tuple[str | None, PathLike]], fps: float | None
-    ) -> Comparison:
-        profile, paths = self._fitted(), _named(candidates)
-        fps = None if fps is None else check_fps(fps)
-        device, seed = choose_device(self.device), self._seed()
-        with (
-            collect_warnings() as notes,
-            workers(self.n_jobs, self.scheduler, self.progress) as pool,
-        ):
-            result = compare(profile, paths, fps, device, seed, pool)
-        return replace(result, warnings=tuple(notes))
-
-    def _fitted(self) -> Profile:
-        if self._profile is None:
+    def _fitted(self) -> Reference:
+        if self._reference is None:
             raise InputError("This HumanLikeness is not trained yet. Call fit(humans) first.")
-        return self._profile
+        return self._reference
 
     def _seed(self) -> int:
         return check_whole("random_state", self.random_state, 0, 2**32 - 1)

@@ -10,28 +10,21 @@ from typing import TypeVar
 import numpy as np
 
 from playprint.errors import InputError, warn
-from playprint.likeness.features import (
-    Timing,
-    network_features,
-    per_beat,
-    regularity,
-    still_features,
-)
-from playprint.likeness.moments import Yardstick, find_moments, replay
-from playprint.likeness.motion import motion_features
+from playprint.likeness.feature_set import FeatureSet, Floats, Timing
+from playprint.likeness.moments import MomentScale, find_moments, replay
 from playprint.likeness.network import Network
-from playprint.likeness.palette import Floats, Palette
+from playprint.likeness.network_features import network_features, regularity
 from playprint.likeness.predictor import Architecture
 from playprint.likeness.windows import MAX_WINDOWS, Windows, cut, spread
 from playprint.modelfile import Tensors
 from playprint.parallel import Workers
 from playprint.results.comparison import Moment
 from playprint.video.clips import CLIP
+from playprint.video.frame_cache import CachedFrames, FrameCache, NoRoomError, frame_cache
 from playprint.video.frames import read_capture
 from playprint.video.pictures import Capture, Pixels
 from playprint.video.prepare import Preparation
 from playprint.video.recordings import Recording
-from playprint.video.store import FrameStore, NoRoomError, Reel, frame_store
 
 Value = TypeVar("Value")
 
@@ -40,16 +33,16 @@ _CONTROL_WINDOWS = 2  # of a human recording, to shuffle
 
 
 @dataclass(frozen=True)
-class Instruments:
+class Extractor:
     """All that is needed to measure a recording. A cluster is sent it once."""
 
     architecture: Architecture
     preparation: Preparation
     timing: Timing
-    palette: Palette
+    features: FeatureSet
     weights: tuple[Tensors, ...]  # one set a network
     device: str = "cpu"
-    yardstick: Yardstick | None = None  # for moments
+    scale: MomentScale | None = None  # for moments
     fps: float | None = None  # replaces the recordings' timestamps
     threads: int = 1  # for decoding
 
@@ -60,19 +53,19 @@ class Instruments:
 
 
 @dataclass(frozen=True)
-class Job:
+class Task:
     """A recording to measure."""
 
     recording: Recording
     player: int
     networks: tuple[int, ...]
-    reel: Reel | None = None  # its frames, if they are on this machine already
+    cached: CachedFrames | None = None  # its frames, if they are on this machine already
     shuffle_seed: int | None = None  # set for a human, to measure the positive control too
     n_replays: int = 0
 
 
 @dataclass(frozen=True)
-class Trace:
+class Measurement:
     """What is kept of a recording once its frames are gone."""
 
     recording: Recording
@@ -81,57 +74,61 @@ class Trace:
     count: int  # frames
     regularity: float
     errors: Floats  # the mean in each of a few hundred stretches
-    views: tuple[Windows, ...]  # one a network; if it is shorter than a window, one short window
+    views: tuple[
+        Windows, ...
+    ]  # one a network that adds features; a short recording has one short window
     shuffled: Windows | None = None
     moments: tuple[Moment, ...] = ()
 
     @property
-    def frozen(self) -> bool:
-        """Whether it has windows, and nothing moves in them."""
-        return bool(self.views and self.views[0].frozen().all())
+    def beats(self) -> int:
+        """The length of its windows, which is less than the model's if the recording is short."""
+        return int(self.views[0].motion.shape[1]) if self.views else 0
 
 
-def measure(instruments: Instruments, job: Job) -> Trace | InputError:
+def measure(extractor: Extractor, task: Task) -> Measurement | InputError:
     """Measure a recording, or return why it cannot be read."""
-    with frame_store() as store:
+    with frame_cache() as cache:
         try:
-            capture = read_capture(job.recording.location)
-            reel = job.reel or stored(
-                store,
-                job.recording,
-                instruments.preparation.frames(
-                    job.recording.location, capture, instruments.fps, instruments.threads
+            capture = read_capture(task.recording.location)
+            cached = task.cached or cache_frames(
+                cache,
+                task.recording,
+                extractor.preparation.frames(
+                    task.recording.location, capture, extractor.fps, extractor.threads
                 ),
-                instruments.architecture.horizon,
+                extractor.architecture.horizon,
             )
         except InputError as error:
             return error
-        errors, motion, latents = _series(instruments, reel, job.networks)
-        scored = [series[instruments.architecture.horizon :] for series in errors]
-        stretches = np.array_split(np.mean(errors, 0), min(reel.count, _CHART_POINTS))
-        trace = Trace(
-            job.recording,
-            replace(capture, fps=instruments.fps or capture.fps),
-            reel.fingerprint,
-            reel.count,
+        errors, motion, latents = _series(extractor, cached, task.networks)
+        scored = [series[extractor.architecture.horizon :] for series in errors]
+        stretches = np.array_split(np.mean(errors, 0), min(cached.count, _CHART_POINTS))
+        measurement = Measurement(
+            task.recording,
+            replace(capture, fps=extractor.fps or capture.fps),
+            cached.fingerprint,
+            cached.count,
             float(np.mean([regularity(series) for series in scored])),
             np.array([stretch.mean() for stretch in stretches]),
-            _views(instruments, job, reel, motion, latents),
+            _views(extractor, task, cached, motion, latents),
         )
-        if job.shuffle_seed is not None:
-            return replace(trace, shuffled=_control(instruments, job, reel, store))
-        return replace(trace, moments=_moments(instruments, job, reel, motion, latents))
+        if task.shuffle_seed is not None:
+            return replace(measurement, shuffled=_control(extractor, task, cached, cache))
+        return replace(measurement, moments=_moments(extractor, task, cached, motion, latents))
 
 
-def stored(store: FrameStore, recording: Recording, frames: Iterable[Pixels], horizon: int) -> Reel:
-    """A recording's frames in a store, if there are enough for a clip."""
-    reel = store.add(frames)
-    if reel.count < CLIP + horizon:
+def cache_frames(
+    cache: FrameCache, recording: Recording, frames: Iterable[Pixels], horizon: int
+) -> CachedFrames:
+    """A recording's frames in a cache, if there are enough for a clip."""
+    cached = cache.add(frames)
+    if cached.count < CLIP + horizon:
         raise InputError(
-            f"{recording.path} is shorter than a clip: it has {reel.count} frames at the model's "
+            f"{recording.path} is shorter than a clip: it has {cached.count} frames at the model's "
             f"frame rate, and a clip takes {CLIP + horizon}. Record for longer, or check --fps."
         )
-    return reel
+    return cached
 
 
 def readable(outcomes: Iterable[Value | InputError], where: object) -> Iterator[Value]:
@@ -170,61 +167,65 @@ def each(
 
 
 def _series(
-    instruments: Instruments, reel: Reel, networks: Sequence[int]
+    extractor: Extractor, cached: CachedFrames, networks: Sequence[int]
 ) -> tuple[list[Floats], Floats, list[Floats]]:
     """Each network's error a frame; motion features a beat; each network's features a beat."""
-    timing = instruments.timing
+    timing = extractor.timing
     measured = [
-        network_features(instruments.networks[network], instruments.architecture, reel, timing)
+        network_features(extractor.networks[network], extractor.architecture, cached, timing)
         for network in networks
     ]
-    motion = per_beat(motion_features(reel, instruments.palette, timing.span), timing.beat)
+    motion = extractor.features.beats(cached, timing)
     return [errors for errors, _ in measured], motion, [latent for _, latent in measured]
 
 
 def _views(
-    instruments: Instruments, job: Job, reel: Reel, motion: Floats, latents: list[Floats]
+    extractor: Extractor, task: Task, cached: CachedFrames, motion: Floats, latents: list[Floats]
 ) -> tuple[Windows, ...]:
     if not len(motion):
         return ()
-    window = min(instruments.timing.window, len(motion))
-    length = window * instruments.timing.beat
+    window = min(extractor.timing.window, len(motion))
+    length = window * extractor.timing.beat
     middles = spread(len(motion) // window, MAX_WINDOWS) * length + length // 2
-    frames = np.vstack([reel.read(middle, middle + 1) for middle in middles])
-    stills = still_features(frames, instruments.palette).astype(np.float16)
+    frames = np.vstack([cached.read(middle, middle + 1) for middle in middles])
+    stills = extractor.features.stills(frames).astype(np.float16)
     moving = cut(motion, window)
+    if not extractor.features.widths[1]:
+        return (Windows(task.player, 0, moving, moving[..., :0], stills),)
     return tuple(
-        Windows(job.player, network, moving, cut(latent, window), stills)
-        for network, latent in zip(job.networks, latents, strict=True)
+        Windows(task.player, network, moving, cut(latent, window), stills)
+        for network, latent in zip(task.networks, latents, strict=True)
     )
 
 
-def _control(instruments: Instruments, job: Job, reel: Reel, store: FrameStore) -> Windows | None:
+def _control(
+    extractor: Extractor, task: Task, cached: CachedFrames, cache: FrameCache
+) -> Windows | None:
     """A few of a recording's windows, each with its frames in random order."""
-    rng = np.random.default_rng(job.shuffle_seed)
-    length = instruments.timing.span
-    starts = spread(reel.count // length, _CONTROL_WINDOWS) * length
+    rng = np.random.default_rng(task.shuffle_seed)
+    length = extractor.timing.span
+    starts = spread(cached.count // length, _CONTROL_WINDOWS) * length
     if not len(starts):
         return None
-    mixed = store.add(
-        frame for start in starts for frame in rng.permutation(reel.read(start, start + length))
+    mixed = cache.add(
+        frame for start in starts for frame in rng.permutation(cached.read(start, start + length))
     )
-    _, motion, latents = _series(instruments, mixed, job.networks)
-    return _views(instruments, job, mixed, motion, latents)[0]
+    _, motion, latents = _series(extractor, mixed, task.networks)
+    return _views(extractor, task, mixed, motion, latents)[0]
 
 
 def _moments(
-    instruments: Instruments, job: Job, reel: Reel, motion: Floats, latents: list[Floats]
+    extractor: Extractor, task: Task, cached: CachedFrames, motion: Floats, latents: list[Floats]
 ) -> tuple[Moment, ...]:
-    beat, rate = instruments.timing.beat, instruments.preparation.rate
-    found = find_moments(motion, latents, instruments.yardstick, instruments.timing.window)
+    beat, rate = extractor.timing.beat, extractor.preparation.rate
+    found = find_moments(motion, latents, extractor.scale, extractor.timing.window)
     moments = []
     for rank, (beats, surprise) in enumerate(found):
         frames = range(beats.start * beat, beats.stop * beat)
         shown = None
-        if rank < job.n_replays:
-            network, span = instruments.networks[0], instruments.timing.span
-            shown = replay(network, instruments.architecture, reel, frames, span)
+        if rank < task.n_replays:
+            network, span = extractor.networks[0], extractor.timing.span
+            shown = replay(network, extractor.architecture, cached, frames, span)
         times = (round(frames.start / rate, 3), round(frames.stop / rate, 3))
         moments.append(Moment(*times, surprise, shown))
     return tuple(moments)

@@ -1,0 +1,76 @@
+"""Rows of numbers with their players: all that this package sees of any play."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Rows = NDArray[np.floating[Any]]
+Matrix = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+_COMPONENTS = 160
+_FLOOR = 0.5  # of the mean variance
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of one player's play, such as a recording, as (rows, features) in order of time.
+
+    Where features are cross-fitted, the last `n_own` of them can be compared only within one
+    `view`. A human is then given in the one view that was fitted without them, and other play
+    once in each view.
+    """
+
+    player: int
+    rows: Rows
+    view: int = 0
+    n_own: int = 0
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def shared(self) -> Rows:
+        """The features that are the same in every view."""
+        return self.rows[:, : self.rows.shape[1] - self.n_own]
+
+    @property
+    def own(self) -> Rows:
+        """The features of this view alone."""
+        return self.rows[:, self.rows.shape[1] - self.n_own :]
+
+
+def by_player(rows: Rows, players: ArrayLike) -> list[Sample]:
+    """A sample for each player, in sorted order, given the player of each row."""
+    owners = np.unique(np.asarray(players), return_inverse=True)[1]
+    groups = np.split(rows[np.argsort(owners, kind="stable")], np.bincount(owners).cumsum()[:-1])
+    return [Sample(player, group) for player, group in enumerate(groups)]
+
+
+def n_players(samples: Sequence[Sample]) -> int:
+    """How many players made these samples."""
+    return len({sample.player for sample in samples})
+
+
+def scales(rows: Rows) -> Matrix:
+    """Each feature's spread, with a floor so that one that hardly varies is not magnified."""
+    variance = rows.var(0, dtype=np.float64)
+    return np.asarray(np.sqrt(variance + _FLOOR * variance.sum() / max(1, len(variance)) + 1e-8))
+
+
+def principal_axes(rows: Matrix) -> Matrix:
+    """The directions in which centred rows vary most. The others would be shrunk away."""
+    count, width = rows.shape
+    size = min(count, width)
+    kept = min(_COMPONENTS, size)
+    gram = rows.T @ rows if width <= count else rows @ rows.T
+    values, vectors = np.linalg.eigh(gram)
+    values, vectors = values[size - kept :], vectors[:, size - kept :]
+    if width <= count:
+        return vectors
+    return np.asarray(rows.T @ vectors / np.sqrt(np.maximum(values, 1e-6)))

@@ -1,0 +1,99 @@
+"""What the humans and a candidate's recordings can support, with a warning where they cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from playprint.errors import counted, warn
+from playprint.judging.judge import MIN_HUMANS
+from playprint.likeness.extractor import Measurement
+from playprint.likeness.reference import Reference
+from playprint.video.captures import differences
+from playprint.video.recordings import named
+
+MIN_REFERENCES = 2
+LEAST_CONTROL_AUROC = 0.8
+
+_FEW_REFERENCES = 19  # below this, typicality cannot reach 0.05
+
+
+def warn_of_limits(reference: Reference) -> None:
+    """Say which figures a reference's humans cannot support."""
+    count, players = len(reference.humans), reference.n_players
+    if count < MIN_REFERENCES:
+        warn(
+            f"Typicality is null: it needs at least {MIN_REFERENCES} human recordings, so that "
+            "each can be held out. Train on more."
+        )
+    elif count < _FEW_REFERENCES:
+        warn(
+            f"With {count} human recordings, typicality cannot go below 1/{count + 1} = "
+            f"{1 / (count + 1):.2f}. It takes {_FEW_REFERENCES} to reach 0.05."
+        )
+    if count >= MIN_REFERENCES and players == 1:
+        warn(
+            "The human recordings are all one player's, so typicality says how like that player "
+            "a recording is. If they are different people's, give each a sub-folder."
+        )
+    if players < MIN_HUMANS:
+        warn(
+            f"The judge's figures are null: it needs at least {MIN_HUMANS} human players, and the "
+            f"model has {max(players, 1)}. Train on more players, one sub-folder each."
+        )
+    elif not can_judge(reference):
+        warn(
+            "The judge's figures are null: it failed its positive control, telling human play "
+            f"from the same frames shuffled (AUROC {reference.control_auroc or 0:.2f}, below "
+            f"{LEAST_CONTROL_AUROC}). Crop to where the play is, or train on more of it."
+        )
+
+
+def can_judge(reference: Reference) -> bool:
+    """Whether there are enough humans for a judge, and it passed its positive control."""
+    passed = (reference.control_auroc or 0) >= LEAST_CONTROL_AUROC
+    return passed and reference.n_players >= MIN_HUMANS
+
+
+def captured_alike(reference: Reference, name: str, measurements: Sequence[Measurement]) -> bool:
+    """Whether a candidate was captured as the humans were, with a warning if not."""
+    if untimed := sum(measurement.capture.fps is None for measurement in measurements):
+        warn(
+            f"{name}: no timestamps in {counted(untimed, 'recording')}; assuming the humans' "
+            f"{reference.capture.fps:.4g} frames a second. Pass --fps if that is wrong."
+        )
+    if odd := differences([measurement.capture for measurement in measurements], reference.capture):
+        warn(
+            f"{name}: its capture differs from the humans' ({odd}). Frames are resampled to "
+            "match, but the scores may reflect the capture and not the play. Record both alike."
+        )
+    return not odd
+
+
+def admissible(
+    reference: Reference, name: str, measurements: Sequence[Measurement]
+) -> list[Measurement]:
+    """The recordings that the judge may use: new, distinct, and at least a window long."""
+    seen, copies, short = [], [], []
+    usable: dict[bytes, Measurement] = {}
+    for measurement in measurements:
+        if measurement.fingerprint in reference.fingerprints:
+            seen.append(measurement.recording)
+        elif measurement.beats < reference.extractor.timing.window:
+            short.append(measurement.recording)
+        elif usable.setdefault(measurement.fingerprint, measurement) is not measurement:
+            copies.append(measurement.recording)
+    for recordings, fault, effect in (
+        (seen, "in the training set", "Their own scores flatter them."),
+        (
+            copies,
+            "as duplicates of others",
+            "If the agent is deterministic, vary its seed or start.",
+        ),
+        (short, "shorter than a window", "Record for longer."),
+    ):
+        if recordings:
+            warn(
+                f"{name}: the judge leaves out {counted(len(recordings), 'recording')} {fault}"
+                f": {named(recordings)}. {effect}"
+            )
+    return list(usable.values())

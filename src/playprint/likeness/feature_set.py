@@ -1,0 +1,86 @@
+"""What a model measures in play: features for each beat, which is about a second of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.judging.samples import Rows
+from playprint.modelfile import StoredModel, Tensors
+from playprint.video.frame_cache import CachedFrames
+from playprint.video.pictures import Pixels
+
+Floats = NDArray[np.float32]
+
+WINDOW_BEATS = 6
+MAX_BEAT = 60
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Frames in a beat, and beats in a window: the stretch of play that is judged."""
+
+    beat: int
+    window: int
+
+    @property
+    def span(self) -> int:
+        """Frames in a window."""
+        return self.beat * self.window
+
+    @classmethod
+    def fitting(cls, rate: float, lengths: Iterable[int]) -> Timing:
+        """Six beats of a second, or less if a fifth of the recordings lack two such windows."""
+        room = int(np.quantile(list(lengths), 0.2, method="lower")) // 2
+        beat = max(4, min(round(rate), MAX_BEAT, room))
+        return cls(beat, max(1, min(WINDOW_BEATS, room // beat)))
+
+
+class FeatureSet(Protocol):
+    """One way to measure play. A model's file holds its name and whatever it has learned."""
+
+    name: ClassVar[str]
+
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        """How many features it takes from a beat's motion, from a network, and from one frame."""
+
+    def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
+        """(beats, features) of a recording's motion."""
+
+    def pool(self, stretches: Rows) -> Floats:
+        """(stretches, beats, features) of motion as a row for each stretch, to be judged."""
+
+    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+        """In which of (windows, beats, features) nothing moves."""
+
+    def stills(self, frames: Pixels) -> Floats:
+        """(frames, features) that show the scene and none of the motion."""
+
+    def to_file(self) -> tuple[dict[str, Any], Tensors]:
+        """Its part of a model file's header and tensors."""
+
+    @classmethod
+    def from_file(cls, stored: StoredModel) -> Self:
+        """The feature set in a model file, checked."""
+
+
+def per_beat(chunks: Iterable[Floats], beat: int) -> Floats:
+    """Average rows of per-frame features over whole beats."""
+    means, rest = [], None
+    for chunk in chunks:
+        rows = chunk if rest is None else np.vstack([rest, chunk])
+        whole = len(rows) - len(rows) % beat
+        means.append(rows[:whole].reshape(-1, beat, rows.shape[1]).mean(1))
+        rest = rows[whole:]
+    return np.vstack(means)
+
+
+def root_mean(stretches: Rows) -> Floats:
+    """Each stretch's mean. Most features count rare events, whose spread the root evens out."""
+    means = stretches.mean(1, dtype=np.float32)
+    return np.asarray(np.copysign(np.sqrt(abs(means)), means), np.float32)

@@ -1,0 +1,118 @@
+"""Putting measured recordings to `judging`: the typicality of each, and a candidate's verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import median
+
+from numpy.lib.stride_tricks import sliding_window_view
+
+from playprint.errors import warn
+from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, control_auroc, judge
+from playprint.judging.typicality import typicalities
+from playprint.likeness.evidence import MIN_REFERENCES, admissible, can_judge
+from playprint.likeness.extractor import Measurement
+from playprint.likeness.reference import Reference
+from playprint.progress import Report
+from playprint.results.comparison import Candidate, TimeToTell
+from playprint.video.recordings import named
+
+_JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings
+_UNLIKE_LENGTHS = 3  # times longer or shorter
+
+
+def rank_recordings(
+    reference: Reference, measurements: Sequence[Measurement], report: Report
+) -> list[float | None]:
+    """Each recording's typicality."""
+    features, ranks = reference.extractor.features, list[float | None]([None] * len(measurements))
+    if len(reference.humans) < MIN_REFERENCES:
+        return ranks
+    if short := [each.recording for each in measurements if not each.views]:
+        warn(f"Typicality is null, as it needs about a second of play, for {named(short)}.")
+    frozen = [bool(m.views) and features.frozen(m.views[0].motion).all() for m in measurements]
+    for beats in {each.beats for each in measurements} - {0}:
+        alike = [index for index, each in enumerate(measurements) if each.beats == beats]
+        humans = [human.opening(beats) for human in reference.humans]
+        found = typicalities(
+            [human.sample(features) for human in humans],
+            [view.sample(features) for index in alike for view in measurements[index].views],
+            partial(report, "Ranking recordings"),
+        )
+        for index, rank in zip(alike, found.tolist(), strict=True):
+            ranks[index] = rank
+            if frozen[index]:
+                # Most features count rare events, so a short freeze lies close to the norm. It
+                # ranks no higher than the share of the humans' play that is frozen as long.
+                length = len(measurements[index].views[0])
+                shares = (
+                    sliding_window_view(features.frozen(h.motion), min(length, len(h)))
+                    .all(1)
+                    .mean()
+                    for h in humans
+                )
+                ranks[index] = min(rank, float((1 + sum(shares)) / (1 + len(humans))))
+    if still := [
+        m.recording for m, is_frozen in zip(measurements, frozen, strict=True) if is_frozen
+    ]:
+        warn(f"Nothing moves in {named(still)}. Check the capture, and the model's crop and masks.")
+    return ranks
+
+
+def judged(
+    reference: Reference, candidate: Candidate, measurements: list[Measurement], seed: int
+) -> Candidate:
+    """A candidate with the judge's figures, where its recordings can support them."""
+    evidence = admissible(reference, candidate.name, measurements)
+    most = max(2, _JUDGED_WINDOWS // max(1, len(evidence)))
+    views = [view.thinned(most) for measurement in evidence for view in measurement.views]
+    if not can_judge(reference):
+        return candidate
+    players = len({view.player for view in views})
+    if players < MIN_PLAYERS:
+        why = "; a sub-folder is one player, and so is a recording outside one"
+        if players < len({measurement.recording.player for measurement in measurements}):
+            why = " without the recordings that it leaves out"
+        warn(
+            f"{candidate.name}: the judge's figures are null. It needs at least {MIN_PLAYERS} "
+            f"players and has {players}{why}. Go by typicality."
+        )
+        return candidate
+    extractor, sides = reference.extractor, (reference.humans, views)
+    features, timing, rate = extractor.features, extractor.timing, extractor.preparation.rate
+    parts = [beats for beats in (1, 2, 3) if beats < timing.window]
+    recuts = [[each.sample(features, beats) for side in sides for each in side] for beats in parts]
+    humans, others = ([each.sample(features) for each in side] for side in sides)
+    verdict = judge(humans, others, seed, recuts=recuts)
+    humans, others = ([each.still_sample() for each in side] for side in sides)
+    testable = verdict.least_p_value <= SIGNIFICANT
+    if not testable:
+        warn(
+            f"{candidate.name}: p_value is null, since {reference.n_players} human players "
+            f"and {players} of its own could never give less than {verdict.least_p_value:.2f}. "
+            "It takes 5 of each. Go by typicality."
+        )
+    areas = dict(zip(parts, verdict.by_recut, strict=True))
+    areas |= {run * timing.window: area for run, area in verdict.by_run.items()}
+    curve = [TimeToTell(round(n * timing.beat / rate, 3), area) for n, area in areas.items()]
+    whole = round(median(recording._seconds for recording in candidate.recordings), 3)
+    ratio = max(whole / reference.usual_seconds, reference.usual_seconds / whole)
+    if ratio > _UNLIKE_LENGTHS and verdict.p_value <= SIGNIFICANT:
+        warn(
+            f"{candidate.name}: its recordings last about {whole:.0f} s and the humans' "
+            f"{reference.usual_seconds:.0f} s, so the judge may be telling one stage of the game "
+            "from another. Compare the same stretch of play on both sides."
+        )
+    whole = max(whole, curve[0].seconds)
+    curve = [point for point in curve if point.seconds < whole]
+    return replace(
+        candidate,
+        human_likeness=verdict.likeness,
+        human_likeness_interval=verdict.interval,
+        recording_auroc=verdict.sample_auroc,
+        p_value=verdict.p_value if testable else None,
+        single_frame_auroc=control_auroc(humans, others, seed),
+        time_to_tell=(*curve, TimeToTell(whole, verdict.sample_auroc)),
+    )
