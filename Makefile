@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := -m pip install --quiet --constraint constraints.txt --editable
 INSTALL := $(BIN)/python $(PIP)
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint lowest benchmarks
 
 demo: .venv/.demo
 	$(BIN)/playprint demo
@@ -15,6 +15,13 @@ lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+# The tests, on the oldest version of each dependency that pyproject.toml allows.
+lowest: .venv/.test
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --torch-backend cpu --editable ".[test]"
+	.venv-lowest/bin/pytest
 
 benchmarks: .venv-benchmarks/.ready
 	.venv-benchmarks/bin/python benchmarks/all.py $(DATA)
