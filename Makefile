@@ -17,10 +17,12 @@ lint: .venv/.test
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
 
-# The tests, on the oldest version of each dependency that pyproject.toml allows.
-lowest: .venv/.test
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
-	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --torch-backend cpu --editable ".[test]"
+# The tests, on the oldest version of each dependency that pyproject.toml allows. It needs uv.
+lowest:
+	uv venv --quiet --clear --python $(PYTHON) .venv-lowest
+	uv pip install --quiet --python .venv-lowest --resolution lowest-direct --requirements pyproject.toml \
+		--extra video --extra games --extra dask --extra pandas
+	uv pip install --quiet --python .venv-lowest --editable ".[test]"
 	.venv-lowest/bin/pytest
 
 benchmarks: .venv-benchmarks/.ready
