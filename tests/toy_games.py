@@ -50,6 +50,11 @@ def rate_of(path):
         return float(video.streams.video[0].average_rate)
 
 
+def times_of(path):
+    with av.open(str(path)) as video:
+        return [frame.time for frame in video.decode(video=0)]
+
+
 def events_of(folder, column=None):
     with (folder / "events.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

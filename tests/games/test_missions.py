@@ -25,3 +25,17 @@ def test_groups_share_their_lengths_and_mix_of_actions():
 def test_no_players_is_an_error():
     with pytest.raises(InputError, match="n_players"):
         simulate(n_players=0)
+
+
+@pytest.mark.parametrize("source", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_seeds_the_log_and_none_leaves_it_to_chance(source):
+    seeds = (source(1), source(1), None, None)
+    first, again, fresh, other = (
+        list(simulate(n_players=3, random_state=s).sequences) for s in seeds
+    )
+    assert first == again != fresh != other
+
+
+def test_one_player_is_not_called_players(cli, tmp_path):
+    said = cli("simulate", "-o", tmp_path / "a.csv", "--players", 1).stdout
+    assert said.split()[-3:] == ["1", "simulated", "player"]

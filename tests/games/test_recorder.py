@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 import toy_games
 from gymnasium import spaces
-from toy_games import Toy, events_of, files_of, frames_of, picture, play, rate_of
+from gymnasium.wrappers import Autoreset
+from toy_games import Toy, events_of, files_of, frames_of, picture, play, rate_of, times_of
 
 import playprint
 from playprint import InputError, PlayprintWarning, Recorder
@@ -84,6 +85,7 @@ def test_a_name_stays_taken_while_its_video_or_its_rows_remain(tmp_path, player)
     assert second.read_text() == "precious"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="events.csv is not locked there")
 @pytest.mark.parametrize("player", [None, "Ana"])
 def test_recorders_can_share_a_folder(tmp_path, player):
     def record(action):
@@ -219,6 +221,11 @@ def test_actions_are_logged_by_name_where_the_game_has_one(tmp_path, game, actio
     assert events_of(tmp_path, "action") == logged
 
 
+def test_a_semicolon_cannot_start_a_formula_in_another_cell(tmp_path):
+    play(Recorder(named("a;=1+1", "b", "c"), tmp_path, player="x;=2"), [0, 1, 2])
+    assert (tmp_path / "events.csv").read_text().splitlines()[1] == '"x;=2",001,0.0000,"a;=1+1"'
+
+
 def test_continuous_actions_give_video_and_a_warning(tmp_path):
     with pytest.warns(PlayprintWarning, match="continuous"):
         env = Recorder(Toy(spaces.Box(-1, 1)), tmp_path)
@@ -231,6 +238,65 @@ def test_the_rate_is_the_option_or_else_the_games(tmp_path, own, asked, rate):
     play(Recorder(Toy(fps=own), tmp_path, fps=asked), [0, 0, 0])
     assert rate_of(tmp_path / "player-001/001.mkv") == rate
     assert float(events_of(tmp_path, "time")[1]) == 1 / rate
+
+
+class Skip(gymnasium.Wrapper):
+    """Repeats each action as many times as the action says, and tells nobody."""
+
+    def step(self, action):
+        for _ in range(action):
+            result = self.env.step(action)
+        return result
+
+
+def test_time_is_the_games_under_any_wrapper_that_skips_frames(tmp_path):
+    game = Toy(spaces.Discrete(9), length=12)
+    play(Recorder(Skip(game), tmp_path, player="A"), [2, 2, 6, 2])
+    assert events_of(tmp_path, "time") == ["0.0000", "0.2000", "0.4000", "1.0000"]
+    assert times_of(tmp_path / "A/001.mkv") == [0, 0.2, 0.4, 1, 1.2]
+    assert rate_of(tmp_path / "A/001.mkv") == 5
+    assert not {"step", "reset"} & vars(game).keys()
+
+
+@pytest.mark.parametrize("stated_by", ["option", "wrapper"])
+def test_a_rate_that_already_allows_for_skipping_is_kept(tmp_path, stated_by):
+    env = Skip(Toy(length=6))
+    if stated_by == "wrapper":
+        env.metadata = env.metadata | {"render_fps": 5}
+    play(Recorder(env, tmp_path, fps=5 if stated_by == "option" else None), [2, 2, 2])
+    assert events_of(tmp_path, "time") == ["0.0000", "0.2000", "0.4000"]
+
+
+def test_two_seconds_of_preprocessed_atari_last_two_seconds(tmp_path):
+    gymnasium.register_envs(pytest.importorskip("ale_py"))
+    game = gymnasium.make("ALE/MsPacman-v5", frameskip=1, render_mode="rgb_array")
+    with Recorder(gymnasium.wrappers.AtariPreprocessing(game), tmp_path, player="A") as env:
+        play(env, [1] * 30)
+    assert (rate_of(tmp_path / "A/001.mkv"), times_of(tmp_path / "A/001.mkv")[-1]) == (15, 2)
+    assert float(events_of(tmp_path, "time")[15]) == 1
+
+
+class ResetAtOnce(gymnasium.Wrapper):
+    def step(self, action):
+        result = self.env.step(action)
+        return (self.env.reset()[0], *result[1:]) if result[2] else result
+
+
+@pytest.mark.filterwarnings("error::playprint.PlayprintWarning")
+@pytest.mark.parametrize(
+    ("wrap", "episode"),
+    [
+        (lambda folder: Recorder(Autoreset(Toy()), folder), [0, 1, 2, 1]),
+        (lambda folder: Autoreset(Recorder(Toy(), folder)), [0, 1, 2, 1]),
+        (lambda folder: Recorder(ResetAtOnce(Toy()), folder), [0, 1, 2]),
+    ],
+)
+def test_every_episode_is_recorded_when_a_wrapper_resets_the_game(tmp_path, wrap, episode):
+    with wrap(tmp_path) as env:
+        play(env, episode * 5)
+    assert events_of(tmp_path, "action") == list("012" * 5)
+    videos = [frames_of(path) for path in tmp_path.rglob("*.mkv")]
+    assert np.array_equal(videos, [[picture(n) for n in range(4)]] * 5)
 
 
 def test_a_guessed_rate_and_unrecorded_steps_are_announced(tmp_path):

@@ -45,3 +45,10 @@ def test_replay_says_what_is_missing(cli, tmp_path, monkeypatch, members, messag
             archive.writestr(member, "")
     result = cli("record", GAME, "-o", tmp_path / "play", "--replay", tmp_path / "a.bk2")
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_movie_above_the_size_limit_names_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(retro, "MAX_MOVIE_BYTES", 10)
+    with zipfile.ZipFile(tmp_path / "a.bk2", "w") as archive:
+        archive.writestr("Input Log.txt", "." * 11)
+    assert "limit of 1 GiB" in cli("record", GAME, "-o", "x", "--replay", tmp_path / "a.bk2").stderr

@@ -1,5 +1,7 @@
 import socket
+import sys
 
+import av
 import numpy as np
 import pytest
 from dot_play import encode
@@ -7,8 +9,10 @@ from PIL import Image
 
 from playprint import InputError, read_frames
 from playprint.errors import collect_warnings
-from playprint.video import pictures
+from playprint.video import containers, pictures
 from playprint.video.frames import read_capture, resample
+
+BT601, BT709 = (0.299, 0.587, 0.114), (0.2126, 0.7152, 0.0722)
 
 
 def ramp(count=12, height=32, width=48):
@@ -48,7 +52,11 @@ def ticks(path, rate, fps=None):
         ("sixteen-bit.mkv", "ffv1", "gray16le", 10),
         ("a.h264", "libx264", "yuv420p", None),
         ("a.mjpeg", "mjpeg", "yuvj420p", None),
-        ("odd:name %d é.mp4", "libx264", "yuv420p", 10),
+        ("odd name %d é.mp4", "libx264", "yuv420p", 10),
+        pytest.param(
+            *("odd:name.mp4", "libx264", "yuv420p", 10),
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="a colon in a name"),
+        ),
     ],
 )
 def test_each_form_of_video_gives_its_frames_without_a_warning(tmp_path, name, codec, pixels, fps):
@@ -93,6 +101,68 @@ def test_rounded_timestamps_neither_drop_nor_repeat_frames(tmp_path, rate, expec
     assert ticks(encode(tmp_path / "a.mkv", ramp(), "ffv1", "bgr0", 30), rate) == list(expected)
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.asf", "a.mpg", "a.flv", "a.mkv"])
+def test_b_frames_keep_their_times_in_any_container(tmp_path, name):
+    path = encode(tmp_path / name, ramp(40), fps=25)
+    with collect_warnings() as notes:
+        shown = ticks(path, 25)
+    assert np.abs(np.array(shown) - range(40)).max() <= 1 and notes == []
+
+
+def test_frames_that_an_avi_dropped_leave_their_gap(tmp_path):
+    with av.open(str(tmp_path / "a.avi"), "w") as container:
+        stream = container.add_stream("libx264", 10, {"qp": "5"}, width=48, height=32)
+        for index, rgb in enumerate(ramp(20)):
+            frame = av.VideoFrame.from_ndarray(rgb, format="rgb24")
+            frame.pts = index if index < 10 else index + 5
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    assert ticks(tmp_path / "a.avi", 10) == [*range(10), *[9] * 5, *range(10, 20)]
+
+
+def test_stamps_in_decoding_order_are_not_followed_back_and_forth(tmp_path):
+    encode(tmp_path / "a.avi", ramp(40))
+    with av.open(str(tmp_path / "a.avi")) as old, av.open(str(tmp_path / "a.mp4"), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in old.demux():
+            if packet.size:
+                packet.stream = stream
+                new.mux(packet)
+    assert 40 <= len(ticks(tmp_path / "a.mp4", 10)) <= 44
+
+
+@pytest.mark.parametrize(
+    ("size", "tag", "weights"),
+    [
+        ((1280, 720), 2, BT709),
+        ((720, 1280), 2, BT709),
+        ((1920, 800), 2, BT709),
+        ((800, 600), 2, BT601),
+        ((1280, 720), 6, BT601),
+        ((64, 48), 1, BT709),
+    ],
+)
+def test_colour_follows_the_tag_or_else_the_size(tmp_path, size, tag, weights):
+    rgb = np.array([40, 200, 90])
+    luma = rgb @ weights
+    blue, red = ((rgb[n] - luma) / (2 * (1 - weights[n])) for n in (2, 0))
+    yuv = np.round([16 + luma * 219 / 255, 128 + blue * 224 / 255, 128 + red * 224 / 255])
+    planes = np.broadcast_to(yuv[:, None, None], (3, *size[::-1])).astype(np.uint8)
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 10, {"qp": "0", "preset": "ultrafast"})
+        (stream.width, stream.height), stream.pix_fmt = size, "yuv444p"
+        stream.codec_context.colorspace = tag
+        frame = av.VideoFrame.from_ndarray(planes, format="yuv444p")
+        container.mux(stream.encode(frame) + stream.encode())
+    assert np.abs(read(tmp_path / "a.mp4")[0][0, 0, 0] - rgb).max() <= 2
+
+
+@pytest.mark.parametrize(("codec", "pixels"), [("png", "rgb24"), ("ffv1", "gray")])
+def test_hd_video_without_chroma_planes_is_exact(tmp_path, codec, pixels):
+    frames = ramp(1, 720, 1280)
+    assert np.array_equal(read(encode(tmp_path / "a.avi", frames, codec, pixels))[0], frames)
+
+
 def test_a_jump_of_hours_in_the_timestamps_is_refused(tmp_path):
     path = encode(tmp_path / "a.mkv", ramp(4), "ffv1", "bgr0", stamps=[0, 100, 200, 10**7])
     with pytest.raises(InputError, match="--fps"):
@@ -113,20 +183,41 @@ def test_frames_after_a_size_change_are_scaled_to_the_first_size(tmp_path):
         ("cut.mkv", "ffv1", {}),
         ("cut.webm", "libvpx", {}),
         ("cut.avi", "mpeg4", {}),
+        ("cut.y4m", "rawvideo", {}),
+        ("live.mkv", "ffv1", {"live": "1"}),
+        ("live.webm", "libvpx", {"live": "1"}),
         ("cut.mp4", "libx264", {"movflags": "faststart"}),
     ],
 )
 def test_a_truncated_file_is_named_in_a_warning(tmp_path, name, codec, options):
     path = encode(tmp_path / name, noise(), codec, options=options)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    assert read(path)[1] == []
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 61 // 100])
     frames, notes = read(path)
     assert 0 < len(frames) < 40
     assert f"{name} is truncated" in notes[0]
 
 
-def test_sound_that_outlasts_the_picture_is_not_truncation(tmp_path):
-    import av
+@pytest.mark.parametrize(("name", "codec"), [("a.mkv", "ffv1"), ("a.avi", "mpeg4")])
+def test_a_file_whose_recorder_was_killed_between_frames_is_named(tmp_path, name, codec):
+    path = tmp_path / name
+    options = {"flush_packets": "1", "cluster_size_limit": "1"}
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=10, width=48, height=32)
+        for rgb in noise():
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
+        unfinished = path.read_bytes()
+    path.write_bytes(unfinished)
+    assert "its recorder never finished it" in read(path)[1][0]
 
+
+def test_one_frame_is_not_called_frames(tmp_path):
+    path = encode(tmp_path / "a.y4m", noise(2), "rawvideo")
+    path.write_bytes(path.read_bytes()[:-10])
+    assert read(path)[1][0].endswith("after 1 frame.")
+
+
+def test_sound_that_outlasts_the_picture_is_not_truncation(tmp_path):
     with av.open(str(tmp_path / "a.mkv"), "w") as container:
         video = container.add_stream("ffv1", rate=10, width=48, height=32)
         audio = container.add_stream("pcm_s16le", rate=8000, layout="mono")
@@ -176,6 +267,13 @@ def test_frames_above_the_size_limit_are_refused(tmp_path, monkeypatch):
     for source in (path, tmp_path):
         with pytest.raises(InputError, match="48x32, above the limit"):
             read_frames(source)
+
+
+def test_a_size_that_the_decoder_refuses_names_the_limit(tmp_path, monkeypatch):
+    path = encode(tmp_path / "a.mkv", ramp(), "ffv1", "bgr0")
+    monkeypatch.setitem(containers._OPTIONS, "max_pixels", "1000")
+    with pytest.raises(InputError, match="above the limit of 67,108,864 pixels"):
+        read_frames(path)
 
 
 def test_images_sort_by_number_and_strays_are_ignored(tmp_path):

@@ -11,6 +11,7 @@ import playprint
 from playprint.cli.options import Seed
 from playprint.cli.output import TABLE_ENDINGS, check_output
 from playprint.cli.terminal import command, say
+from playprint.errors import counted
 from playprint.files import replacing
 
 if TYPE_CHECKING:
@@ -32,9 +33,8 @@ def simulate(
         check_output(output, () if output.name.lower().endswith(".csv.gz") else TABLE_ENDINGS)
         log = playprint.simulate(n_players=players, random_state=seed)
         write_log(log, output)
-        say(
-            f"Wrote {output}: {len(log.sequences.codes):,} events of {len(log):,} simulated players"
-        )
+        events = counted(len(log.sequences.codes), "event")
+        say(f"Wrote {output}: {events} of {counted(len(log), 'simulated player')}")
 
 
 def write_log(log: ActionLog, path: Path) -> None:

@@ -17,11 +17,15 @@ ATARI_FPS = 60
 
 def frame_rate(env: Env) -> float | None:
     """The game's steps a second, if it says."""
-    game = env.unwrapped
-    if hasattr(game, "ale") and hasattr(game, "_frameskip"):
+    game, rate = env.unwrapped, _stated_rate(env)
+    if hasattr(game, "ale") and hasattr(game, "_frameskip") and rate == _stated_rate(game):
         # ale-py declares 30 whatever the number of console frames in a step.
         skip = game._frameskip
         return ATARI_FPS / float(skip if isinstance(skip, int) else np.mean(range(*skip)))
+    return rate
+
+
+def _stated_rate(env: Env) -> float | None:
     rate: float | None = env.metadata.get("render_fps")
     return rate or env.metadata.get("video.frames_per_second")
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import csv
-import io
 import math
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -40,24 +40,26 @@ class EventFile:
             with self._locked() as file:
                 self._catch_up(file)
 
-    def append(self, player: str, session: str, actions: Iterable[str], fps: float) -> None:
-        """Add one episode's actions, a step apart: all of them or, on an error, none."""
+    def append(
+        self, player: str, session: str, actions: Iterable[tuple[float, str]], gap: float
+    ) -> None:
+        """Add one episode's (seconds, action) pairs, `gap` seconds after the player's last row.
+
+        It adds all of them or, on an error, none.
+        """
         with self._locked() as file:
             self._catch_up(file)
-            start = self._clocks[player] + 1 / fps if player in self._clocks else 0.0
-            rows = (
-                (player, session, f"{start + step / fps:.4f}", action)
-                for step, action in enumerate(actions)
-            )
+            start = self._clocks[player] + gap if player in self._clocks else 0.0
+            rows = ((player, session, f"{start + time:.4f}", action) for time, action in actions)
             size = file.seek(0, os.SEEK_END)
             file.seek(max(0, size - 1))
             lead = HEADER + b"\n" if not size else b"" if file.read(1) == b"\n" else b"\n"
             try:
                 _write(file, lead)
                 while chunk := list(islice(rows, _ROWS_A_WRITE)):
-                    text = io.StringIO()
-                    csv.writer(text, lineterminator="\n").writerows(chunk)
-                    _write(file, text.getvalue().encode())
+                    _write(
+                        file, "".join(",".join(map(_cell, row)) + "\n" for row in chunk).encode()
+                    )
                 os.fsync(file.fileno())
             except BaseException:
                 os.ftruncate(file.fileno(), size)
@@ -106,6 +108,11 @@ class EventFile:
         self.sessions[player] = max(session, self.sessions.get(player, 0))
         if math.isfinite(time):
             self._clocks[player] = max(time, self._clocks.get(player, 0.0))
+
+
+def _cell(text: str) -> str:
+    """Text in quotes if it holds what any spreadsheet splits on. Some split on semicolons."""
+    return '"{}"'.format(text.replace('"', '""')) if re.search('[,;"]', text) else text
 
 
 def _write(file: BinaryIO, data: bytes) -> None:

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playprint.errors import InputError
+from playprint.errors import InputError, quoted
 from playprint.games import episode_log
-from playprint.video.write import VideoWriter
+from playprint.video.write import VideoWriter, as_rgb
 
 MAX_NAME = 60  # characters; at four bytes each, that still fits a file system's 255
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\..*)?", re.IGNORECASE)
@@ -23,7 +23,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\..*)?", re.IGNO
 def check_player(player: object) -> str:
     """Return a player's name, refusing one that is unsafe as a folder or in a spreadsheet."""
     if not isinstance(player, str):
-        raise InputError(f"player must be text; got {player!r}.")
+        raise InputError(f"player must be text; got {quoted(player)}.")
     name = unicodedata.normalize("NFC", player).strip()
     if not 0 < len(name) <= MAX_NAME:
         fault = f"must have 1 to {MAX_NAME} characters"
@@ -36,8 +36,8 @@ def check_player(player: object) -> str:
     else:
         return name
     raise InputError(
-        f"The player {name[:80]!r} becomes a folder and a spreadsheet cell, so the name {fault}. "
-        "Choose another."
+        f"The player {quoted(name)} becomes a folder and a spreadsheet cell, so the name "
+        f"{fault}. Choose another."
     )
 
 
@@ -75,29 +75,38 @@ class Episode:
     def __init__(self, path: Path, scratch: Path, fps: float) -> None:
         self.path, self.player, self.session = path, path.parent.name, path.stem
         self.steps = 0
-        self._scratch, self._fps = scratch, fps
-        self._video = VideoWriter(scratch, fps)
+        self.pace = fps
+        """Actions a second, as of the first."""
+        self._scratch, self._fps, self._ticks = scratch, fps, 0
+        self._first: object = None
+        self._video: VideoWriter | None = None
         self._actions = tempfile.TemporaryFile(  # noqa: SIM115
             "w+", encoding="utf-8", dir=path.parent, prefix="."
         )
 
     def start(self, frame: object) -> None:
         """Add the frame before the first action."""
-        self._video.write(frame)
+        self._first = as_rgb(frame).copy()
 
     @_uninterrupted()
-    def add(self, action: str | None, frame: object) -> None:
-        """Add an action, if it can be logged, and the frame that it led to."""
-        self._video.write(frame)
+    def add(self, action: str | None, frame: object, ticks: int) -> None:
+        """Add an action, if it can be logged, and the frame that it led to `ticks` later."""
+        if self._video is None:  # only now is the video's rate known
+            self.pace = self._fps / ticks
+            self._video = VideoWriter(self._scratch, self.pace)
+            self._video.write(self._first)
+        self._video.write(frame, (self._ticks + ticks) / self._fps)
         if action is not None:
             with _writing(self.path.parent):
-                self._actions.write(action + "\n")
+                self._actions.write(f"{self._ticks},{action}\n")
+        self._ticks += ticks
         self.steps += 1
 
     def finish(self, log: episode_log.EventFile) -> None:
         """Publish the video, then the actions."""
         try:
-            self._video.close()
+            if self._video is not None:
+                self._video.close()
             with _writing(self.path.parent):
                 with self._scratch.open("rb+") as written:
                     os.fsync(written.fileno())
@@ -105,14 +114,16 @@ class Episode:
                 self._actions.seek(0)
                 self._scratch.rename(self.path)
             if logged:
-                actions = (line.removesuffix("\n") for line in self._actions)
-                log.append(self.player, self.session, actions, self._fps)
+                rows = (line.removesuffix("\n").partition(",") for line in self._actions)
+                actions = ((int(tick) / self._fps, action) for tick, _, action in rows)
+                log.append(self.player, self.session, actions, 1 / self.pace)
         finally:
             self.discard()
 
     def discard(self) -> None:
         """Remove whatever has not been published."""
-        self._video.abandon()
+        if self._video is not None:
+            self._video.abandon()
         for tidy in (self._actions.close, self._scratch.unlink, self.path.parent.rmdir):
             with suppress(OSError):
                 tidy()

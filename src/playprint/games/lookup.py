@@ -6,6 +6,8 @@ import importlib
 import importlib.util
 import pkgutil
 import re
+import reprlib
+import textwrap
 import traceback
 import warnings
 from collections.abc import Callable
@@ -15,7 +17,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from playprint.errors import InputError, warn
+from playprint.errors import InputError, quoted, warn
 from playprint.games import maze, retro
 from playprint.games.controls import Env
 
@@ -35,15 +37,16 @@ def make_game(env_id: str) -> Env:
             env = gymnasium.make(env_id, render_mode="rgb_array")
     except gymnasium.error.UnregisteredEnv as error:
         raise InputError(
-            f'There is no game "{env_id}". {error} Give a Gymnasium id such as CartPole-v1 or '
-            f"{maze.FIXED}, or MODULE:ID if importing a module registers it."
+            f"There is no game {quoted(env_id)}. {error} Give a Gymnasium id such as CartPole-v1 "
+            f"or {maze.FIXED}, or MODULE:ID if importing a module registers it."
         ) from error
     except Exception as error:  # the game's own code runs here
-        raise InputError(f'The game "{env_id}" could not start: {describe(error)}') from error
+        raise InputError(f"The game {quoted(env_id)} could not start: {describe(error)}") from error
     if "rgb_array" not in env.metadata.get("render_modes", ()):
         env.close()
         raise InputError(
-            f'The game "{env_id}" draws no frames to record. It needs the render mode "rgb_array".'
+            f"The game {quoted(env_id)} draws no frames to record. It needs the render mode "
+            '"rgb_array".'
         )
     for note in notes:
         warn(re.sub(r"\x1b\[\d+m(WARN: )?", "", str(note.message)))  # Gymnasium colours its text
@@ -56,25 +59,26 @@ def load_policy(name: str, space: spaces.Space[Any]) -> Callable[[Any], Any]:
         policy = pkgutil.resolve_name(name)
     except Exception as error:
         raise InputError(
-            f'The agent "{name}" could not be imported: {describe(error)}. Give '
+            f"The agent {quoted(name)} could not be imported: {describe(error)}. Give "
             "package.module:callable, installed or in the current folder."
         ) from error
     if not callable(policy):
         raise InputError(
-            f'The agent "{name}" is not callable. Name a function from an observation to an action.'
+            f"The agent {quoted(name)} is not callable. Name a function from an observation to "
+            "an action."
         )
 
     def act(observation: Any) -> Any:
         try:
             action = policy(observation)
         except Exception as error:
-            raise InputError(f'The agent "{name}" failed: {describe(error)}') from error
+            raise InputError(f"The agent {quoted(name)} failed: {describe(error)}") from error
         try:
             return _fit(action, space)
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(
-                f'The agent "{name}" returned {repr(action)[:80]}, which is not one of this '
-                f"game's actions. Return a member of {space}."
+                f"The agent {quoted(name)} returned {reprlib.repr(action)}, which is not one of "
+                f"this game's actions. Return a member of {space}."
             ) from error
 
     return act
@@ -99,7 +103,7 @@ def _fit(action: Any, space: spaces.Space[Any]) -> Any:
 
 def describe(error: BaseException) -> str:
     """An exception in one line, with the place where it arose in someone else's code."""
-    text = f"{type(error).__name__}: {str(error).rstrip('.')}"
+    text = f"{type(error).__name__}: {textwrap.shorten(str(error), 400).rstrip('.')}"
     frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
     package = frame.f_globals.get("__name__", "").partition(".")[0]
     if package in ("playprint", "gymnasium", "importlib", "pkgutil"):

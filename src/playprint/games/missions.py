@@ -7,12 +7,14 @@ distributions. Only the order of the missions depends on the group.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from numbers import Integral
 
 import numpy as np
 
 from playprint.errors import check_whole
 from playprint.logs.log import ActionLog, Sequences
 from playprint.memory import check_fits
+from playprint.seeds import RandomState, seed_of
 
 # The paper's Table 2, with one talk action for each character.
 _TALKS = ("talk_ceris", "talk_gelec", "talk_rodth")
@@ -32,13 +34,14 @@ Burst = tuple[str, int]
 """An action, and how many times in a row."""
 
 
-def simulate(*, n_players: int = 90, random_state: int | None = 0) -> ActionLog:
+def simulate(*, n_players: int = 90, random_state: RandomState = 0) -> ActionLog:
     """A labelled log of simulated players, a third in each of three groups."""
     n_players = check_whole("n_players (--players)", n_players, 1)
     check_fits(n_players * 100_000, f"Simulating {n_players:,} players", "Ask for fewer.")
-    if random_state is not None:
-        check_whole("random_state (--seed)", random_state, 0)
-    rng = np.random.default_rng(random_state)
+    if isinstance(random_state, Integral):  # of any size
+        rng = np.random.default_rng(check_whole("random_state (--seed)", random_state, 0))
+    else:
+        rng = np.random.default_rng(seed_of(random_state))
     groups = [list(_ORDERS)[number % 3] for number in rng.permutation(n_players)]
     plays = [_play(rng, _ORDERS[group]) for group in groups]
     times = []

@@ -12,7 +12,7 @@ from typing import Any
 
 import gymnasium
 
-from playprint.errors import InputError, check_whole
+from playprint.errors import InputError, check_whole, quoted
 from playprint.files import PathLike, expanded
 from playprint.games import maze, retro
 from playprint.games.controls import Env
@@ -102,12 +102,12 @@ def _policies(env: Env, agent: str) -> Callable[[random.Random, random.Random], 
         return lambda *sources: policy
     if agent not in MAZE_AGENTS:
         raise InputError(
-            f'There is no agent "{agent}". Use keyboard, random, package.module:callable or, in '
-            f"the maze, {', '.join(MAZE_AGENTS)}."
+            f"There is no agent {quoted(agent)}. Use keyboard, random, package.module:callable "
+            f"or, in the maze, {', '.join(MAZE_AGENTS)}."
         )
     if not isinstance(game, Maze):
         raise InputError(
-            f'The agent "{agent}" plays only {maze.FIXED} and {maze.SCROLLING}. '
+            f"The agent {quoted(agent)} plays only {maze.FIXED} and {maze.SCROLLING}. "
             "Use keyboard, random or package.module:callable."
         )
 
@@ -136,7 +136,7 @@ def _record_person(
         def ask(observation: Any) -> Any:
             episode = recorder._folder.claim()
             status = f"Episode {int(episode.session)}    {board.text}"
-            return keyboard.act(recorder._frame, recorder._fps, status, first=not episode.steps)
+            return keyboard.act(recorder._frame, episode.pace, status, first=not episode.steps)
 
         return _play(recorder, lambda *sources: ask, episodes, seed)
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import weakref
-from typing import Any, SupportsFloat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import gymnasium
 
 import playprint.games.maze  # noqa: F401  (registers the maze)
-from playprint.errors import InputError, warn
+from playprint.errors import InputError, quoted, warn
 from playprint.files import PathLike, expanded
-from playprint.games.controls import Env, action_namer, frame_rate
+from playprint.games.clock import GameClock, StepResult
+from playprint.games.controls import Env, action_namer
 from playprint.games.episodes import RecordingFolder, check_player
-from playprint.video.write import check_fps
-
-DEFAULT_FPS = 30
 
 
 class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -33,7 +33,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     player
         Who plays. Without it, each episode is a new player: `player-001`, `player-002`...
     fps
-        Steps a second. By default, the game's own rate.
+        Steps a second. By default, the game's own rate, less any frames that wrappers skip.
     """
 
     def __init__(
@@ -50,15 +50,12 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
                 'Make the game with render_mode="rgb_array".'
             )
         if not isinstance(folder, str | os.PathLike):
-            raise InputError(f"folder must be a path; got {folder!r}.")
+            raise InputError(f"folder must be a path; got {quoted(folder)}.")
         gymnasium.utils.RecordConstructorArgs.__init__(
             self, folder=os.fspath(folder), player=player, fps=fps
         )
         super().__init__(env)
-        if fps is None and (fps := frame_rate(env)) is None:
-            fps = DEFAULT_FPS
-            warn(f"The game gives no frame rate, so {fps} a second is assumed. Set it with --fps.")
-        self._fps = check_fps(fps)
+        self._clock = GameClock(env, fps)
         self._name = action_namer(env)
         if self._name is None:
             warn(
@@ -66,7 +63,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
                 "only discrete ones. The video is recorded, but the actions are not logged."
             )
         name = None if player is None else check_player(player)
-        self._folder = RecordingFolder(expanded(folder), name, self._fps)
+        self._folder = RecordingFolder(expanded(folder), name, self._clock.rate)
         self._playing = False
         self._frame: Any = None
         weakref.finalize(self, self._folder.finish)  # for a script that ends without close()
@@ -78,31 +75,24 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         if self._playing:
             self._finish()
         result = self.env.reset(seed=seed, options=options)
-        self._frame = self.env.render()
-        try:
-            self._folder.claim().start(self._frame)
-        except InputError:
-            self._folder.discard()
-            raise
-        self._playing = True
+        self._begin()
         return result
 
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> StepResult:
         """Take a step, and record the action with the frame that follows it."""
-        result = self.env.step(action)
-        if not self._playing:
+        step = self._clock.step(action)
+        if self._playing and step.ticks:
+            self._frame = step.frame
+            name = self._name(action) if self._name else None
+            with self._dropping_on_error():
+                self._folder.claim().add(name, step.frame, step.ticks)
+        elif not step.restarted:
             warn("Steps after the end of an episode are not recorded. Call reset() first.")
-            return result
-        self._frame = self.env.render()
-        try:
-            self._folder.claim().add(self._name(action) if self._name else None, self._frame)
-        except InputError:
-            self._playing = False
-            self._folder.discard()
-            raise
-        if result[2] or result[3]:
+        if step.result[2] or step.result[3] or step.restarted:
             self._finish()
-        return result
+        if step.restarted:
+            self._begin()
+        return step.result
 
     def close(self) -> None:
         """Save any episode under way, and close the game."""
@@ -110,6 +100,21 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             self._finish()
         finally:
             super().close()
+
+    def _begin(self) -> None:
+        self._frame = self._clock.frame()
+        with self._dropping_on_error():
+            self._folder.claim().start(self._frame)
+        self._playing = True
+
+    @contextmanager
+    def _dropping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            self._playing = False
+            self._folder.discard()
+            raise
 
     def _finish(self) -> None:
         self._playing = False

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError
+from playprint.errors import InputError, quoted
 from playprint.games.controls import Env
 
 MAX_MOVIE_BYTES = 1 << 30  # unpacked; an hour's play is about 4 MB
@@ -57,7 +57,8 @@ def open_movie(path: Path, game: str) -> tuple[Env, Iterator[NDArray[np.int8]]]:
         raise InputError(f"{path} is not a movie that stable-retro can play: {error}.") from error
     if movie.get_game() != game:
         raise InputError(
-            f"{path} is a movie of {movie.get_game()!r}, not {game!r}. Name that game instead."
+            f"{path} is a movie of {quoted(movie.get_game())}, not {quoted(game)}. "
+            "Name that game instead."
         )
     if not movie.step():  # the first entry is the reset
         raise InputError(f"{path} holds no play. Choose another movie.")
@@ -87,11 +88,12 @@ def _check_archive(path: Path) -> None:
     """Refuse what is not a whole .bk2, before the emulator's native code reads it."""
     try:
         with zipfile.ZipFile(path) as archive:
-            whole = (
-                {"Header.txt", "Input Log.txt", "Core.bin"} <= set(archive.namelist())
-                and sum(member.file_size for member in archive.infolist()) <= MAX_MOVIE_BYTES
-                and archive.testzip() is None
-            )
+            if sum(member.file_size for member in archive.infolist()) > MAX_MOVIE_BYTES:
+                raise InputError(
+                    f"{path} unpacks to more than the limit of 1 GiB. Name a shorter movie."
+                )
+            parts = {"Header.txt", "Input Log.txt", "Core.bin"}
+            whole = parts <= set(archive.namelist()) and archive.testzip() is None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Name a .bk2 movie.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):

@@ -14,8 +14,9 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from playprint.errors import InputError, warn
-from playprint.video.pictures import MAX_PIXELS, Capture, Picture, check_size
+from playprint.errors import InputError, counted, warn
+from playprint.video import matroska
+from playprint.video.pictures import MAX_PIXELS, SIZE_LIMIT, Capture, Picture, check_size
 
 # Bare streams, for which FFmpeg makes timestamps up.
 _UNTIMED = ("h264", "hevc", "m4v", "mjpeg", "jpeg_pipe", "obu", "av1")
@@ -30,6 +31,9 @@ _OPTIONS = {
     "max_pixels": str(MAX_PIXELS),
 }
 _PROBED_PACKETS = 600
+# Formats that store when a frame is decoded, and not when it is shown.
+_DECODING_TIMES = ("avi", "asf")
+_BT709, _UNTAGGED = 1, 2  # FFmpeg's AVColorSpace
 
 
 def video_capture(path: Path) -> Capture:
@@ -48,17 +52,21 @@ def video_pictures(path: Path, threads: int = 1) -> Generator[Picture]:
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = min(threads, 8)
-        timed = container.format.name not in _UNTIMED
-        scaler, tally = VideoReformatter(), _Tally()
+        scaler, tally, clock = VideoReformatter(), _Tally(), _Clock(container.format.name)
         count, pose = 0, (0, False)
         for count, frame in enumerate(_decode(container, stream, tally), 1):
             if count == 1:
                 pose = _pose(frame)
-            yield Picture(frame, scaler, frame.time if timed else None, *pose)
+            if frame.colorspace == _UNTAGGED and _is_hd_yuv(frame):
+                frame.colorspace = _BT709  # as video players assume; FFmpeg would take BT.601
+            yield Picture(frame, scaler, clock.time(frame), *pose)
         if not count:
-            raise InputError(f"{path}: none of its frames can be decoded. Export it again.")
+            # FFmpeg forgets a size that is above the limit.
+            cause = "" if stream.codec_context.width else f" It is damaged, or above {SIZE_LIMIT}."
+            raise InputError(f"{path}: none of its frames can be decoded.{cause} Export it again.")
         if shortfall := _shortfall(path, container, stream, tally):
-            warn(f"{path} is truncated: {shortfall}. Only its first {count:,} frames were read.")
+            read = counted(count, "frame")
+            warn(f"{path} is truncated: {shortfall}. Reading stopped after {read}.")
         elif tally.damaged:
             warn(f"{path} is damaged or truncated: some frames are missing or garbled.")
 
@@ -68,7 +76,40 @@ class _Tally:
 
     packets = 0
     end = 0.0  # seconds, over all streams
+    bytes = 0  # to the end of the last picture
     damaged = False
+
+
+class _Clock:
+    """When each decoded frame is shown.
+
+    Frames leave the decoder in the order of showing. Where their own stamps are in decoding
+    order, B-frames shuffle those, and the true stamp is that of the packet that released a frame.
+    """
+
+    def __init__(self, container: str) -> None:
+        self._timed = container not in _UNTIMED
+        self._by_packet = container in _DECODING_TIMES
+        self._shares_stamps = container == "mpeg"  # one to a packet, which may hold many frames
+        self._last = (-math.inf, math.inf)
+        self._stamp: int | None = None
+
+    def time(self, frame: av.VideoFrame) -> float | None:
+        """Seconds, or None if the file does not say."""
+        if frame.pts is not None and frame.dts is not None:
+            self._by_packet |= frame.pts < self._last[0] and frame.dts > self._last[1]
+            self._last = (frame.pts, frame.dts)
+        stamp = frame.dts if self._by_packet else frame.pts
+        repeated, self._stamp = self._shares_stamps and stamp == self._stamp, stamp
+        if stamp is None or repeated or not self._timed or not frame.time_base:
+            return None
+        return float(stamp * frame.time_base)
+
+
+def _is_hd_yuv(frame: av.VideoFrame) -> bool:
+    short, long = sorted((frame.width, frame.height))
+    layout = frame.format
+    return (short >= 720 or long >= 1280) and not layout.is_rgb and len(layout.components) >= 3
 
 
 def _decode(container: Any, stream: Any, tally: _Tally) -> Iterator[av.VideoFrame]:
@@ -88,6 +129,7 @@ def _decode(container: Any, stream: Any, tally: _Tally) -> Iterator[av.VideoFram
                 tally.end = max(tally.end, float(end))
             if packet.stream.index == stream.index and packet.size:
                 tally.packets += 1
+                tally.bytes = (packet.pos or 0) + packet.size
                 tally.damaged |= packet.is_corrupt
                 yield from frames(packet)
     except (av.FFmpegError, IndexError):  # PyAV's IndexError is a stream that appears midway
@@ -104,6 +146,12 @@ def _shortfall(path: Path, container: Any, stream: Any, tally: _Tally) -> str | 
         with path.open("rb") as file:
             file.seek(-2, os.SEEK_END)
             return None if file.read() in (b"\0;", b";\0") else "its end marker is missing"
+    if name == "yuv4mpegpipe":
+        return "it ends inside a frame" if tally.bytes < path.stat().st_size else None
+    if (name == "avi" and not stream.frames) or (
+        name.startswith("matroska") and not container.duration and matroska.unfinished(path)
+    ):
+        return "its recorder never finished it"
     rate = float(stream.average_rate or stream.guessed_rate or 1)
     if name == "avi":
         promised = stream.frames * float(stream.time_base)
@@ -118,11 +166,13 @@ def _shortfall(path: Path, container: Any, stream: Any, tally: _Tally) -> str | 
 
 def _frame_rate(container: Any, stream: Any) -> float | None:
     """The usual rate at which frames follow each other, which a header often misstates."""
-    stamps = set()
+    stamps = []
     with suppress(av.FFmpegError, IndexError):
         for packet in islice(container.demux(stream), _PROBED_PACKETS):
-            stamps.add(packet.dts if packet.pts is None else packet.pts)
-    gaps = np.diff(sorted(stamps - {None})) * float(stream.time_base or 0)
+            stamps.append(packet.dts if packet.pts is None else packet.pts)
+    if stamps.count(None) > max(1, len(stamps) / 4):  # MPEG-PS need only stamp a frame in 0.7 s
+        return float(stream.guessed_rate or 0) or None
+    gaps = np.diff(sorted(set(stamps) - {None})) * float(stream.time_base or 0)
     if not gaps.any():
         return None
     middle = np.quantile(gaps, 0.5, method="lower")

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.video.numbering import numbered_images
-from playprint.video.pictures import Capture, Picture, Pixels, check_size
+from playprint.video.pictures import SIZE_LIMIT, Capture, Picture, Pixels, check_size
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "TGA")
 
@@ -54,7 +54,7 @@ def _read(path: Path) -> Pixels:
     try:
         opened = Image.open(path, formats=_FORMATS)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise InputError(f"{path} is above the limit of 8192x8192. Scale it down.") from error
+        raise InputError(f"{path} is above {SIZE_LIMIT}. Scale it down.") from error
     with opened:
         check_size(path, *opened.size)
         image = ImageOps.exif_transpose(opened)

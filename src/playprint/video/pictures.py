@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from playprint.errors import InputError
 
 MAX_PIXELS = 8192 * 8192
+SIZE_LIMIT = f"the limit of {MAX_PIXELS:,} pixels (8192x8192)"
 
 Pixels = NDArray[np.uint8]
 
@@ -57,6 +58,5 @@ def check_size(path: Path, width: int, height: int) -> None:
     """Refuse a frame size before a frame of it is decoded."""
     if width * height > MAX_PIXELS:
         raise InputError(
-            f"{path}: its frames are {width:,}x{height:,}, above the limit of {MAX_PIXELS:,} "
-            "pixels (8192x8192). Scale it down."
+            f"{path}: its frames are {width:,}x{height:,}, above {SIZE_LIMIT}. Scale it down."
         )

@@ -14,12 +14,13 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, warn
+from playprint.errors import InputError, quoted, warn
 
 if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
-MIN_FPS, MAX_FPS = 0.01, 1000  # Matroska counts time in milliseconds
+_TICK = Fraction(1, 1000)  # Matroska counts time in milliseconds
+MIN_FPS, MAX_FPS = 0.01, 1000
 
 # Both keep RGB exactly. The first is the faster and smaller, but some FFmpeg builds lack it.
 CODECS: dict[str, tuple[str, dict[str, str]]] = {
@@ -32,7 +33,7 @@ def check_fps(fps: object) -> float:
     """Return a frame rate as a float, refusing one that a video cannot hold."""
     rate = float(fps) if isinstance(fps, numbers.Real) and not isinstance(fps, bool) else math.nan
     if not MIN_FPS <= rate <= MAX_FPS:
-        raise InputError(f"fps must be a number from {MIN_FPS} to {MAX_FPS}; got {fps!r}.")
+        raise InputError(f"fps must be a number from {MIN_FPS} to {MAX_FPS}; got {quoted(fps)}.")
     return rate
 
 
@@ -55,15 +56,21 @@ class VideoWriter:
         self._path = path
         self._rate = Fraction(check_fps(fps)).limit_denominator(1001)
         self._stream: VideoStream | None = None
-        self._resized = False
+        self._count, self._resized = 0, False
         with self._writing():
             # Python opens the file, as FFmpeg would read a colon in its name as a protocol.
             self._file = path.open("wb")
             self._container = av.open(self._file, "w", format="matroska")
 
-    def write(self, frame: object) -> None:
-        """Append a frame. One of another size than the first is resized, with a warning."""
+    def write(self, frame: object, time: float | None = None) -> None:
+        """Append a frame, `time` seconds from the first or else at the next step of the rate.
+
+        One of another size than the first is resized, with a warning.
+        """
         picture = av.VideoFrame.from_ndarray(as_rgb(frame), format="rgb24")
+        picture.pts = round((self._count / self._rate if time is None else time) / _TICK)
+        picture.time_base = _TICK
+        self._count += 1
         with self._writing():
             stream = self._stream = self._stream or self._open_stream(picture)
             if (picture.width, picture.height) != (stream.width, stream.height):
@@ -99,7 +106,7 @@ class VideoWriter:
         pixel_format, options = CODECS[codec]
         stream = cast("VideoStream", self._container.add_stream(codec, self._rate, dict(options)))
         stream.width, stream.height, stream.pix_fmt = first.width, first.height, pixel_format
-        stream.codec_context.thread_count = 1
+        stream.codec_context.thread_count, stream.codec_context.time_base = 1, _TICK
         return stream
 
     @contextmanager

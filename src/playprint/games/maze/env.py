@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, check_choice, check_whole
+from playprint.errors import InputError, check_choice, check_whole, quoted
 from playprint.games.maze import layout
 from playprint.games.maze.rules import Game
 
@@ -78,7 +78,9 @@ class Maze(gymnasium.Env[Picture, Any]):
 
     def step(self, action: Any) -> tuple[Picture, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
-            raise InputError(f"The maze's actions are the whole numbers 0 to 4; got {action!r}.")
+            raise InputError(
+                f"The maze's actions are the whole numbers 0 to 4; got {quoted(action)}."
+            )
         points = self._game.step(int(action))
         picture, info = self._observe()
         return picture, float(points), self._game.over, False, info
