@@ -70,9 +70,6 @@ class PortraitSource:
         )
 
 
-Sitting = PortraitSource
-
-
 def _few_sessions(cohort: Cohort) -> Cohort:
     kept = np.arange(len(cohort.sequences)) - cohort.first[cohort.owners] < _SESSIONS_EACH
     first = np.concatenate([[0], np.cumsum(np.bincount(cohort.owners[kept]))])
