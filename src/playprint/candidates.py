@@ -6,10 +6,10 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from playprint.errors import InputError, listing, quoted
-from playprint.files import expanded
+from playprint.files import PathLike, expanded
 
 
 def name_candidates(unnamed: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def find_baseline(baseline: object, sources: Mapping[str, Any]) -> str | None:
     )
 
 
-def is_path(source: object) -> bool:
+def is_path(source: object) -> TypeGuard[PathLike]:
     """Whether a candidate is given by a path, and not as data."""
     return isinstance(source, str | os.PathLike)
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import time
 import numpy as np
 import polars as pl
 import pytest
-from dot_play import MODEL, record
+from dot_play import HEIGHT, MODEL, WIDTH, record
 
 from playprint.modelfile import write_model
 
@@ -24,10 +25,11 @@ def test_score_prints_the_promised_json_and_writes_a_row_a_recording(cli, bots, 
     result = json.loads(run.stdout)
     (candidate,) = result["candidates"]
     assert run.exit_code == 0 and candidate["name"] == "agent"
-    assert list(result) == ["baseline_regularity", "window_seconds", "candidates", "warnings"]
+    assert " ".join(result) == "baseline_regularity window_seconds candidates baseline warnings"
     assert " ".join(candidate) == (
-        "name path regularity regularity_gap human_likeness human_likeness_interval "
-        "recording_auroc p_value single_frame_auroc time_to_tell recordings"
+        "name path human_likeness human_likeness_interval p_value unreadable distance "
+        "distance_interval tells change changed_tells runs_to_settle regularity regularity_gap "
+        "recording_auroc single_frame_auroc time_to_tell recordings"
     )
     assert list(candidate["time_to_tell"][0]) == ["seconds", "auroc"]
     keys = ["path", "player", "regularity", "typicality", "moments"]
@@ -48,13 +50,58 @@ def test_the_report_opens_offline_with_looping_clips_and_names_as_text(
     cli, bots, tmp_path, open_report
 ):
     lone = record(tmp_path / "lone", "calm", [300], 40)
-    odd = lone.rename(tmp_path / HOSTILE)
+    odd = f"{HOSTILE.replace('=', ' ')}={lone}"
     run = cli("video", "score", MODEL, bots, odd, "--report", tmp_path / "report.html")
     page = open_report(tmp_path / "report.html")
     assert run.exit_code == 0 and "told apart from humans" in page.inner_text("h1")
-    assert page.locator(".ranking b").all_inner_texts() == ["bots", HOSTILE]
-    assert page.locator(".chart").count() == 5
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth)") == [4 * 66] * 12
+    assert page.locator(".ranking b").all_inner_texts() == ["bots", HOSTILE.replace("=", " ")]
+    sizes = "images => images.map(i => [i.naturalWidth, i.naturalHeight])"
+    assert page.locator(".moments img").evaluate_all(sizes) == [[WIDTH, HEIGHT]] * 6
+    assert page.locator(".strip img").evaluate_all(sizes) == [[4 * 65 + 4, 64]] * 6
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("video") / "people", "calm", range(100, 104), 60)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "code", "word"), [("bots", 0, "closer"), ("people", 1, "further")]
+)
+def test_fail_if_worse_gates_on_the_change_from_the_baseline(
+    cli, bots, people, baseline, code, word
+):
+    run = cli("video", "score", MODEL, bots, people, "--baseline", baseline, "--fail-if-worse")
+    assert run.exit_code == code and f" is {word} " in run.stdout
+    assert ("bots fails --fail-if-worse" in run.stderr) == bool(code)
+
+
+@pytest.mark.parametrize("gate", [["--fail-under", 0], ["--baseline", "bots", "--fail-if-worse"]])
+def test_an_unreadable_recording_fails_either_gate(cli, bots, people, tmp_path, gate):
+    build = shutil.copytree(people, tmp_path / "build")
+    (build / "103.mkv").write_bytes(b"")
+    run = cli("video", "score", MODEL, bots, build, "--json", *gate)
+    assert (
+        run.exit_code == 1 and run.stderr.count(" fails ") == 1 and "1 file could not" in run.stderr
+    )
+    assert json.loads(run.stdout)["candidates"][1]["unreadable"] == [str(build / "103.mkv")]
+
+
+def test_a_build_that_cannot_be_compared_fails_the_gate(cli, bots):
+    run = cli(
+        "video", "score", MODEL, bots, bots / "200.mkv", "--baseline", bots, "--fail-if-worse"
+    )
+    assert run.exit_code == 1 and "200 cannot be compared with bots" in run.stderr
+
+
+def test_training_overwrites_neither_a_checkpoint_nor_a_recording(cli, bots, tmp_path):
+    checkpoint, video = tmp_path / "model.checkpoint", (bots / "200.mkv").read_bytes()
+    checkpoint.write_text("hours of work")
+    run = cli("video", "train", bots, "-o", tmp_path / "model")
+    assert run.exit_code == 2 and "--resume" in run.stderr and "delete it" in run.stderr
+    assert checkpoint.read_text() == "hours of work"
+    run = cli("video", "train", bots, "-o", bots / "200.mkv")
+    assert run.exit_code == 2 and (bots / "200.mkv").read_bytes() == video
 
 
 def test_bad_input_gets_one_message_and_leaves_the_output_alone(cli, bots, tmp_path):
@@ -69,6 +116,8 @@ def test_bad_input_gets_one_message_and_leaves_the_output_alone(cli, bots, tmp_p
         (["score", actions, bots], "is an actions model"),
         (["score", MODEL, f"a={bots}", f"a={short}"], 'named "a"'),
         (["score", MODEL, bots, "--fail-under", 80], "from 0 to 1"),
+        (["score", MODEL, bots, "--fail-if-worse"], "add --baseline NAME"),
+        (["score", MODEL, bots, "--baseline", "bot"], 'a candidate: "bots"'),
     ]:
         run = cli("video", *arguments, "-o", kept)
         assert (run.exit_code, run.stdout, kept.read_text()) == (2, "", "earlier")

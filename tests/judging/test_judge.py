@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from playprint.judging import leave_pair_out
 from playprint.judging.judge import control_auroc, judge, pair_aurocs
 from playprint.judging.samples import Sample, by_player
-from playprint.judging.typicality import typicalities
+from playprint.judging.trained_judge import TrainedJudge
+from playprint.judging.typicality import Typicality
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -136,12 +137,24 @@ def test_typicality_is_near_uniform_for_new_humans_at_any_length(length):
     rng, ranks = np.random.default_rng(length), []
     for _ in range(20):
         humans = held_out(population(rng, 16, habits=0.3, windows=(3, 16), recordings=2))
-        ranks += list(typicalities(humans, flat(population(rng, 12, 0, 0.3, (length, length + 1)))))
+        ranks += list(
+            Typicality(humans).rank(flat(population(rng, 12, 0, 0.3, (length, length + 1))))[0]
+        )
     assert np.mean(ranks) == pytest.approx(0.5, abs=0.07)
     assert np.mean(np.array(ranks) <= 0.1) <= 0.12
 
 
-def test_a_stranger_gets_the_least_typicality_there_is():
+def test_strangers_get_the_least_typicality_there_is_and_distance_breaks_the_tie():
     rng = np.random.default_rng(0)
-    ranks = typicalities(held_out(population(rng, 8)), flat(population(rng, 3, shift=6)))
-    assert ranks == pytest.approx([1 / 9] * 3)
+    humans = held_out(population(rng, 8))
+    strangers = [views for shift in (4, 12, 8) for views in population(rng, 1, shift)]
+    ranks, excess = Typicality(humans).rank(flat(strangers))
+    assert ranks == pytest.approx([1 / 9] * 3) and 1 < excess[0] < excess[2] < excess[1]
+
+
+def test_a_trained_judge_places_new_rows_and_pays_nothing_for_overshooting():
+    rng = np.random.default_rng(0)
+    humans, bots = (by_player(rng.normal(size=(400, 3)) + by, np.arange(400) % 8) for by in (0, 3))
+    trained = TrainedJudge(humans, bots)
+    places = [trained.place(Sample(0, np.full((1, 3), at))) for at in (3.0, 1.5, 0.0, -6.0)]
+    assert places[:3] == pytest.approx([0, 0.5, 1], abs=0.05) and places[3] < 0

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from playprint import InputError, PlayprintWarning
@@ -22,6 +24,11 @@ def test_a_sub_folder_is_one_player_and_a_loose_recording_is_another(tmp_path):
     ]
 
 
+def test_a_recording_is_named_within_its_players_folder(tmp_path):
+    found(tmp_path, "a/cave.mp4", "a/day2/cave.mp4", "b/v1.2/0.png", "b/v1.2/1.png", "loose.mp4")
+    assert [r.name for r in find_recordings(tmp_path)] == ["cave", "day2/cave", "v1.2", ""]
+
+
 def test_a_folder_of_images_is_one_recording_at_any_depth(tmp_path):
     names = [f"{folder}/{n}.png" for folder in ("a/run1", "a/run2", "b") for n in range(3)]
     assert found(tmp_path, *names) == [("a/run1", "a"), ("a/run2", "a"), ("b", "b")]
@@ -42,6 +49,7 @@ def test_a_preview_beside_many_images_is_named_and_left_out(tmp_path):
     assert recordings == [("a", "a")]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="symlinks need privileges")
 def test_a_link_back_up_the_tree_is_not_followed(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     assert found(tmp_path, "a.mp4") == [("a.mp4", "a")]

@@ -9,10 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import playprint
+from playprint.cli.candidates import (
+    Baseline,
+    FailIfWorse,
+    FailUnder,
+    Gates,
+    interval,
+    named_path,
+    show_guidance,
+)
 from playprint.cli.options import Jobs, Json, ModelFile, ReportFile, Scheduler, Seed, TableFile
-from playprint.cli.output import REPORT_ENDINGS, TABLE_ENDINGS, check_output, deliver, print_json
-from playprint.cli.terminal import command, say, table, tell
-from playprint.errors import InputError, counted, figure, warn
+from playprint.cli.output import check_output, check_outputs, deliver, print_json
+from playprint.cli.terminal import command, say, table
+from playprint.errors import InputError, counted, figure
 from playprint.files import expanded
 
 if TYPE_CHECKING:
@@ -62,8 +71,6 @@ def train(
         area = None if crop is None else _box("--crop", crop)
         overlays = [_box("--mask", text) for text in mask or ()]
         checkpoint = expanded(output).with_name(f"{output.name}.checkpoint")
-        if checkpoint.exists() and not resume:
-            warn(f"Starting again. To go on from {checkpoint}, press Ctrl-C and add --resume.")
         try:
             model = playprint.HumanLikeness(
                 preset=preset,
@@ -101,10 +108,9 @@ def score(
         typer.Argument(metavar="[NAME=]CANDIDATE...", help="Folders of recordings, or recordings."),
     ],
     fps: Fps = None,
-    fail_under: Annotated[
-        float | None,
-        typer.Option(metavar="LIKENESS", help="Exit 1 if a human_likeness is lower, or null."),
-    ] = None,
+    fail_under: FailUnder = None,
+    baseline: Baseline = None,
+    fail_if_worse: FailIfWorse = False,
     output: TableFile = None,
     report: ReportFile = None,
     device: Device = "auto",
@@ -115,26 +121,14 @@ def score(
 ) -> None:
     """Score how human each candidate's play looks."""
     with command() as notes:
-        if fail_under is not None and not 0 <= fail_under <= 1:
-            raise InputError(f"--fail-under must be from 0 to 1; got {fail_under:g}.")
-        check_output(output, TABLE_ENDINGS, [model])
-        check_output(report, REPORT_ENDINGS, [model])
+        gates = Gates(fail_under, baseline, fail_if_worse)
+        check_outputs([model], output, report)
         scorer = playprint.load(model, kind="video")
         scorer.device, scorer.n_jobs, scorer.scheduler = device, jobs, scheduler
         scorer.random_state, scorer.progress = seed, True
-        result = scorer.compare(*map(_candidate, candidates), fps=fps)
+        result = scorer.compare(*map(named_path, candidates), fps=fps, baseline=baseline)
         deliver(result, notes, show, as_json=as_json, output=output, report=report)
-    failed = [
-        candidate
-        for candidate in result.candidates
-        if fail_under is not None
-        and (candidate.human_likeness is None or candidate.human_likeness < fail_under)
-    ]
-    for candidate in failed:
-        value = "null" if candidate.human_likeness is None else f"{candidate.human_likeness:.3f}"
-        tell(f"{candidate.name} fails --fail-under {fail_under:g}: its human_likeness is {value}.")
-    if failed:
-        raise typer.Exit(1)
+    gates.enforce(result.candidates, result.baseline)
 
 
 def show(result: Comparison) -> None:
@@ -148,7 +142,10 @@ def show(result: Comparison) -> None:
             map(_judge_row, judged),
             "lrrrr",
         )
-        say("\nTime to tell: the judge's AUROC after so much play (0.5 is chance):\n")
+        say()
+    show_guidance(ranked, result.baseline)
+    if judged:
+        say("Time to tell: the judge's AUROC after so much play (0.5 is chance):\n")
         longest = max(judged, key=lambda candidate: len(candidate.time_to_tell))
         seconds = [tell.seconds for tell in longest.time_to_tell[:-1]]
         table(
@@ -158,7 +155,7 @@ def show(result: Comparison) -> None:
         )
         say()
     recordings = [(r, c.name) for c in ranked for r in c.recordings]
-    recordings.sort(key=lambda pair: (pair[0].typicality is None, pair[0].typicality))
+    recordings.sort(key=lambda pair: pair[0]._standing)
     shown = recordings[:_LISTED_RECORDINGS]
     some = f"the {len(shown)} lowest of {len(recordings):,}; " if shown != recordings else ""
     say(f"Typicality of each recording ({some}low is unusual):\n")
@@ -197,7 +194,7 @@ def _judge_row(candidate: Candidate) -> list[str]:
     return [
         candidate.name,
         figure(candidate.human_likeness),
-        " to ".join(map(figure, candidate.human_likeness_interval or ())),
+        interval(candidate.human_likeness_interval),
         figure(candidate.recording_auroc),
         figure(candidate.p_value, 4),
         candidate._verdict,
@@ -214,23 +211,16 @@ def _summarise(summary: dict[str, Any], output: Path, notes: list[str], as_json:
     if as_json:
         print_json({**summary, "warnings": notes})
         return
-    steps = " and ".join(f"{steps:,}" for steps in summary["steps"])
+    steps, controls = summary["steps"], summary["controls"]
+    taken = " and ".join([*(f"{count:,}" for count in steps[:-1]), counted(steps[-1], "step")])
     say(
-        f"Trained {counted(len(summary['steps']), 'network')} for {steps} steps on "
+        f"Trained {counted(len(steps), 'network')} for {taken} on "
         f"{counted(summary['n_recordings'], 'recording')}. Baseline regularity is "
-        f"{summary['baseline_regularity']:.4f}."
+        f"{summary['baseline_regularity']:.4f}.",
+        f"Controls, as the judge's AUROC: {figure(controls['positive_auroc'])} for shuffled frames "
+        f"(should be near 1), {figure(controls['capture_auroc'])} for another capture (near 0.5).",
     )
     say(f"Wrote {output}. Next: playprint video score {shlex.quote(str(output))} FOLDER")
-
-
-def _candidate(text: str) -> tuple[str, str] | str:
-    """NAME=PATH, unless the whole text is a path that exists."""
-    name, equals, path = text.partition("=")
-    try:
-        whole = expanded(text).exists()
-    except OSError:
-        whole = False
-    return (name, path) if equals and name and not whole and "://" not in name else text
 
 
 def _box(flag: str, text: str) -> list[int]:

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from playprint.judging.leave_pair_out import MAX_BLOCKS, embedding, folds, stacked
+from playprint.judging.leave_pair_out import MAX_BLOCKS, Embedding, folds, stacked
 from playprint.judging.permutation import permutation_test
 from playprint.judging.samples import Indices, Matrix, Sample
 
@@ -51,9 +51,9 @@ def judge(
     judge is tested on those too, but does not learn from them.
     """
     rng = np.random.default_rng(seed)
-    samples, labels, people = _numbered(humans, candidate, paired)
+    samples, labels, people = numbered(humans, candidate, paired)
     blocks = rng.permutation(people.max() + 1)[people] % MAX_BLOCKS
-    embed = embedding(samples)
+    embed = Embedding(samples)
     points = list(map(embed, samples))
     most = min(np.median(list(map(len, side))) for side in (humans, candidate))
     runs = [1 << doubling for doubling in range(int(math.log2(most)) + 1)]
@@ -80,13 +80,13 @@ def control_auroc(
     humans: Sequence[Sample], others: Sequence[Sample], seed: int, *, paired: bool = False
 ) -> float:
     """The judge's AUROC of single rows alone, which is all that a control needs."""
-    samples, labels, people = _numbered(humans, others, paired)
+    samples, labels, people = numbered(humans, others, paired)
     blocks = np.random.default_rng(seed).permutation(people.max() + 1)[people] % MAX_BLOCKS
-    points = list(map(embedding(samples), samples))
+    points = list(map(Embedding(samples), samples))
     return float(np.nanmean(_held_out_aurocs(samples, labels, blocks, [points])[0]))
 
 
-def _numbered(
+def numbered(
     humans: Sequence[Sample], candidate: Sequence[Sample], paired: bool
 ) -> tuple[list[Sample], Matrix, Indices]:
     """All samples, with players numbered from 0, humans first; each player's label and person."""

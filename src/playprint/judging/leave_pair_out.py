@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -37,31 +37,31 @@ class Fold:
         return np.asarray(self._sums @ solved).T
 
 
-def embedding(samples: Sequence[Sample]) -> Callable[[Sample], Matrix]:
+class Embedding:
     """The map from a sample's rows to the regression's inputs. It uses no labels.
 
     Each view has columns and an intercept of its own, and so its own weights.
     """
-    views = sorted({sample.view for sample in samples})
-    groups = [np.vstack([sample.shared for sample in samples])] + [
-        np.vstack([sample.own for sample in samples if sample.view == view]) for view in views
-    ]
-    centres, spreads = [group.mean(0) for group in groups], [scales(group) for group in groups]
-    edges = np.cumsum([0] + [group.shape[1] for group in groups])
 
-    def standard(sample: Sample) -> Matrix:
-        wide, own = np.zeros((len(sample), edges[-1])), 1 + views.index(sample.view)
-        wide[:, : edges[1]] = (sample.shared - centres[0]) / spreads[0]
-        wide[:, edges[own] : edges[own + 1]] = (sample.own - centres[own]) / spreads[own]
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._views = sorted({sample.view for sample in samples})
+        own = [np.vstack([s.own for s in samples if s.view == view]) for view in self._views]
+        groups = [np.vstack([sample.shared for sample in samples]), *own]
+        self._centres, self._spreads = [g.mean(0) for g in groups], list(map(scales, groups))
+        self._edges = np.cumsum([0] + [group.shape[1] for group in groups])
+        self._axes = principal_axes(np.vstack(list(map(self._standard, samples))))
+
+    def __call__(self, sample: Sample) -> Matrix:
+        points = self._standard(sample) @ self._axes
+        intercepts = _INTERCEPT * (np.array(self._views) == sample.view)
+        return np.hstack([points, np.tile(intercepts, (len(sample), 1))])
+
+    def _standard(self, sample: Sample) -> Matrix:
+        wide = np.zeros((len(sample), self._edges[-1]))
+        for group, rows in ((0, sample.shared), (1 + self._views.index(sample.view), sample.own)):
+            start, end = self._edges[group : group + 2]
+            wide[:, start:end] = (rows - self._centres[group]) / self._spreads[group]
         return wide
-
-    axes = principal_axes(np.vstack([standard(sample) for sample in samples]))
-
-    def embed(sample: Sample) -> Matrix:
-        intercepts = _INTERCEPT * (np.array(views) == sample.view)
-        return np.hstack([standard(sample) @ axes, np.tile(intercepts, (len(sample), 1))])
-
-    return embed
 
 
 def stacked(samples: Sequence[Sample], points: list[Matrix]) -> tuple[Matrix, Indices, Matrix]:
@@ -69,6 +69,12 @@ def stacked(samples: Sequence[Sample], points: list[Matrix]) -> tuple[Matrix, In
     players = np.repeat([sample.player for sample in samples], list(map(len, points)))
     seen_by = np.bincount([player for player, _ in {(s.player, s.view) for s in samples}])
     return np.vstack(points), players, 1 / np.sqrt(np.bincount(players) * seen_by)[players]
+
+
+def fit_all(rows: Matrix, labels: Matrix, weights: Matrix) -> Matrix:
+    """The classifier with nobody left out."""
+    weighted = rows.T * (weights / weights.sum())
+    return np.linalg.solve(weighted @ rows + _PENALTY * np.eye(rows.shape[1]), weighted @ labels)
 
 
 def folds(rows: Matrix, players: Indices, weights: Matrix, blocks: Indices) -> Iterator[Fold]:

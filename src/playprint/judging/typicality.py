@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -62,34 +62,39 @@ class Norm:
         return np.asarray(np.square(self.residuals(sample)).sum(1))
 
 
-def typicalities(
-    humans: Sequence[Sample],
-    samples: Sequence[Sample],
-    report: Callable[[int, int], None] = lambda done, total: None,
-) -> Matrix:
-    """Approximate conformal p-values of `samples`, which come in one order in every view.
+class Typicality:
+    """Ranks samples among the humans', each of which is measured by a norm without its player."""
 
-    Each human sample is set against each of `samples` by a norm fitted without its own player,
-    over runs as long as the shorter of the two, so that length favours neither.
-    """
-    # The samples of a lone player can only be left out one by one.
-    units = [human.player for human in humans] if n_players(humans) > 1 else range(len(humans))
-    blocks = np.unique(units, return_inverse=True)[1] % _MAX_BLOCKS
-    members: dict[tuple[int, int], list[Sample]] = {}
-    for block, human in zip(blocks, humans, strict=True):
-        members.setdefault((block, human.view), []).append(human)
-    stranger = np.zeros(sum(sample.view == samples[0].view for sample in samples))
-    for done, ((block, view), held_out) in enumerate(members.items()):
-        report(done, len(members))
-        norm = Norm.of(list(compress(humans, blocks != block)), view)
-        references = list(_by_length(norm, held_out))
-        for ours in _by_length(norm, [sample for sample in samples if sample.view == view]):
-            for theirs in references:
-                length = min(ours.length, theirs.length)
-                usual = theirs.distances(length)
-                nearer = np.searchsorted(np.sort(usual, None), ours.distances(length) * (1 - 1e-5))
-                stranger[ours.indices] += (usual.size - nearer).mean(1) / usual.shape[1]
-    return (1 + stranger) / (1 + len(humans))
+    def __init__(self, humans: Sequence[Sample]) -> None:
+        self._count, self.floor = len(humans), 1 / (1 + len(humans))
+        # The samples of a lone player can only be left out one by one.
+        units = [human.player for human in humans] if n_players(humans) > 1 else range(len(humans))
+        blocks = np.unique(units, return_inverse=True)[1] % _MAX_BLOCKS
+        members: dict[tuple[int, int], list[Sample]] = {}
+        for block, human in zip(blocks, humans, strict=True):
+            members.setdefault((block, human.view), []).append(human)
+        self._groups = []
+        for (block, view), held_out in members.items():
+            norm = Norm.of(list(compress(humans, blocks != block)), view)
+            self._groups.append((view, norm, list(_by_length(norm, held_out))))
+
+    def rank(self, samples: Sequence[Sample]) -> tuple[Matrix, Matrix]:
+        """Approximate conformal p-values, and squared distances as multiples of the humans'.
+
+        `samples` come in one order in every view. Each is set against each human's over runs as
+        long as the shorter of the two, so that length favours neither.
+        """
+        stranger, own, usual = np.zeros((3, sum(s.view == samples[0].view for s in samples)))
+        for view, norm, references in self._groups:
+            for ours in _by_length(norm, [sample for sample in samples if sample.view == view]):
+                for theirs in references:
+                    length = min(ours.length, theirs.length)
+                    near, far = theirs.distances(length), ours.distances(length)
+                    nearer = np.searchsorted(np.sort(near, None), far * (1 - 1e-5))
+                    stranger[ours.indices] += (near.size - nearer).mean(1) / near.shape[1]
+                    own[ours.indices] += len(near) * far.mean(1)
+                    usual[ours.indices] += len(near) * near.mean()
+        return (1 + stranger) / (1 + self._count), own / np.maximum(usual, 1e-9)
 
 
 class _Runs:

@@ -42,7 +42,7 @@ class Checkpoint:
         if not same:
             raise InputError(
                 f"{self.path} is the checkpoint of other recordings or other options. Repeat the "
-                "command that wrote it, or leave out --resume to start again."
+                "command that wrote it, or delete it to start again."
             )
         with stored.checked():
             pairs = zip(self.trainers, state["standings"], strict=True)

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.judging.samples import Rows
+from playprint.likeness.color_motion_names import named
 from playprint.likeness.feature_set import Floats, Timing, per_beat, root_mean
 from playprint.likeness.network_features import N_NETWORK
 from playprint.likeness.palette import COLORS, Palette, changed
@@ -42,6 +43,7 @@ class ColorMotion:
     name: ClassVar[str] = "color-motion"
     palette: Palette
     widths = (N_MOTION, N_NETWORK, 2 * 64 + COLORS)
+    named = named(LAGS)
 
     def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
         return per_beat(motion_features(cached, self.palette, timing.span), timing.beat)

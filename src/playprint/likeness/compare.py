@@ -2,95 +2,143 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, islice
 from typing import cast
 
 import numpy as np
 
+from playprint.candidates import is_path
 from playprint.errors import InputError
-from playprint.files import PathLike
+from playprint.judging.tells import Tell
 from playprint.likeness.devices import threads_each
-from playprint.likeness.evidence import captured_alike, warn_of_limits
-from playprint.likeness.extractor import Measurement, Task, measure, readable
+from playprint.likeness.evidence import (
+    admissible,
+    can_judge,
+    captured_alike,
+    controls,
+    warn_of_limits,
+)
+from playprint.likeness.extractor import Extractor, Measurement, Task, measure, readable
 from playprint.likeness.moments import N_MOMENTS, MomentScale
 from playprint.likeness.reference import Reference
-from playprint.likeness.verdicts import judged, rank_recordings
+from playprint.likeness.tell_clips import tell_clips, tell_values
+from playprint.likeness.verdicts import guidance, judged, rank_recordings
 from playprint.parallel import Workers
+from playprint.results.candidates import warn_of_null_distances
 from playprint.results.comparison import Candidate, Comparison, ScoredRecording
-from playprint.video.recordings import Recording, find_recordings
+from playprint.video.excerpts import Excerpt, filmed
+from playprint.video.recordings import Recording
+from playprint.video.spooling import Source, open_recordings, where
 
-MAX_REPLAYS = 12  # of one candidate
+MAX_REPLAYS = 4  # of one candidate
 
 
 def compare(
     reference: Reference,
-    paths: Mapping[str, PathLike],
-    fps: float | None,
-    device: str,
+    sources: Mapping[str, Source],
+    baseline: str | None,
     seed: int,
     pool: Workers,
 ) -> Comparison:
-    """Score named candidates."""
-    extractor, humans = reference.extractor, reference.humans
-    preparation, n_networks = extractor.preparation, len(extractor.weights)
+    """Score named candidates. The reference's extractor has their frame rate and the device."""
+    extractor, usual = reference.extractor, reference.capture.fps or 0
+    with ExitStack() as stack:
+        # Read
+        found = {
+            name: stack.enter_context(open_recordings(source, extractor.fps, usual))
+            for name, source in sources.items()
+        }
+        warn_of_limits(reference)
 
-    # Read
-    tasks = {name: _tasks(find_recordings(path), n_networks) for name, path in paths.items()}
-    queue = list(chain(*tasks.values()))
-    warn_of_limits(reference)
-
-    with threads_each(pool.n_jobs, len(queue)) as threads:
         # Measure
-        scale = MomentScale.of(extractor.features, humans, n_networks) if humans else None
-        ready = replace(extractor, device=device, scale=scale, fps=fps, threads=threads)
-        outcomes = pool.map(measure, ready, queue, "Scoring recordings")
-        with closing(cast("Generator[Measurement | InputError]", outcomes)):  # ends running tasks
-            measured = {
-                name: _with_few_replays(readable(islice(outcomes, len(group)), paths[name]))
-                for name, group in tasks.items()
-            }
+        threads = stack.enter_context(threads_each(pool.n_jobs, sum(map(len, found.values()))))
+        measured = measure_all(reference, sources, found, threads, pool)
 
         # Judge
         ranks = iter(rank_recordings(reference, list(chain(*measured.values())), pool.report))
+        evidence = {name: admissible(reference, name, own) for name, own in measured.items()}
+        guided = guidance(reference, evidence, baseline, seed)
         candidates: list[Candidate] = []
-        for name, group in measured.items():
+        for name, own in measured.items():
             pool.report("Judging", len(candidates), len(measured))
-            regularity = float(np.mean([each.regularity for each in group]))
+            tells, source = guided[name].tells, sources[name]
+            regularity = float(np.mean([each.regularity for each in own]))
+            read = {each.recording for each in own}
+            clips = [
+                tell_clips(extractor, tells, evidence[name]),
+                _moment_clips(own, extractor.fps),
+            ]
+            if not is_path(source):  # its frames will be gone when a report asks for them
+                clips = [filmed(group, usual) for group in clips]
             candidate = Candidate(
                 name=name,
-                path=str(paths[name]),
+                path=str(source) if is_path(source) else None,
+                unreadable=tuple(each.path for each in found[name] if each not in read),
                 regularity=regularity,
                 regularity_gap=abs(regularity - reference.baseline_regularity),
-                recordings=tuple(_scored(each, next(ranks), preparation.rate) for each in group),
-                _captured_alike=captured_alike(reference, name, group),
+                recordings=tuple(_scored(extractor, each, *next(ranks), tells) for each in own),
+                **vars(guided[name]),
+                _captured_alike=captured_alike(reference, name, own),
+                _tell_clips=tuple(clips[0]),
+                _moment_clips=tuple(clips[1]),
             )
-            candidates.append(judged(reference, candidate, group, seed))
+            candidates.append(judged(reference, candidate, evidence[name], seed))
+        if can_judge(reference):
+            warn_of_null_distances(candidates, baseline)
 
     # Result
+    preparation = extractor.preparation
     _, _, width, height = preparation.crop or (0, 0, preparation.width, preparation.height)
     return Comparison(
         baseline_regularity=reference.baseline_regularity,
         window_seconds=round(extractor.timing.span / preparation.rate, 3),
         candidates=tuple(candidates),
-        _n_references=len(humans),
+        baseline=baseline,
+        _n_references=len(reference.humans),
         _images=extractor.architecture.images,
         _aspect=width / height,
         _usual_error=reference.usual_error,
+        _controls=controls(reference),
+        _rate=usual,
     )
+
+
+def measure_all(
+    reference: Reference,
+    sources: Mapping[str, Source],
+    found: Mapping[str, Sequence[Recording]],
+    threads: int,
+    pool: Workers,
+) -> dict[str, list[Measurement]]:
+    """Each candidate's readable recordings, measured in one queue."""
+    extractor, n_networks = reference.extractor, len(reference.extractor.weights)
+    humans = reference.humans
+    scale = MomentScale.of(extractor.features, humans, n_networks) if humans else None
+    queue = [task for recordings in found.values() for task in _tasks(recordings, n_networks)]
+    if not all(map(is_path, sources.values())):
+        pool = pool.local()  # a cluster cannot see frames that were in memory
+    ready = replace(extractor, scale=scale, threads=threads)
+    outcomes = pool.map(measure, ready, queue, "Scoring recordings")
+    with closing(cast("Generator[Measurement | InputError]", outcomes)):  # ends running tasks
+        return {
+            name: _with_few_replays(readable(islice(outcomes, len(own)), where(sources[name])))
+            for name, own in found.items()
+        }
 
 
 def _tasks(recordings: Sequence[Recording], n_networks: int) -> list[Task]:
     players = {name: number for number, name in enumerate(sorted({r.player for r in recordings}))}
-    n_replays = N_MOMENTS if len(recordings) * N_MOMENTS <= MAX_REPLAYS else 1
+    n_replays = min(N_MOMENTS, max(1, MAX_REPLAYS // len(recordings)))
     networks = tuple(range(n_networks))
     return [Task(r, players[r.player], networks, n_replays=n_replays) for r in recordings]
 
 
 def _with_few_replays(measurements: Iterable[Measurement]) -> list[Measurement]:
-    """The measurements, of which only those with the most surprising moments keep their frames."""
+    """The measurements. A few keep frames: surprising ones, of various players and names."""
     kept: list[Measurement] = []
     showing: list[int] = []
     for measurement in measurements:
@@ -98,20 +146,42 @@ def _with_few_replays(measurements: Iterable[Measurement]) -> list[Measurement]:
             showing.append(len(kept))
         kept.append(measurement)
         if len(showing) > MAX_REPLAYS:
-            dullest = min(showing, key=lambda index: kept[index].moments[0]._surprise)
-            showing.remove(dullest)
+            shown = [kept[index] for index in showing]
+            players = Counter(each.recording.player for each in shown)
+            names = Counter(each.recording.name for each in shown)
+            worth = [
+                (-players[m.recording.player] - names[m.recording.name], m.moments[0]._surprise)
+                for m in shown
+            ]
+            dullest = showing.pop(worth.index(min(worth)))
             bare = tuple(replace(moment, _replay=None) for moment in kept[dullest].moments)
             kept[dullest] = replace(kept[dullest], moments=bare)
     return kept
 
 
-def _scored(measurement: Measurement, typicality: float | None, rate: float) -> ScoredRecording:
+def _moment_clips(measurements: Sequence[Measurement], fps: float | None) -> list[Excerpt]:
+    shown = [(m, each.recording) for each in measurements for m in each.moments if m._replay]
+    shown.sort(key=lambda pair: -pair[0]._surprise)
+    return [Excerpt(recording, moment.start, moment.end, fps) for moment, recording in shown]
+
+
+def _scored(
+    extractor: Extractor,
+    measurement: Measurement,
+    typicality: float | None,
+    excess: float,
+    tells: Sequence[Tell],
+) -> ScoredRecording:
+    values = (tell_values(extractor, tell, measurement).mean() for tell in tells)
     return ScoredRecording(
         measurement.recording.path,
         measurement.recording.player,
         measurement.regularity,
         typicality,
         measurement.moments,
-        measurement.count / rate,
+        measurement.count / extractor.preparation.rate,
         tuple(measurement.errors.tolist()),
+        measurement.recording.name,
+        excess,
+        tuple(map(float, values)) if measurement.views else (),
     )

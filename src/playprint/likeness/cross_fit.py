@@ -29,7 +29,7 @@ from playprint.video.frame_cache import CachedFrames, FrameCache, frame_cache
 from playprint.video.frames import DEFAULT_FPS, MAX_FPS, MIN_FPS, read_capture
 from playprint.video.pictures import Capture
 from playprint.video.prepare import Box, Preparation
-from playprint.video.recordings import Recording, find_recordings, named
+from playprint.video.recordings import Recording, named
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,11 @@ class _Human:
     cached: CachedFrames
 
 
-def cross_fit(path: PathLike, plan: Plan, pool: Workers) -> Reference:
-    """Train on the recordings at `path`."""
+def cross_fit(
+    recordings: Sequence[Recording], path: PathLike, plan: Plan, pool: Workers
+) -> Reference:
+    """Train on recordings. Messages call them `path`."""
     rng = np.random.default_rng(plan.seed)
-    recordings = find_recordings(path)
     with frame_cache() as cache:
         with threads_each(pool.n_jobs, len(recordings)) as threads:
             preparation, codec, humans = _read(path, recordings, plan, pool, cache, threads)

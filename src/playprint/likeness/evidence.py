@@ -38,14 +38,21 @@ def warn_of_limits(reference: Reference) -> None:
     if players < MIN_HUMANS:
         warn(
             f"The judge's figures are null: it needs at least {MIN_HUMANS} human players, and the "
-            f"model has {max(players, 1)}. Train on more players, one sub-folder each."
+            f"model has {max(players, 1)}. Train on more players, one sub-folder each. "
+            "Distance and tells need them too."
         )
     elif not can_judge(reference):
         warn(
             "The judge's figures are null: it failed its positive control, telling human play "
             f"from the same frames shuffled (AUROC {reference.control_auroc or 0:.2f}, below "
-            f"{LEAST_CONTROL_AUROC}). Crop to where the play is, or train on more of it."
+            f"{LEAST_CONTROL_AUROC}). Crop to where the play is, or train on more of it. "
+            "Distance and tells need it too."
         )
+
+
+def controls(reference: Reference) -> dict[str, float | None]:
+    """The AUROCs of the judge's controls: shuffled frames, and the same play captured anew."""
+    return {"positive_auroc": reference.control_auroc, "capture_auroc": None}
 
 
 def can_judge(reference: Reference) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.judging.samples import Rows
+from playprint.judging.tells import Feature
 from playprint.modelfile import StoredModel, Tensors
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
@@ -48,6 +49,10 @@ class FeatureSet(Protocol):
     @property
     def widths(self) -> tuple[int, int, int]:
         """How many features it takes from a beat's motion, from a network, and from one frame."""
+
+    @property
+    def named(self) -> tuple[Feature, ...]:
+        """Each feature of a beat's motion. One without words is never a tell."""
 
     def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
         """(beats, features) of a recording's motion."""

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import math
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from playprint.candidates import find_baseline, is_path, name_candidates
 from playprint.errors import InputError, check_whole, collect_warnings
-from playprint.files import PathLike, check_target
-from playprint.likeness.compare import compare
+from playprint.files import PathLike, check_target, expanded
+from playprint.likeness.compare import compare, measure_all
 from playprint.likeness.cross_fit import Plan, cross_fit
-from playprint.likeness.devices import choose_device
-from playprint.likeness.evidence import warn_of_limits
+from playprint.likeness.devices import choose_device, threads_each
+from playprint.likeness.evidence import (
+    admissible,
+    captured_alike,
+    controls,
+    warn_of_limits,
+)
+from playprint.likeness.live import feature_table
 from playprint.likeness.reference import Reference, from_file, to_file
 from playprint.likeness.settings import (
     check_architecture,
@@ -24,11 +31,19 @@ from playprint.likeness.settings import (
     check_masks,
     check_number,
 )
+from playprint.likeness.tell_clips import HumanFiles
+from playprint.likeness.verdicts import thinned_views
+from playprint.likeness.watcher import Watcher
 from playprint.modelfile import StoredModel, write_model
 from playprint.parallel import workers
 from playprint.progress import Progress
 from playprint.results.comparison import Comparison
-from playprint.video.recordings import existing
+from playprint.seeds import RandomState, seed_of
+from playprint.video.frames import DEFAULT_FPS, timed_frames
+from playprint.video.spooling import Frames, Source, items_of, open_recordings, stated_rate, where
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class HumanLikeness:
@@ -60,7 +75,7 @@ class HumanLikeness:
         device: str = "auto",
         n_jobs: int | None = None,
         scheduler: Any = None,
-        random_state: int = 0,
+        random_state: RandomState = 0,
         progress: Progress = None,
     ) -> None:
         self.preset = preset
@@ -77,16 +92,23 @@ class HumanLikeness:
         self.random_state = random_state
         self.progress = progress
         self._reference: Reference | None = None
+        self._humans: HumanFiles | None = None
 
     def fit(
-        self, humans: PathLike, *, checkpoint: PathLike | None = None, resume: bool = False
+        self, humans: Source, *, checkpoint: PathLike | None = None, resume: bool = False
     ) -> Self:
-        """Train on a folder of recordings, where each sub-folder is one player.
+        """Train on a folder of recordings, where each sub-folder is one player, or on frames in
+        memory as {player: [frames, ...]}.
 
         Training is saved to the file `checkpoint` as it goes, and `resume` goes on from there.
         """
         if resume and checkpoint is None:
             raise InputError("resume needs the checkpoint to go on from: pass checkpoint=FILE.")
+        if checkpoint is not None and not resume and check_target(checkpoint).exists():
+            raise InputError(
+                f"{checkpoint} holds earlier training, which starting again would overwrite. Add "
+                "--resume (resume=True) to go on from it, or delete it to start again."
+            )
         minutes, steps = self.max_minutes, self.max_steps
         plan = Plan(
             check_architecture(self.preset, self.images, self.horizon),
@@ -100,8 +122,16 @@ class HumanLikeness:
             None if checkpoint is None else check_target(checkpoint),
             resume,
         )
-        with collect_warnings(), workers(self.n_jobs, self.scheduler, self.progress) as pool:
-            self._reference = cross_fit(humans, plan, pool)
+        with (
+            collect_warnings(),
+            workers(self.n_jobs, self.scheduler, self.progress) as pool,
+            open_recordings(humans, plan.fps, DEFAULT_FPS) as recordings,
+        ):
+            pool = pool if is_path(humans) else pool.local()
+            self._reference = cross_fit(recordings, where(humans), plan, pool)
+        self._humans = (
+            HumanFiles(expanded(humans).absolute(), plan.fps) if is_path(humans) else None
+        )
         warn_of_limits(self._reference)
         return self
 
@@ -113,38 +143,75 @@ class HumanLikeness:
             "n_recordings": len(reference.fingerprints),
             "steps": list(reference.steps),
             "baseline_regularity": reference.baseline_regularity,
+            "controls": controls(reference),
         }
 
     def compare(
-        self,
-        /,
-        *paths: PathLike | tuple[str, PathLike],
-        fps: float | None = None,
-        **named_paths: PathLike,
+        self, /, *paths: Source | tuple[str, Source], fps: float | None = None, **named_paths: Any
     ) -> Comparison:
-        """Score candidates, each a folder of recordings, one recording, or (name, either).
+        """Score candidates: each a folder, one recording, {player: [frames, ...]} or (name, any).
 
-        `fps` is the candidates' frame rate, where their timestamps are missing or wrong.
+        fps: the candidates' frame rate, where their timestamps are missing or wrong.
+        baseline: the name of the candidate to compare the others with. Recordings given here are
+            a candidate called "baseline", and that one.
         """
-        pairs = [path if isinstance(path, tuple) else (None, path) for path in paths]
-        reference, named = self._fitted(), _named([*pairs, *named_paths.items()])
-        fps = None if fps is None else check_fps(fps)
-        device, seed = choose_device(self.device), self._seed()
+        reference = self._ready(fps)
+        sources, baseline = _candidates(paths, named_paths)
         with (
             collect_warnings() as notes,
             workers(self.n_jobs, self.scheduler, self.progress) as pool,
         ):
-            result = compare(reference, named, fps, device, seed, pool)
-        return replace(result, warnings=tuple(notes))
+            result = compare(reference, sources, baseline, self._seed(), pool)
+        people = partial(self._humans.clips, self._fitted()) if self._humans else None
+        return replace(result, warnings=tuple(notes), _people_clips=people)
+
+    def features(self, frames: Frames | PathLike, *, fps: float | None = None) -> pl.DataFrame:
+        """One recording's named features, with a row for each window."""
+        reference = self._ready(fps)
+        usual, fps = reference.capture.fps or 0, reference.extractor.fps
+        if is_path(frames):
+            return feature_table(reference.extractor, *timed_frames(frames, fps, usual))
+        return feature_table(reference.extractor, items_of(frames), stated_rate(fps, usual))
+
+    def watch(self, *, fps: float | None = None, against: Source | None = None) -> Watcher:
+        """A running score for frames that come one at a time, `fps` a second.
+
+        It is each window's typicality or, given recordings of an agent to tell the humans
+        `against`, the sharper opinion of a judge trained on those.
+        """
+        reference = self._ready(fps)
+        usual, fps = reference.capture.fps or 0, reference.extractor.fps
+        if against is None:
+            return Watcher(reference, stated_rate(fps, usual))
+        if is_path(against):  # files have timestamps of their own
+            reference = self._ready(None)
+        with (
+            collect_warnings(),
+            workers(self.n_jobs, self.scheduler, self.progress) as pool,
+            open_recordings(against, fps, usual) as found,
+            threads_each(pool.n_jobs, len(found)) as threads,
+        ):
+            measured = measure_all(reference, {"": against}, {"": found}, threads, pool)[""]
+            captured_alike(reference, "against", measured)
+            evidence = admissible(reference, "against", measured)
+            if not evidence:
+                raise InputError(
+                    "against has no recording that a judge can learn from. Pass recordings of the "
+                    "agent that each last a window or more."
+                )
+            return Watcher(reference, stated_rate(fps, usual), thinned_views(evidence))
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that scoring needs. `playprint.load` opens it."""
         header, tensors = to_file(self._fitted())
-        write_model(path, "video", {**header, "settings": {"random_state": self._seed()}}, tensors)
+        settings: dict[str, Any] = {"random_state": self._seed()}
+        if self._humans:
+            settings |= {"humans": str(self._humans.folder), "fps": self._humans.fps}
+        write_model(path, "video", {**header, "settings": settings}, tensors)
 
     @classmethod
     def _restore(cls, stored: StoredModel) -> Self:
-        reference = from_file(stored)
+        reference, settings = from_file(stored), stored.header["settings"]
         architecture, boxes = reference.extractor.architecture, reference.extractor.preparation
         model = cls(
             preset=architecture.preset,
@@ -152,11 +219,22 @@ class HumanLikeness:
             horizon=architecture.horizon,
             crop=boxes.crop,
             mask=boxes.masks or None,
-            random_state=stored.header["settings"]["random_state"],
+            random_state=settings["random_state"],
         )
-        model._seed()
+        check_whole("random_state", model.random_state, 0, 2**32 - 1)
+        if "humans" in settings:
+            fps = None if settings["fps"] is None else check_fps(settings["fps"])
+            folder = Path(settings["humans"])
+            moved = stored.path.absolute().parent / folder.name
+            model._humans = HumanFiles(folder if os.path.exists(folder) else moved, fps)  # noqa: PTH110
         model._reference = reference
         return model
+
+    def _ready(self, fps: float | None) -> Reference:
+        """The reference, set to measure recordings of this frame rate on the chosen device."""
+        reference, fps = self._fitted(), None if fps is None else check_fps(fps)
+        extractor = replace(reference.extractor, device=choose_device(self.device), fps=fps)
+        return replace(reference, extractor=extractor)
 
     def _fitted(self) -> Reference:
         if self._reference is None:
@@ -164,22 +242,23 @@ class HumanLikeness:
         return self._reference
 
     def _seed(self) -> int:
-        return check_whole("random_state", self.random_state, 0, 2**32 - 1)
+        return seed_of(self.random_state)
 
 
-def _named(candidates: Sequence[tuple[str | None, PathLike]]) -> dict[str, PathLike]:
-    """Each candidate under its name: its folder's, or its whole path where those would clash."""
-    if not candidates:
-        raise InputError("There is nothing to compare. Pass at least one folder or recording.")
-    sources = [Path(os.path.normpath(existing(path).absolute())) for _, path in candidates]
-    short = [
-        name or (source.name if source.is_dir() else source.stem)
-        for (name, _), source in zip(candidates, sources, strict=True)
-    ]
-    taken, named = Counter(short), dict[str, PathLike]()
-    for (given, path), name in zip(candidates, short, strict=True):
-        unique = given or (name if taken[name] == 1 else os.fspath(path))
-        if unique in named:
-            raise InputError(f'Two candidates are named "{unique}". Name each, as NAME=FOLDER.')
-        named[unique] = os.fspath(path)
-    return named
+def _candidates(
+    paths: Sequence[Any], named_paths: dict[str, Any]
+) -> tuple[dict[str, Source], str | None]:
+    """The candidates by name, and the baseline's name.
+
+    `baseline` arrives among the named paths, because it may be one, and keeps its place if so.
+    """
+    others = {name: source for name, source in named_paths.items() if name != "baseline"}
+    baseline = named_paths.get("baseline")
+    if baseline is None or isinstance(baseline, str):
+        try:
+            sources = name_candidates(paths, others)
+            return sources, find_baseline(baseline, sources)
+        except InputError:
+            if baseline is None or not os.path.exists(expanded(baseline)):  # noqa: PTH110
+                raise
+    return name_candidates(paths, named_paths), "baseline"

@@ -1,48 +1,53 @@
-"""Putting measured recordings to `judging`: the typicality of each, and a candidate's verdict."""
+"""Putting measured recordings to `judging`: typicality, the judge's verdict, and guidance."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import median
 
+import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from playprint.errors import warn
+from playprint.judging.guidance import Guidance, Side, guide
 from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, control_auroc, judge
-from playprint.judging.typicality import typicalities
-from playprint.likeness.evidence import MIN_REFERENCES, admissible, can_judge
+from playprint.judging.samples import Sample
+from playprint.judging.typicality import Typicality
+from playprint.likeness.evidence import MIN_REFERENCES, can_judge
 from playprint.likeness.extractor import Measurement
+from playprint.likeness.feature_set import FeatureSet
 from playprint.likeness.reference import Reference
+from playprint.likeness.windows import Windows
 from playprint.progress import Report
 from playprint.results.comparison import Candidate, TimeToTell
 from playprint.video.recordings import named
 
 _JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings
 _UNLIKE_LENGTHS = 3  # times longer or shorter
+_TELLING_FRAME = 0.85  # a single-frame AUROC this high is no matter of luck
 
 
 def rank_recordings(
     reference: Reference, measurements: Sequence[Measurement], report: Report
-) -> list[float | None]:
-    """Each recording's typicality."""
-    features, ranks = reference.extractor.features, list[float | None]([None] * len(measurements))
+) -> list[tuple[float | None, float]]:
+    """Each recording's typicality, and its squared distance as a multiple of the humans'."""
+    features = reference.extractor.features
+    ranks: list[tuple[float | None, float]] = [(None, 0.0)] * len(measurements)
     if len(reference.humans) < MIN_REFERENCES:
         return ranks
     if short := [each.recording for each in measurements if not each.views]:
         warn(f"Typicality is null, as it needs about a second of play, for {named(short)}.")
     frozen = [bool(m.views) and features.frozen(m.views[0].motion).all() for m in measurements]
-    for beats in {each.beats for each in measurements} - {0}:
+    lengths = {each.beats for each in measurements} - {0}
+    for done, beats in enumerate(lengths):
+        report("Ranking recordings", done, len(lengths))
         alike = [index for index, each in enumerate(measurements) if each.beats == beats]
         humans = [human.opening(beats) for human in reference.humans]
-        found = typicalities(
-            [human.sample(features) for human in humans],
-            [view.sample(features) for index in alike for view in measurements[index].views],
-            partial(report, "Ranking recordings"),
+        found = Typicality([human.sample(features) for human in humans]).rank(
+            [view.sample(features) for index in alike for view in measurements[index].views]
         )
-        for index, rank in zip(alike, found.tolist(), strict=True):
-            ranks[index] = rank
+        for index, (rank, excess) in zip(alike, np.transpose(found).tolist(), strict=True):
             if frozen[index]:
                 # Most features count rare events, so a short freeze lies close to the norm. It
                 # ranks no higher than the share of the humans' play that is frozen as long.
@@ -53,7 +58,8 @@ def rank_recordings(
                     .mean()
                     for h in humans
                 )
-                ranks[index] = min(rank, float((1 + sum(shares)) / (1 + len(humans))))
+                rank = min(rank, float((1 + sum(shares)) / (1 + len(humans))))
+            ranks[index] = rank, excess
     if still := [
         m.recording for m, is_frozen in zip(measurements, frozen, strict=True) if is_frozen
     ]:
@@ -62,18 +68,16 @@ def rank_recordings(
 
 
 def judged(
-    reference: Reference, candidate: Candidate, measurements: list[Measurement], seed: int
+    reference: Reference, candidate: Candidate, evidence: Sequence[Measurement], seed: int
 ) -> Candidate:
-    """A candidate with the judge's figures, where its recordings can support them."""
-    evidence = admissible(reference, candidate.name, measurements)
-    most = max(2, _JUDGED_WINDOWS // max(1, len(evidence)))
-    views = [view.thinned(most) for measurement in evidence for view in measurement.views]
+    """A candidate with the judge's figures, where its evidence can support them."""
+    views = thinned_views(evidence)
     if not can_judge(reference):
         return candidate
     players = len({view.player for view in views})
     if players < MIN_PLAYERS:
         why = "; a sub-folder is one player, and so is a recording outside one"
-        if players < len({measurement.recording.player for measurement in measurements}):
+        if players < candidate._n_players:
             why = " without the recordings that it leaves out"
         warn(
             f"{candidate.name}: the judge's figures are null. It needs at least {MIN_PLAYERS} "
@@ -87,6 +91,7 @@ def judged(
     humans, others = ([each.sample(features) for each in side] for side in sides)
     verdict = judge(humans, others, seed, recuts=recuts)
     humans, others = ([each.still_sample() for each in side] for side in sides)
+    single_frame = control_auroc(humans, others, seed)
     testable = verdict.least_p_value <= SIGNIFICANT
     if not testable:
         warn(
@@ -105,6 +110,12 @@ def judged(
             f"{reference.usual_seconds:.0f} s, so the judge may be telling one stage of the game "
             "from another. Compare the same stretch of play on both sides."
         )
+    if single_frame >= _TELLING_FRAME and (verdict.p_value <= SIGNIFICANT or not testable):
+        warn(
+            f"{candidate.name}: a single frame tells it from the humans (single_frame_auroc "
+            f"{single_frame:.2f}), so the scene or the capture differs, and not only the movement. "
+            "Check that both sides play the same levels with the same graphics, and mask overlays."
+        )
     whole = max(whole, curve[0].seconds)
     curve = [point for point in curve if point.seconds < whole]
     return replace(
@@ -113,6 +124,38 @@ def judged(
         human_likeness_interval=verdict.interval,
         recording_auroc=verdict.sample_auroc,
         p_value=verdict.p_value if testable else None,
-        single_frame_auroc=control_auroc(humans, others, seed),
+        single_frame_auroc=single_frame,
         time_to_tell=(*curve, TimeToTell(whole, verdict.sample_auroc)),
     )
+
+
+def guidance(
+    reference: Reference,
+    evidence: Mapping[str, Sequence[Measurement]],
+    baseline: str | None,
+    seed: int,
+) -> dict[str, Guidance]:
+    """Each candidate's distance, tells and change. They go by motion alone, which has names."""
+    features = reference.extractor.features
+    if not can_judge(reference):
+        return dict.fromkeys(evidence, Guidance())
+
+    def side(recordings: Sequence[Windows]) -> Side:
+        pooled = [each.sample(features) for each in recordings]
+        return Side(pooled, [named_sample(features, each) for each in recordings])
+
+    sides = {name: side([each.views[0] for each in own]) for name, own in evidence.items()}
+    worded = [feature for feature in features.named if feature.before]
+    return guide(side(reference.humans), sides, worded, baseline, seed)
+
+
+def named_sample(features: FeatureSet, windows: Windows) -> Sample:
+    """The features that have words, in their own units, for each window."""
+    worded = [bool(feature.before) for feature in features.named]
+    return Sample(windows.player, windows.motion[..., worded].mean(1, dtype=np.float64))
+
+
+def thinned_views(evidence: Sequence[Measurement]) -> list[Windows]:
+    """A candidate's recordings in every view, with no more windows than a judge can use."""
+    most = max(2, _JUDGED_WINDOWS // max(1, len(evidence)))
+    return [view.thinned(most) for measurement in evidence for view in measurement.views]

@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-import base64
-import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.errors import counted
-from playprint.judging.judge import SIGNIFICANT
-from playprint.report.page import GREY, PALETTE, chart, chart_text, fill
-from playprint.results.comparison import (
-    Candidate,
-    Comparison,
-    Moment,
-    Replay,
-    ScoredRecording,
-)
+from playprint.report import guidance
+from playprint.report.footage import footage, network_panels
+from playprint.report.page import GREY, chart, chart_text, fill
+from playprint.results.candidates import changes
+from playprint.results.comparison import Candidate, Comparison, ScoredRecording
 
 _TOLD = 0.9  # the AUROC at which the page says that the judge can tell
-_OPEN_MOMENTS = 2  # of each candidate; the rest are folded away
-_HEAT = np.array([(0, 0, 0), (190, 40, 30), (255, 150, 0), (255, 255, 190)])
+_OPEN_TELLS = 3  # of each candidate; the rest are folded away
 
 
 def render(result: Comparison) -> str:
-    """One offline page: ranking, the paper's table, time to tell, errors and moments."""
+    """One offline page: ranking and tells first, then the judge, typicality and the networks."""
     ranked = result._ranked()
-    colors = {c.name: PALETTE[place % len(PALETTE)] for place, c in enumerate(ranked)}
+    colors, clips = guidance.colors_of(ranked), footage(result)
     judged = [candidate for candidate in ranked if candidate.human_likeness is not None]
     typical = [candidate for candidate in ranked if candidate._typicalities]
     return fill(
@@ -38,32 +29,19 @@ def render(result: Comparison) -> str:
         result=result,
         warnings=result.warnings,
         ranked=ranked,
-        finding=_finding(result, ranked, judged),
         sentences=[(candidate, _sentence(result, candidate)) for candidate in ranked],
-        ranking=_ranking_chart(judged, colors) if judged else None,
+        changes=changes(ranked, result.baseline),
+        clips=clips,
+        tell_chart=lambda tell, name: guidance.tell_chart(tell, name, colors[name]),
+        open_tells=_OPEN_TELLS,
+        likeness=guidance.likeness_chart(ranked, colors),
+        distance=guidance.distance_chart(ranked, colors),
         telling=_telling_chart(judged, colors) if judged else None,
         typicality=_typicality_chart(result, typical, colors) if typical else None,
-        evidence=[_evidence(result, candidate, colors[candidate.name]) for candidate in ranked],
-        open_moments=_OPEN_MOMENTS,
+        by_name={candidate.name: _by_name(result, candidate) for candidate in ranked},
+        networks=[_network(result, candidate, colors[candidate.name]) for candidate in ranked],
         strip_aspect=4 * min(max(result._aspect, 0.8), 2.5),
     )
-
-
-def _finding(result: Comparison, ranked: list[Candidate], judged: list[Candidate]) -> str:
-    if not judged:
-        total = sum(len(candidate._typicalities) for candidate in ranked)
-        if not total:
-            return "There are too few human recordings to say how human this play looks."
-        unusual = sum(map(result._n_unusual, ranked))
-        verb = "is" if unusual == 1 else "are"
-        return f"{unusual} of {counted(total, 'recording')} {verb} unusual for a human."
-    told = [c for c in judged if c.p_value is not None and c.p_value <= SIGNIFICANT]
-    best = judged[0]
-    if len(judged) == 1:
-        return f"{best.name} has a human likeness of {best.human_likeness:.2f}: {best._verdict}."
-    tied = judged[1].human_likeness == best.human_likeness
-    lead = "No candidate looks clearly the most human" if tied else f"{best.name} looks most human"
-    return f"{lead}. The judge tells {len(told)} of {len(judged)} candidates from the humans."
 
 
 def _sentence(result: Comparison, candidate: Candidate) -> str:
@@ -77,7 +55,7 @@ def _sentence(result: Comparison, candidate: Candidate) -> str:
     low, high = candidate.human_likeness_interval
     if candidate.p_value is None:
         verdict = "There are too few players to test that."
-    elif candidate.p_value > SIGNIFICANT:
+    elif not candidate._told_apart:
         verdict = (
             f"The judge cannot tell it from the humans (p\u00a0=\u00a0{candidate.p_value:.2f})."
         )
@@ -91,37 +69,28 @@ def _sentence(result: Comparison, candidate: Candidate) -> str:
     return f"{score} {verdict} {unusual}"
 
 
-def _name_axis(figure: go.Figure, candidates: Sequence[Candidate]) -> None:
-    figure.update_yaxes(
-        tickvals=list(range(len(candidates))),
-        ticktext=[chart_text(candidate.name) for candidate in candidates],
-        range=[len(candidates) - 0.4, -0.6],
-    )
-
-
-def _ranking_chart(judged: list[Candidate], colors: dict[str, str]) -> Markup:
-    figure = go.Figure(layout={"showlegend": False})
-    for place, candidate in enumerate(judged):
-        color = colors[candidate.name]
-        figure.add_scatter(
-            x=candidate.human_likeness_interval,
-            y=[place, place],
-            mode="lines",
-            line={"color": color, "width": 5},
-            opacity=0.45,
-            hoverinfo="skip",
+def _by_name(result: Comparison, candidate: Candidate) -> list[dict[str, Any]]:
+    """Figures for each name that several recordings share, the least typical first."""
+    groups: dict[str, list[ScoredRecording]] = {}
+    for recording in candidate.recordings:
+        if recording._name and recording.typicality is not None:
+            groups.setdefault(recording._name, []).append(recording)
+    rows: list[dict[str, Any]] = []
+    for name, group in groups.items():
+        ranks = np.array([recording.typicality for recording in group])
+        values = np.mean([recording._tell_values for recording in group], 0)
+        rows.append(
+            {
+                "name": name,
+                "count": len(group),
+                "unusual": int((ranks <= result._unusual).sum()),
+                "typicality": round(float(np.median(ranks)), 9),
+                "excess": float(np.median([recording._excess for recording in group])),
+                "tells": list(zip(candidate.tells, values.tolist(), strict=True)),
+            }
         )
-        figure.add_scatter(
-            x=[candidate.human_likeness],
-            y=[place],
-            mode="markers",
-            marker={"color": color, "size": 14},
-            hovertemplate="%{x:.2f}<extra></extra>",
-        )
-    _name_axis(figure, judged)
-    title = "Human likeness (0: always told apart, 1: indistinguishable)"
-    figure.update_xaxes(range=[-0.02, 1.02], title=title, showgrid=True)
-    return chart(figure, 100 + 42 * len(judged), "Human likeness with 95% intervals")
+    rows.sort(key=lambda row: (row["typicality"], -row["excess"]))
+    return rows if 1 < len(groups) < sum(map(len, groups.values())) else []
 
 
 def _telling_chart(judged: list[Candidate], colors: dict[str, str]) -> Markup:
@@ -174,14 +143,14 @@ def _typicality_chart(
             marker={"color": colors[candidate.name], "size": 8, "opacity": 0.7},
             hovertemplate="%{x:.2f} %{text}<extra></extra>",
         )
-    _name_axis(figure, candidates)
+    guidance.name_axis(figure, [candidate.name for candidate in candidates])
     figure.add_vrect(0, result._unusual, fillcolor=GREY, opacity=0.25, line_width=0, layer="below")
     figure.update_xaxes(range=[0, 1.02], title="Typicality (shaded: unusual)")
     return chart(figure, 100 + 46 * len(candidates), "The typicality of each recording")
 
 
-def _evidence(result: Comparison, candidate: Candidate, color: str) -> dict[str, Any]:
-    """A candidate's least human moments as clips, and the first one's recording as a chart."""
+def _network(result: Comparison, candidate: Candidate, color: str) -> dict[str, Any]:
+    """A candidate's moments as the network saw them, and the first one's errors as a chart."""
     shown = [(r, m, m._replay) for r in candidate.recordings for m in r.moments if m._replay]
     shown.sort(key=lambda entry: -entry[1]._surprise)
     recording = shown[0][0] if shown else candidate.recordings[0]
@@ -189,7 +158,7 @@ def _evidence(result: Comparison, candidate: Candidate, color: str) -> dict[str,
         "candidate": candidate,
         "recording": recording,
         "errors": _error_chart(recording, result._usual_error, color),
-        "moments": [(r, moment, _loop(moment, replay)) for r, moment, replay in shown],
+        "moments": [(r, moment, network_panels(moment, replay)) for r, moment, replay in shown],
     }
 
 
@@ -209,27 +178,3 @@ def _error_chart(recording: ScoredRecording, usual: float, color: str) -> Markup
     figure.update_xaxes(title="Seconds")
     figure.update_yaxes(title="Error", rangemode="tozero")
     return chart(figure, 210, "Prediction error over time")
-
-
-def _loop(moment: Moment, replay: Replay) -> str:
-    """A looping image of four panels: input, the network's view, prediction and heat map."""
-    from PIL import Image
-
-    miss = np.abs(replay.actual.astype(int) - replay.predicted) / 255
-    stops = np.linspace(0, 1, len(_HEAT))
-    heat = np.stack([np.interp(miss, stops, channel) for channel in _HEAT.T], -1)
-    dimmed = 0.35 * replay.frames.mean(-1, keepdims=True)
-    panels = [replay.frames, replay.actual[..., None], replay.predicted[..., None]]
-    framed = [
-        np.pad(
-            np.broadcast_to(panel, replay.frames.shape),
-            ((0, 0), (0, 0), (1, 1), (0, 0)),
-            constant_values=255,
-        )
-        for panel in (*panels, np.maximum(heat, dimmed))
-    ]
-    first, *rest = map(Image.fromarray, np.concatenate(framed, 2).astype(np.uint8))
-    duration = min(max(round(1000 * (moment.end - moment.start) / len(replay.frames)), 50), 2000)
-    data = io.BytesIO()
-    first.save(data, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
-    return "data:image/gif;base64," + base64.b64encode(data.getvalue()).decode()

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.judging.judge import SIGNIFICANT
+from playprint.errors import counted
 from playprint.results.base import Result, plain
+from playprint.results.candidates import JudgedCandidate
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from playprint.judging.tells import Tell
+    from playprint.video.excerpts import Excerpt
+    from playprint.video.recordings import Recording
+
+    PeopleClips = Callable[[Sequence[tuple[Tell, Recording]]], list[Excerpt | None]]
 
 UNUSUAL = 0.1  # a typicality this low is unusual
 
@@ -47,6 +55,14 @@ class ScoredRecording:
     moments: tuple[Moment, ...]
     _seconds: float = field(default=0.0, repr=False, compare=False)
     _errors: tuple[float, ...] = field(default=(), repr=False, compare=False)  # evenly spaced
+    _name: str = field(default="", repr=False, compare=False)  # within its player's folder
+    _excess: float = field(default=0.0, repr=False, compare=False)  # its distance over the humans'
+    _tell_values: tuple[float, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def _standing(self) -> tuple[float, float]:
+        """Sorts the least typical first, by distance among those at typicality's floor."""
+        return 2 if self.typicality is None else round(self.typicality, 9), -self._excess
 
 
 @dataclass(frozen=True)
@@ -58,21 +74,18 @@ class TimeToTell:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class Candidate(JudgedCandidate):
     """One candidate's scores. The judge's are None where the data cannot support them."""
 
-    name: str
-    path: str
     regularity: float
     regularity_gap: float
-    human_likeness: float | None = None
-    human_likeness_interval: tuple[float, float] | None = None
     recording_auroc: float | None = None
-    p_value: float | None = None
     single_frame_auroc: float | None = None
     time_to_tell: tuple[TimeToTell, ...] = ()
     recordings: tuple[ScoredRecording, ...] = field(repr=False)
     _captured_alike: bool = field(default=True, repr=False)
+    _tell_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+    _moment_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def _n_players(self) -> int:
@@ -84,13 +97,9 @@ class Candidate:
 
     @property
     def _verdict(self) -> str:
-        if self.human_likeness is None:
-            return "not judged"
-        if self.p_value is None:
-            return "too few players to test"
-        if self.p_value > SIGNIFICANT:
-            return "not told apart"
-        return "told apart from humans" if self._captured_alike else "told apart, maybe by capture"
+        if self._told_apart and not self._captured_alike:
+            return "told apart, maybe by capture"
+        return super()._verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,10 +109,34 @@ class Comparison(Result):
     baseline_regularity: float
     window_seconds: float
     candidates: tuple[Candidate, ...]
+    baseline: str | None = None  # the candidate that the others' `change` is from
     _n_references: int = field(default=0, repr=False)  # human recordings behind typicality
     _images: str = field(default="gradient", repr=False)
     _aspect: float = field(default=1.0, repr=False)  # the play area's width over its height
     _usual_error: float = field(default=0.0, repr=False)  # the humans' mean prediction error
+    _controls: dict[str, float | None] = field(default_factory=dict, repr=False)
+    _rate: float = field(default=1.0, repr=False)  # of a recording that has no timestamps
+    _people_clips: PeopleClips | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def _finding(self) -> str:
+        judged = [each for each in self._ranked() if each.human_likeness is not None]
+        if not judged:
+            total = sum(len(candidate._typicalities) for candidate in self.candidates)
+            if not total:
+                return "There are too few human recordings to say how human this play looks."
+            unusual = sum(map(self._n_unusual, self.candidates))
+            verb = "is" if unusual == 1 else "are"
+            return f"{unusual} of {counted(total, 'recording')} {verb} unusual for a human."
+        best, told = judged[0], sum(candidate._told_apart for candidate in judged)
+        if len(judged) == 1:
+            return (
+                f"{best.name} has a human likeness of {best.human_likeness:.2f}: {best._verdict}."
+            )
+        lead = f"{best.name} is closest to human play"
+        if best.distance is None or best.distance == judged[1].distance:
+            lead = "No candidate is clearly the closest to human play"
+        return f"{lead}. The judge tells {told} of {len(judged)} candidates from the humans."
 
     def to_frame(self) -> pl.DataFrame:
         """One row a recording, followed by the figures of its candidate."""
@@ -117,6 +150,9 @@ class Comparison(Result):
                 "moments": pl.List(pl.Struct({"start": pl.Float64, "end": pl.Float64})),
                 **dict.fromkeys((*figures, "single_frame_auroc"), pl.Float64()),
                 "human_likeness_interval": pl.List(pl.Float64),
+                "distance": pl.Float64(),
+                "distance_interval": pl.List(pl.Float64),
+                "change": pl.String(),
             }
         )
         rows = [
@@ -139,11 +175,11 @@ class Comparison(Result):
         return sum(value <= self._unusual for value in candidate._typicalities)
 
     def _ranked(self) -> list[Candidate]:
-        """Most human first. Time to tell breaks ties, and those not judged come last."""
+        """Most human first, by distance. Those without one come last, by typicality."""
 
         def standing(candidate: Candidate) -> tuple[float, ...]:
-            if candidate.human_likeness is None:
+            if candidate.distance is None:
                 return 1, -float(np.mean(candidate._typicalities or [0]))
-            return 0, -candidate.human_likeness, candidate.time_to_tell[0].auroc
+            return 0, candidate.distance, -(candidate.human_likeness or 0)
 
         return sorted(self.candidates, key=standing)

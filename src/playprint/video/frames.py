@@ -31,6 +31,17 @@ def read_frames(path: PathLike) -> Iterator[Pixels]:
     return (np.array(pixels(source, picture, size), order="C") for picture in _pictures(source))
 
 
+def timed_frames(path: PathLike, fps: float | None, usual: float) -> tuple[Iterator[Pixels], float]:
+    """A recording's frames at an even rate, and that rate: `fps`, its own, or else `usual`."""
+    source = existing(path)
+    capture = read_capture(source)
+    if not (fps or capture.fps):
+        warn(f"{source} has no timestamps: assuming {usual:.4g} frames a second. Pass fps=.")
+    rate, size = fps or capture.fps or usual, (capture.width, capture.height)
+    pictures = resample(source, rate, rate, timed=not fps and bool(capture.fps))
+    return (pixels(source, picture, size) for picture in pictures), rate
+
+
 def read_capture(path: Path) -> Capture:
     """How a recording was made, from its start alone."""
     if not existing(path).is_dir():

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from playprint.errors import InputError
 from playprint.parallel import stop_point
 from playprint.video.frames import MAX_FPS, MIN_FPS, pixels, resample
-from playprint.video.pictures import Capture, Pixels
+from playprint.video.pictures import Capture, Picture, Pixels
 
 SIDE = 64
 IMAGES = ("gradient", "gray")
@@ -59,10 +59,14 @@ class Preparation:
         for picture in resample(path, self.rate, own, timed=timed, threads=threads):
             stop_point()
             if picture is not last:
-                size = self._rough_size(picture.size)
-                small = self._shrink(pixels(path, picture, size), rough=size != picture.size)
+                small = self.frame(picture, path)
                 last = picture
             yield small
+
+    def frame(self, picture: Picture, path: Path = Path("A frame")) -> Pixels:
+        """One picture as a (SIDE, SIDE, 3) frame."""
+        size = self._rough_size(picture.size)
+        return self._shrink(pixels(path, picture, size), rough=size != picture.size)
 
     def _rough_size(self, size: tuple[int, int]) -> tuple[int, int]:
         _, _, width, height = self.crop or (0, 0, self.width, self.height)

@@ -28,6 +28,7 @@ class Recording:
     path: str  # as the user gave it
     player: str
     location: Path  # absolute, for a worker that runs in another folder
+    name: str = ""  # within its player's folder, where it often names a level
 
 
 def find_recordings(path: PathLike) -> list[Recording]:
@@ -44,16 +45,21 @@ def find_recordings(path: PathLike) -> list[Recording]:
         return [Recording(str(root), whole.name if root.is_dir() else whole.stem, whole)]
     owners = [item.relative_to(root).parts[0] for item in found]
     short = {name: name if (root / name).is_dir() else Path(name).stem for name in owners}
-    taken = Counter(short.values())
+    taken, depth = Counter(short.values()), len(root.parts) + 1
     return [
-        Recording(str(item), short[name] if taken[short[name]] == 1 else name, item.absolute())
+        Recording(
+            str(item),
+            short[name] if taken[short[name]] == 1 else name,
+            item.absolute(),
+            "/".join(item.with_name(item.name if item.is_dir() else item.stem).parts[depth:]),
+        )
         for item, name in zip(found, owners, strict=True)
     ]
 
 
 def named(recordings: Sequence[Recording]) -> str:
     """The first few recordings for a message, each by the telling end of its path."""
-    return listing(["/".join(r.location.parts[-2:])[-60:] for r in recordings], 3)
+    return listing(["/".join(Path(r.path).parts[-2:])[-60:] or r.path for r in recordings], 3)
 
 
 def existing(path: PathLike) -> Path:
@@ -81,8 +87,8 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
         if entry.is_dir():
             try:
                 others += _walk(entry, seen | {folder.resolve()})
-            except InputError as error:
-                warn(f"Skipped {error}")
+            except InputError:
+                others.append(entry)  # to fail again, and be counted, when it is read
         elif entry.suffix.lower() in VIDEO_ENDINGS:
             others.append(entry)
     images = families(inside)[0]

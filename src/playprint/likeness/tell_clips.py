@@ -1,0 +1,112 @@
+"""Choosing the stretches of play that show a tell: the candidate's, and a person's beside it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from playprint.errors import InputError, collect_warnings
+from playprint.judging.samples import Matrix
+from playprint.judging.tells import Tell
+from playprint.likeness.extractor import Extractor, Measurement, Task, measure
+from playprint.likeness.reference import Reference
+from playprint.likeness.verdicts import named_sample
+from playprint.likeness.windows import spread
+from playprint.video.excerpts import Excerpt
+from playprint.video.recordings import Recording, find_recordings
+
+_PLAIN = 0.75  # the quantile of a candidate's windows that shows a tell plainly, yet fairly
+_CHOICE = 0.2  # the share of them, nearest to that, among which variety decides
+_PEOPLE = 6  # recordings that a report may measure to find its clips
+
+
+def tell_clips(
+    extractor: Extractor, tells: Sequence[Tell], evidence: Sequence[Measurement]
+) -> list[Excerpt]:
+    """A window for each tell, spread over the candidate's players and levels."""
+    windows = [(each, index) for each in evidence for index in range(len(each.views[0]))]
+    players, names, clips = Counter[str](), Counter[str](), []
+    for tell in tells:
+        values = np.concatenate([tell_values(extractor, tell, each) for each in evidence])
+        aim = np.nanquantile(values, _PLAIN if tell._too_high else 1 - _PLAIN)
+        near = np.argsort(abs(values - aim), kind="stable")
+        near = near[: math.ceil(_CHOICE * np.isfinite(values).sum())]
+        chosen, index = min(
+            (windows[number] for number in near),
+            key=lambda w: players[w[0].recording.player] + names[w[0].recording.name],
+        )
+        players[chosen.recording.player] += 1
+        names[chosen.recording.name] += 1
+        clips.append(_clip(extractor, tell, chosen, index))
+    return clips
+
+
+def tell_values(extractor: Extractor, tell: Tell, measurement: Measurement) -> Matrix:
+    """A tell's feature in each window of a recording."""
+    rows = named_sample(extractor.features, measurement.views[0]).rows
+    return np.asarray(rows[:, tell._column], np.float64)
+
+
+@dataclass(frozen=True)
+class HumanFiles:
+    """Where a model's humans were read from. The files may have gone or changed since."""
+
+    folder: Path
+    fps: float | None
+
+    def clips(
+        self, reference: Reference, wanted: Sequence[tuple[Tell, Recording]]
+    ) -> list[Excerpt | None]:
+        """For each tell, a person's usual window, from a recording of the same name if possible."""
+        with collect_warnings(silent=True):  # training has given them
+            try:
+                unread = find_recordings(self.folder)
+            except InputError:
+                return [None] * len(wanted)
+            extractor = replace(reference.extractor, fps=self.fps)
+            tried: list[Recording] = []
+            known: list[Measurement] = []
+            clips: list[Excerpt | None] = []
+            for tell, beside in wanted:
+                if unread and len(tried) < _PEOPLE:
+                    tried.append(_next(unread, tried, beside.name))
+                    unread.remove(tried[-1])
+                    person = measure(extractor, Task(tried[-1], 0, (0,)))
+                    if isinstance(person, Measurement) and _trained_on(reference, person):
+                        known.append(person)
+                alike = [each for each in known if each.recording.name == beside.name] or known
+                clips.append(_usual(extractor, tell, alike) if alike else None)
+        return clips
+
+
+def _next(unread: Sequence[Recording], tried: Sequence[Recording], name: str) -> Recording:
+    """A recording of this name, or failing that of a new one, and by a new player."""
+    players, names = {r.player for r in tried}, {r.name for r in tried}
+    return min(unread, key=lambda r: (r.name in names, r.name != name, r.player in players))
+
+
+def _trained_on(reference: Reference, person: Measurement) -> bool:
+    whole = person.beats == reference.extractor.timing.window
+    return whole and person.fingerprint in reference.fingerprints
+
+
+def _usual(extractor: Extractor, tell: Tell, people: Sequence[Measurement]) -> Excerpt | None:
+    gaps = [abs(tell_values(extractor, tell, each) - tell._reference.mean()) for each in people]
+    options = [(gap, n, i) for n, own in enumerate(gaps) for i, gap in enumerate(own) if gap >= 0]
+    if not options:
+        return None
+    _, number, index = min(options)
+    return _clip(extractor, tell, people[number], index)
+
+
+def _clip(extractor: Extractor, tell: Tell, measurement: Measurement, index: int) -> Excerpt:
+    span, rate, feature = extractor.timing.span, extractor.preparation.rate, tell._feature
+    start = int(spread(measurement.count // span, len(measurement.views[0]))[index]) * span
+    caption = feature.stated(feature.figure(tell_values(extractor, tell, measurement)[index]))
+    times = start / rate, (start + span) / rate
+    return Excerpt(measurement.recording, *times, extractor.fps, caption)

@@ -1,0 +1,84 @@
+"""The moving pictures of a comparison's page."""
+
+from __future__ import annotations
+
+import base64
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from playprint.results.comparison import Comparison, Moment, Replay
+from playprint.video.excerpts import Excerpt, filmed
+
+_HEAT = np.array([(0, 0, 0), (190, 40, 30), (255, 150, 0), (255, 255, 190)])
+
+
+@dataclass(frozen=True)
+class Clip:
+    """An excerpt as an image's source."""
+
+    excerpt: Excerpt
+    source: str
+
+
+@dataclass(frozen=True)
+class Footage:
+    """One candidate's clips. None stands for one whose file is not at hand."""
+
+    tells: list[Clip | None]
+    people: list[Clip | None]  # beside each of `tells`
+    moments: list[Clip | None]
+
+
+def footage(result: Comparison) -> dict[str, Footage]:
+    """Each candidate's clips, cut from the recordings."""
+    wanted = [
+        (tell, excerpt.recording)
+        for candidate in result.candidates
+        for tell, excerpt in zip(candidate.tells, candidate._tell_clips, strict=True)
+    ]
+    people = result._people_clips(wanted) if result._people_clips and wanted else []
+    own = [e for each in result.candidates for e in (*each._tell_clips, *each._moment_clips)]
+    excerpts = [*own, *filter(None, people)]
+    clips = {
+        before: Clip(after, _source("webp", after.loop))
+        for before, after in zip(excerpts, filmed(excerpts, result._rate), strict=True)
+        if after.loop
+    }
+    beside = (clips.get(excerpt) if excerpt else None for excerpt in people)
+    return {
+        each.name: Footage(
+            [clips.get(excerpt) for excerpt in each._tell_clips],
+            [next(beside, None) for _ in each.tells],
+            [clips.get(excerpt) for excerpt in each._moment_clips],
+        )
+        for each in result.candidates
+    }
+
+
+def network_panels(moment: Moment, replay: Replay) -> str:
+    """A looping image of four panels: input, the network's view, prediction and heat map."""
+    miss = np.abs(replay.actual.astype(int) - replay.predicted) / 255
+    stops = np.linspace(0, 1, len(_HEAT))
+    heat = np.stack([np.interp(miss, stops, channel) for channel in _HEAT.T], -1)
+    dimmed = 0.35 * replay.frames.mean(-1, keepdims=True)
+    panels = [replay.frames, replay.actual[..., None], replay.predicted[..., None]]
+    framed = [
+        np.pad(
+            np.broadcast_to(panel, replay.frames.shape),
+            ((0, 0), (0, 0), (1, 1), (0, 0)),
+            constant_values=255,
+        )
+        for panel in (*panels, np.maximum(heat, dimmed))
+    ]
+    first, *rest = map(Image.fromarray, np.concatenate(framed, 2).astype(np.uint8))
+    duration = min(max(round(1000 * (moment.end - moment.start) / len(replay.frames)), 50), 2000)
+    data = io.BytesIO()
+    first.save(data, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+    return _source("gif", data.getvalue())
+
+
+def _source(kind: str, data: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
