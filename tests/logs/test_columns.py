@@ -73,7 +73,7 @@ def test_an_account_id_is_used_only_if_every_event_has_one(read):
 def test_playfab_title_events_are_not_a_player(read):
     log = read("EntityId,EntityType,EventName\nA1,title,deployed\np,player,walk\n")
     assert log.players == ["p"]
-    assert warned(log, "1 row about the title")
+    assert log.describe()["left_out"] == {'the rule on "EntityType"': 1}
 
 
 @pytest.mark.parametrize("form", ["lines", "parquet"])

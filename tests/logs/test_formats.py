@@ -203,7 +203,7 @@ def test_json_numbers_keep_every_digit_and_broken_lines_are_counted(read):
         (as_zip({"a.png": "", "b.png": ""}), "holds no CSV"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"")))), "3 times over"),
         (bytes(range(256)), "is not CSV"),
-        (b"\x28\xb5\x2f\xfd", "Zstandard"),
+        (b"7z\xbc\xaf", "7-Zip"),
     ],
     ids=lambda value: str(value)[:12] if isinstance(value, str) else "bytes",
 )

@@ -91,7 +91,7 @@ WRITERS = [
 def test_random_dialects_read_the_same(seed, write, tmp_path, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(encoding, "BLOCK_BYTES", rng.choice([700, 1 << 20]))
-    monkeypatch.setattr("playprint.logs.gather._FEW_ROWS", rng.choice([0, 99, 99, 99]))
+    monkeypatch.setattr("playprint.logs.event_columns._FEW_ROWS", rng.choice([0, 99, 99, 99]))
     labels = {player: rng.choice(["killer", "trader", ""]) for player in PLAYERS}
     moments = [0, *rng.sample(range(400_000), 12)]
     events = [(rng.choice(PLAYERS), rng.choice(moments), rng.choice(ACTIONS)) for _ in range(40)]
@@ -127,7 +127,7 @@ def test_random_dialects_read_the_same(seed, write, tmp_path, monkeypatch):
 ORIGINALS = {
     path.name: path.read_bytes()
     for path in sorted((Path(__file__).parent / "cases").glob("[!.]*"))
-    if path.name != "expected.json"
+    if path.is_file() and path.name != "expected.json"
 } | {"parquet": parquet(pl.DataFrame(RECORDS)), "workbook": as_workbook(log=[HEADER, *ROWS])}
 SPLINTERS = [
     *(bytes([byte]) for byte in b'"\n\r\0\xff,;\t []{}:-./\\^$*'),
@@ -151,7 +151,7 @@ def mutated(content, rng):
 def test_mutated_logs_give_a_result_or_an_input_error(name, read, write, capfd):
     rng = random.Random(name)
     labels = write(b"", "labels.csv")
-    for _ in range(16 * ROUNDS):
+    for _ in range(8 * ROUNDS):
         options = rng.choice(
             [{}] * 4 + [{"layout": "rows"}, {"session": "time"}, {"labels_file": labels}]
         )

@@ -139,7 +139,7 @@ def test_date_and_time_of_day_columns_are_joined(read):
 @pytest.mark.parametrize(
     ("times", "words"),
     [
-        (["23:59:58", "00:00:01"], "past midnight"),
+        (["00:00:01", "23:59:58"], "past midnight"),
         (["2026-03-01 08:00Z", "2026-03-01 09:00"], "line 3: this time has no zone"),
         (["2026-03-01T08:00:00", "0001-01-01T00:00:00"], "unreadable time"),
         (["2026-03-01"] * 20 + ["0"], "unreadable time"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from playprint.cli.log_options import Log, with_groups
 from playprint.cli.options import Json, SplitBy
 from playprint.cli.output import print_json
 from playprint.cli.terminal import command, more, say, table
-from playprint.errors import counted
+from playprint.errors import counted, listing
 
 if TYPE_CHECKING:
     from playprint.logs.log import ActionLog
@@ -26,25 +26,10 @@ _ROWS = 20
 @app.command()
 @with_groups
 def inspect(log: Log, split_by: SplitBy = None, as_json: Json = False) -> None:
-    """Show how a log is read: its columns, players, actions and labels."""
+    """Show how a log is read: its columns, players, actions, labels and fields."""
     with command() as notes:
-        import numpy as np
-
         read = log.read(split_by)
-        sequences = read.sequences
-        labels = Counter(dict(zip(read.players, read.labels, strict=True)).values())
-        actions = zip(sequences.alphabet, np.bincount(sequences.codes).tolist(), strict=True)
-        summary = {
-            "n_events": len(sequences.codes),
-            "n_players": labels.total(),
-            "n_sessions": len(read),
-            "n_actions": len(sequences.alphabet),
-            "n_unlabelled": labels.pop(None, 0),
-            "columns": dict(read._columns),
-            "labels": dict(labels.most_common()),
-            "actions": dict(Counter(dict(actions)).most_common()),
-            "warnings": notes,
-        }
+        summary = read.describe() | {"warnings": notes}
         if as_json:
             print_json(summary)
         else:
@@ -56,7 +41,7 @@ def show_log(log: ActionLog, summary: dict[str, Any]) -> None:
     counts = (
         counted(summary[f"n_{noun}s"], noun) for noun in ("event", "player", "session", "action")
     )
-    say(f"{log._name}: {', '.join(counts)}.")
+    say(f"{summary['source']}: {', '.join(counts)}.")
     say(f"Events a session: {lengths[0]:,} to {lengths[-1]:,}, median {median(lengths):,.0f}.")
     say(f"{log.players[0]} begins: {', '.join(log.sequences[0][:8])}")
     for noun, unit in (("action", "Events"), ("label", "Players")):
@@ -67,3 +52,17 @@ def show_log(log: ActionLog, summary: dict[str, Any]) -> None:
             more(len(entries) - _ROWS, "--json lists all")
     if summary["n_unlabelled"]:
         say(f"\nNo label: {counted(summary['n_unlabelled'], 'player')}.")
+    if summary["fields"]:
+        say("")
+        table(["Field", "Events", "Least", "Median", "Most"], _field_rows(log), "lrrrr")
+    if names := summary["candidate_fields"]:
+        say(f"\nColumns of numbers, for --field: {listing(names, _ROWS)}.")
+
+
+def _field_rows(log: ActionLog) -> Iterator[list[str]]:
+    import numpy as np
+
+    for name, values in log.sequences.fields.items():
+        known = values[np.isfinite(values)]
+        figures = [f"{q:,.6g}" for q in np.quantile(known, [0, 0.5, 1])] if len(known) else [""] * 3
+        yield [name, f"{len(known):,}", *figures]

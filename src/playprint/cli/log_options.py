@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
@@ -13,7 +13,7 @@ import typer
 
 from playprint.cli.options import Jobs, Scheduler
 from playprint.cli.terminal import tell
-from playprint.errors import warn
+from playprint.errors import counted, listing, quoted, warn
 
 if TYPE_CHECKING:
     from playprint.logs.log import ActionLog
@@ -29,15 +29,21 @@ def _warping(*names: str, **more: Any) -> Any:
 
 @dataclass(frozen=True)
 class Log:
-    """Where the log is and how to read it. The fields are `read_log`'s arguments."""
+    """Where the log is and how to read it. These are `read_log`'s arguments."""
 
     source: Annotated[
         list[str],
         typer.Argument(metavar="LOG", help="Files, a folder or a glob; - for standard input."),
     ]
-    player: Annotated[str | None, _reading("Who acted.", show_default="detected")] = None
+    player: Annotated[
+        list[str] | None,
+        _reading("Who acted. Repeat it: the first with a value counts.", show_default="detected"),
+    ] = None
     time: Annotated[str | None, _reading("When.", show_default="detected")] = None
-    action: Annotated[str | None, _reading("What they did.", show_default="detected")] = None
+    action: Annotated[
+        list[str] | None,
+        _reading('What they did. Repeat it to join columns by ":".', show_default="detected"),
+    ] = None
     label: Annotated[str | None, _reading("The player's class.", show_default="detected")] = None
     session: Annotated[str | None, _reading("Cut each player's events into sessions.")] = None
     labels_file: Annotated[Path | None, _reading("Players and their labels.", "FILE")] = None
@@ -46,6 +52,13 @@ class Log:
         str | None, _reading('Such as "%d/%m/%Y %H:%M", or decimal-comma.', "FORMAT")
     ] = None
     ignore: Annotated[list[str] | None, _reading("Drop this action. Repeatable.", "ACTION")] = None
+    field: Annotated[list[str] | None, _reading("A number that events carry. Repeatable.")] = None
+    where: Annotated[
+        list[str] | None, _reading("Keep such rows; != drops them. Repeatable.", "COLUMN=VALUE")
+    ] = None
+    session_gap: Annotated[
+        float | None, _reading("Start a new session after a longer pause.", "SECONDS")
+    ] = None
     encoding: Annotated[
         str | None, _reading("Such as cp1252.", "NAME", show_default="detected")
     ] = None
@@ -54,18 +67,35 @@ class Log:
     def files(self) -> list[str | Path | None]:
         return [*self.source, self.labels_file]
 
-    def read(self, split_by: str | None = None) -> ActionLog:
-        """Read the log, and say which columns were used."""
-        from playprint.logs.read import read_log
+    def read(
+        self, split_by: str | None = None, remembered: Mapping[str, Any] | None = None
+    ) -> ActionLog:
+        """Read the log, and say how. `remembered` is a model's `reading_`."""
+        from playprint import read_log
 
-        source = self.source[0] if len(self.source) == 1 else self.source
-        options: dict[str, Any] = vars(self) | {"source": source, "ignore": self.ignore or ()}
-        log = read_log(**options, split_by=split_by)
-        used = [f'{role} = "{name}"' for role, name in log._columns.items() if name is not None]
-        if log.sequences.times is None:
-            used.append("no times, so file order")
-        tell(f"Columns: {', '.join(used)}")
+        options: dict[str, Any] = dict(vars(self))
+        options["source"] = self.source[0] if len(self.source) == 1 else self.source
+        options["fields"] = options.pop("field")
+        log = read_log(**options, split_by=split_by, remembered=remembered)
+        tell(_how_read(log.describe()))
         return log
+
+
+def _how_read(summary: dict[str, Any]) -> str:
+    columns, gap = summary["columns"], summary["session_gap"]
+    used = [f"{role} = {quoted(name)}" for role, name in columns.items() if name is not None]
+    if summary["fields"]:
+        used.append(f"fields = {listing(list(summary['fields']), 20)}")
+    if columns["time"] is None:
+        used.append("no times, so file order")
+    parts = [f"Columns: {', '.join(used)}"]
+    if gap and columns["time"]:
+        doubt = "" if summary["time_units_per_second"] else ", taking the times as seconds"
+        parts.append(f"a new session after {gap:,g} s{doubt}")
+    if summary["vendor"]:
+        parts.append(f"read as an export of {summary['vendor']}")
+    parts += [f"{rule} left out {counted(n, 'row')}" for rule, n in summary["left_out"].items()]
+    return "; ".join(parts)
 
 
 @dataclass(frozen=True)

@@ -3,223 +3,109 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, collect_warnings, counted, listing, warn
+from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names, first_rows
-from playprint.logs.gather import MAX_ACTIONS, EventColumns, too_many_actions
-from playprint.logs.labels import first_clash, merge_cases, one_each, player_labels
+from playprint.logs.event_columns import MAX_ACTIONS, EventColumns, too_many_actions
+from playprint.logs.event_order import check_stretches, event_order, pass_midnight
+from playprint.logs.labels import first_clash, merge_cases, one_each
 from playprint.logs.log import ActionLog, Sequences
+from playprint.logs.number_parsers import ONE, Kind
 from playprint.logs.row_layout import ROW_NUMBER
-from playprint.logs.sorting import Order, stable_order
-from playprint.logs.text import caseless
-from playprint.logs.time_column import Times, level_epochs
-from playprint.logs.time_parsers import DAY, ONE, Kind
-from playprint.logs.vendors import NOT_PLAYERS
+from playprint.logs.sorting import Order, changes, stable_order
+from playprint.logs.time_column import Times, add_subseconds, level_epochs, per_second
+from playprint.logs.time_parsers import DAY
+from playprint.logs.usable_rows import UsableRows
 
-Mask = NDArray[np.bool_]
+Offsets = NDArray[np.int64]
 
 _ROLES = ("player", "time", "action", "label", "session", "split_by", "order")
-_SIGNED_OUT = {"", "none", "null", "nan", "\\n", "(not set)"}
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
-@dataclass
-class _Rows:
-    """Which rows are still in."""
-
-    events: EventColumns
-    keep: Mask
-
-    def skip(self, bad: Mask, reason: str) -> None:
-        bad = bad & self.keep
-        if count := np.count_nonzero(bad):
-            self.events.skipped.add(reason, self.events.place(int(bad.argmax())), int(count))
-            self.keep &= ~bad
-
-
-def assemble(events: EventColumns, name: str, ignore: tuple[str, ...]) -> ActionLog:
-    rows = _Rows(events, np.ones(events.length, bool))
-    _need_events(rows, name)
-    used_stores = {role: store for role, store in events.names.items() if role in events.columns}
-    columns = {role: store.take(events.length) for role, store in used_stores.items()}
-    if "entity" in columns:
-        others = _where(columns.pop("entity"), lambda kind: kind.lower() in NOT_PLAYERS)
-        rows.skip(others, "about the title or another entity that is no player")
-    players, actions = _pick_players(rows), columns.pop("action")
-    rows.skip(players.codes == 0, "with no player")
+def assemble(events: EventColumns, name: str) -> ActionLog:
+    rows, used = UsableRows(events, name), events.columns
+    rows.need_events()
+    columns = {role: own.take(events.length) for role, own in events.names.items() if role in used}
+    players, actions = rows.players(columns.pop("alias", None)), columns.pop("action")
     rows.skip(actions.codes == 0, "with no action")
-    _drop_ignored(rows, players, actions, ignore, name)
+    rows.drop_resent()
+    rows.drop_ignored(players, actions)
     if "session" in columns:
         rows.skip(columns["session"].codes == 0, "with no session")
-    times = _usable_times(rows)
-    _need_events(rows, name)
+    times = rows.times()
+    rows.need_events()
     events.skipped.warn()
-    numbers = _sequence_numbers(rows)
-    labels = _labels(rows, players, columns.pop("label", None))
+    numbers = rows.sequence_numbers()
+    labels = rows.labels(players, columns.pop("label", None))
 
     if not rows.keep.all():
         for column in (players, actions, *columns.values()):
             column.codes = column.codes[rows.keep]
-        for clock in filter(None, (times, numbers)):
+        for clock in filter(None, (times, *numbers)):
             clock.select(rows.keep)
-    alphabet = _alphabet(actions, name, events.columns["action"])
-    if times:
-        level_epochs(times)
+    alphabet = _alphabet(actions, name, used["action"])
     session, heads = _sessions(players, columns.get("session"))
-    groups = _groups(rows, players, session, heads, columns.pop("split_by", None))
-    order = _order(events, session, times, numbers)
-    if "stretch" in columns and (times or "order" in events.columns):
-        _check_stretches(session, columns.pop("stretch").codes, order, events.columns["stretch"])
+    unit = _settle_times(rows, session, times) if times else None
+    sizes = [np.count_nonzero(part) for part in np.split(rows.keep, events.part_starts)]
+    order = event_order(session, times, numbers, np.cumsum(sizes).tolist(), used)
+    del numbers
+    if "stretch" in columns and (times or "order" in used):
+        check_stretches(session, columns.pop("stretch").codes, order, used["stretch"])
     lengths = Names([""] * len(heads), session).counts()
     offsets = np.concatenate([[0], lengths.cumsum()]).astype(np.int64)
+    titles = _titles(used, players, columns.pop("session", None), heads)
+    if gap := _gap(events, times, name):
+        assert times
+        offsets, titles = _cut_at_gaps(
+            _elapsed(times, order, offsets), offsets, titles, gap * (unit or 1)
+        )
+        heads = order[offsets[:-1]]
+        session[order] = np.arange(len(heads), dtype=np.int32).repeat(np.diff(offsets))
+    groups = _groups(rows, players, session, heads, columns.pop("split_by", None))
     owners = players.codes[heads].tolist()
-    del session, numbers, players.codes
+    del session, players.codes
 
     ids = [players.names[code] for code in owners]
-    _check_ids(ids)
-    titles = None
-    if events.columns.get("session") == ROW_NUMBER:
-        del events.columns["session"]
-        if repeats := len(ids) - len(set(ids)):
-            warn(f"{counted(repeats, 'row')} named a player again. Each row is one session.")
-    elif "session" in columns:
-        titles = [columns["session"].names[code] for code in columns["session"].codes[heads]]
-    elapsed = _elapsed(times, order, offsets, events.columns["time"]) if times else None
-    used = {role: events.columns.get(role) for role in _ROLES}
-    if "date" in events.columns:
-        used["date"] = events.columns["date"]
-    sequences = Sequences(alphabet, actions.codes[order], offsets, elapsed)
+    _check_ids(list(dict.fromkeys(ids)))
+    elapsed = _elapsed(times, order, offsets) if times else None
+    if times and elapsed is not None:
+        _check_night(times, elapsed, used["time"])
+    del times
+    fields = {key: own.take(rows.keep, events.place)[order] for key, own in events.fields.items()}
     return ActionLog(
-        ids, sequences, [labels[code] for code in owners], groups, titles, used, ignore, (), name
+        ids,
+        Sequences(alphabet, actions.codes[order], offsets, elapsed, fields, unit),
+        [labels[code] for code in owners],
+        groups,
+        titles,
+        _columns={role: used.get(role) for role in _ROLES}
+        | {role: used[role] for role in ("date", "subsecond") if role in used},
+        _ignored=events.reading.ignore,
+        _name=name,
+        _reading=_as_read(events),
+        _vendor=" and ".join(events.vendors) or None,
+        _left_out=dict(events.left_out),
+        _candidate_fields=tuple(c for c in events.spare.numeric if c not in used.values()),
+        _integer_ids=not events.ids_are_text
+        and all(_INTEGER.fullmatch(each) and abs(int(each)) < 2**63 for each in ids),
     )
 
 
-def _where(column: Names, test: Callable[[str], bool]) -> Mask:
-    found: Mask = np.array([test(name) for name in column.names], bool)[column.codes]
-    return found
-
-
-def _need_events(rows: _Rows, name: str) -> None:
-    if not rows.keep.any():
-        causes = rows.events.skipped.messages()
-        remedy = "Check --player, --action and --ignore." if causes else "Export it again."
-        raise InputError(" ".join([f"{name} has no events.", *causes, remedy]))
-
-
-def _pick_players(rows: _Rows) -> Names:
-    """The fullest of the competing ids, and the best of those that are equally full."""
-    events = rows.events
-    rivals = {
-        key: store.take(events.length)
-        for key, store in events.players.items()
-        if key in events.player_columns
-    }
-    best = next(iter(rivals))
-    if len(rivals) > 1:
-        filled = {
-            key: np.count_nonzero(rows.keep & ~_where(ids, lambda id: id.lower() in _SIGNED_OUT))
-            for key, ids in rivals.items()
-        }
-        first, best = best, max(filled, key=filled.__getitem__)
-        if "" in rivals:
-            raise InputError(
-                f"The parts name their players in different ways: "
-                f"{listing(list(events.player_columns.values()))}. Pass --player."
-            )
-        if best != first and filled[first]:
-            warn(
-                f'"{events.player_columns[first]}" is blank in '
-                f"{counted(int(rows.keep.sum() - filled[first]), 'row')}, so players are told "
-                f'apart by "{events.player_columns[best]}". To choose, pass --player.'
-            )
-    events.columns["player"] = events.player_columns[best]
-    return rivals[best]
-
-
-def _drop_ignored(
-    rows: _Rows, players: Names, actions: Names, ignore: tuple[str, ...], name: str
-) -> None:
-    if not ignore:
-        return
-    known, unwanted = set(map(caseless, actions.names)), set(map(caseless, ignore))
-    if unknown := [action for action in ignore if caseless(action) not in known]:
-        warn(f"--ignore {listing(unknown)} matches no action in {name}.")
-    before = _present(players, rows.keep)
-    rows.keep &= ~_where(actions, lambda action: caseless(action) in unwanted)
-    if before.any() and not rows.keep.any():
-        raise InputError(f"{name} has no events but those that --ignore drops. Ignore fewer.")
-    gone = np.flatnonzero(before & ~_present(players, rows.keep))
-    if lost := sorted(players.names[code] for code in gone):
-        warn(
-            f"Left out {counted(len(lost), 'player')} with only ignored actions: "
-            f"{listing(lost, 3)}."
-        )
-
-
-def _present(players: Names, keep: Mask) -> Mask:
-    present = np.zeros(len(players.names), bool)
-    present[players.codes if keep.all() else players.codes[keep]] = True
-    return present
-
-
-def _usable_times(rows: _Rows) -> Times | None:
-    events = rows.events
-    if "time" not in events.columns:
-        return None
-    times, column = events.time.take(events.length, events.place), events.columns["time"]
-    unreadable = rows.keep & (times.kind == Kind.UNREADABLE)
-    usable = np.count_nonzero(rows.keep & times.usable)
-    if np.count_nonzero(unreadable) > usable:
-        row, text = events.time.examples[Kind.UNREADABLE]
-        raise InputError(
-            f'{events.place(row)}: "{text}" cannot be read as a time, like most of "{column}". '
-            'Pass a --time-format that fits, such as "%d/%m/%Y %H:%M:%S", or another --time.'
-        )
-    if not usable and rows.keep.any():
-        warn(f'"{column}" is blank, so events are not sorted by time.')
-        del events.columns["time"]
-        return None
-    rows.skip(unreadable, "with an unreadable time")
-    rows.skip(times.kind == Kind.BLANK, "with no time")
-    return times
-
-
-def _sequence_numbers(rows: _Rows) -> Times | None:
-    events = rows.events
-    if "order" not in events.columns:
-        return None
-    numbers = events.order.take(events.length, events.place)
-    missing = rows.keep & ~numbers.usable
-    if missing.any():
-        warn(
-            f'{events.place(int(missing.argmax()))}: "{events.columns["order"]}" has no number '
-            "here. Such events come after the numbered ones that they tie with."
-        )
-        numbers.whole[missing] = numbers.whole.max() + (numbers.whole.max() < 2**63 - 1)
-    return numbers
-
-
-def _labels(rows: _Rows, players: Names, labels: Names | None) -> list[str | None]:
-    events, unlabelled = rows.events, [None] * len(players.names)
-    if labels is None:
-        return list(unlabelled)
-    try:
-        with collect_warnings(silent=True) as notes:
-            found = player_labels(players, labels, _present(players, rows.keep), events.place)
-    except InputError:
-        if not events.doubtful_label:
-            raise
-        del events.columns["label"]  # it describes events, not players
-        return list(unlabelled)
-    for note in notes:
-        warn(note)
-    return found
+def _as_read(events: EventColumns) -> dict[str, Any]:
+    reading, used = events.reading, events.columns
+    plain = not (events.vendors or reading.player[1:] or reading.action[1:])
+    found = [used[role] for role in ("player", "action", "time") if role in used]
+    return replace(
+        reading, found=tuple(found) if plain and reading.layout == "events" else ()
+    ).stored()
 
 
 def _alphabet(actions: Names, name: str, column: str) -> tuple[str, ...]:
@@ -241,7 +127,7 @@ def _sessions(players: Names, sessions: Names | None) -> tuple[Codes, Order]:
     player_heads = heads = first_rows(codes, count)
     if sessions:
         order = stable_order([players.codes, sessions.codes])
-        starts = _changes(players.codes[order]) | _changes(sessions.codes[order])
+        starts = changes(players.codes[order]) | changes(sessions.codes[order])
         heads, codes = order[starts], np.empty_like(codes)
         codes[order] = starts.cumsum(dtype=np.int32) - 1
     used = np.flatnonzero(heads < len(codes))
@@ -251,59 +137,68 @@ def _sessions(players: Names, sessions: Names | None) -> tuple[Codes, Order]:
     return number[codes], heads[used]
 
 
-def _changes(values: NDArray[Any]) -> Mask:
-    return np.concatenate([[True], values[1:] != values[:-1]])
+def _settle_times(rows: UsableRows, session: Codes, times: Times) -> float | None:
+    """Bring the times to one scale, and say how many of its units make a second."""
+    events, used = rows.events, rows.events.columns
+    level_epochs(times)
+    if "subsecond" in used:
+        parts = events.subsecond.take(events.length, events.place)
+        parts.select(rows.keep)
+        if not add_subseconds(times, parts, used["subsecond"]):
+            del used["subsecond"]
+    pass_midnight(session, times, used["time"], formatted=events.time.formatted)
+    return 1.0 if "subsecond" in used else per_second(times, used["time"])
+
+
+def _titles(
+    used: dict[str, str], players: Names, sessions: Names | None, heads: Order
+) -> list[str] | None:
+    if used.get("session") == ROW_NUMBER:
+        del used["session"]
+        if repeats := len(heads) - len(np.unique(players.codes[heads])):
+            warn(f"{counted(repeats, 'row')} named a player again. Each row is one session.")
+        return None
+    return [sessions.names[code] for code in sessions.codes[heads]] if sessions else None
+
+
+def _gap(events: EventColumns, times: Times | None, name: str) -> float | None:
+    if times or not events.reading.session_gap:
+        return events.reading.session_gap
+    if "session_gap" not in events.reading.soft:
+        raise InputError(f"{name} has no times, which --session-gap needs. Pass --time.")
+    warn(f"The model's log was read with --session-gap. {name} has no times, so it was not cut.")
+    return None
+
+
+def _cut_at_gaps(
+    elapsed: NDArray[np.float64], offsets: Offsets, titles: list[str] | None, gap: float
+) -> tuple[Offsets, list[str]]:
+    """The sessions after each longer pause has started a new one, numbered within the old."""
+    # Elapsed times are rounded, so that a pause of just `gap` may seem a hair longer.
+    idle = np.diff(elapsed) > gap + 2 * np.spacing(elapsed[1:])
+    cut = np.union1d(offsets, np.flatnonzero(idle) + 1).astype(np.int64)
+    counts = np.diff(np.searchsorted(cut, offsets)).tolist()
+    prefixes = [f"{title}/" for title in titles] if titles else [""] * len(counts)
+    pieces = zip(prefixes, counts, strict=True)
+    return cut, [f"{prefix}{number + 1}" for prefix, count in pieces for number in range(count)]
 
 
 def _groups(
-    rows: _Rows, players: Names, session: Codes, heads: Order, groups: Names | None
+    rows: UsableRows, players: Names, session: Codes, heads: Order, groups: Names | None
 ) -> list[str | None] | None:
     if groups is None:
         return None
     chosen, clashes = one_each(session, len(heads), groups.codes)
     if clashes.any():
         pair = first_clash(session, groups.codes, clashes)
-        column = rows.events.columns["split_by"]
+        column = quoted(rows.events.columns["split_by"])
         raise InputError(
             f"{rows.events.place(int(np.flatnonzero(rows.keep)[pair[1]]))}: player "
-            f'"{players.names[players.codes[pair[0]]][:60]}" has two values of "{column}" in one '
+            f"{quoted(players.names[players.codes[pair[0]]])} has two values of {column} in one "
             f"session: {listing([groups.names[groups.codes[row]] for row in pair])}. "
-            f'Pass --session "{column}" as well, or another --split-by.'
+            f"Pass --session {column} as well, or another --split-by."
         )
     return [groups.names[code] or None for code in chosen.tolist()]
-
-
-def _order(
-    events: EventColumns, session: Codes, times: Times | None, numbers: Times | None
-) -> Order:
-    keys: list[NDArray[Any]] = [session]
-    keys += [key for clock in (times, numbers) if clock for key in clock.keys]
-    order = stable_order(keys)
-    if times or not numbers or np.logical_or.reduce([_changes(key[order]) for key in keys]).all():
-        return order
-    # Alone, numbers that repeat are no sequence: they start again, or count something else.
-    as_filed = stable_order([session])
-    if not np.array_equal(order, as_filed):
-        column = events.columns.pop("order")
-        warn(
-            f'"{column}" repeats within a player, so events keep the order of the file. '
-            f'To sort by it, pass --time "{column}", and --session if it starts again.'
-        )
-    return as_filed
-
-
-def _check_stretches(session: Codes, stretches: Codes, order: Order, column: str) -> None:
-    """Warn if sorting has shuffled a player's sessions into each other."""
-    order = order[stretches[order] != 0]
-    if not len(order):
-        return
-    starts = order[_changes(session[order]) | _changes(stretches[order])]
-    pairs = np.sort(session[starts].astype(np.int64) << 32 | stretches[starts])
-    if not _changes(pairs).all():
-        warn(
-            f'A player\'s times overlap between values of "{column}", so those events are '
-            f'interleaved. If the clock starts again in each, pass --session "{column}".'
-        )
 
 
 def _check_ids(ids: list[str]) -> None:
@@ -315,11 +210,19 @@ def _check_ids(ids: list[str]) -> None:
             f"Ids such as {listing(rounded[:1])} seem to have been rounded by a spreadsheet, "
             "which merges players. If so, export them again as text."
         )
+    spellings: dict[str, str] = {}
+    for each in ids:
+        if (
+            other := spellings.setdefault(unicodedata.normalize("NFKC", each).lower(), each)
+        ) != each:
+            warn(
+                f"Ids such as {listing([other, each])} differ only by case or width, and count as "
+                "two players. If they are one, spell them alike."
+            )
+            break
 
 
-def _elapsed(
-    times: Times, order: Order, offsets: NDArray[np.int64], column: str
-) -> NDArray[np.float64]:
+def _elapsed(times: Times, order: Order, offsets: Offsets) -> NDArray[np.float64]:
     """Each event's time since its session's first, subtracted before it is rounded."""
     elapsed, step = np.empty(len(order)), 1 << 18
     firsts = [key[order[offsets[:-1]]] for key in times.keys]
@@ -335,10 +238,13 @@ def _elapsed(
             borrow = parts < 0
             span = span - borrow + (parts + borrow * ONE) / ONE
         elapsed[start : start + step] = span
+    return elapsed
+
+
+def _check_night(times: Times, elapsed: NDArray[np.float64], column: str) -> None:
     clocks = (times.kind == Kind.CLOCK).all() and times.whole.max() < DAY
     if clocks and np.diff(elapsed).max(initial=0) > DAY / 2:
         warn(
-            f'"{column}" holds times of day with no date, and play seems to run past midnight. '
+            f"{quoted(column)} holds times of day with no date, and play may run past midnight. "
             "If so, the events after it are sorted first: add a date column."
         )
-    return elapsed

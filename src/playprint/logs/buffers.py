@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
+from playprint.errors import quoted
 from playprint.logs.text import caseless, clean
 
 Codes = NDArray[np.int32]
@@ -59,13 +60,15 @@ class Names:
         for group in spellings.values():
             # A tie goes to plain lower case, so that it does not depend on the order of rows.
             ranks = [
-                (counts[code], self.names[code].isascii(), self.names[code], code) for code in group
+                ("." not in name, counts[code], name.isascii(), name, code)
+                for code in group
+                for name in [self.names[code]]
             ]
             *others, best = (rank[-1] for rank in sorted(ranks))
             target[others] = best
             merges += [(self.names[code], self.names[best]) for code in others if counts[code]]
         self.codes = target[self.codes]
-        return [f'"{rare[:60]}" into "{common[:60]}"' for rare, common in sorted(merges)]
+        return [f"{quoted(rare)} into {quoted(common)}" for rare, common in sorted(merges)]
 
 
 class NameColumn:

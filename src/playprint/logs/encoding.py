@@ -12,6 +12,7 @@ from typing import IO
 import chardet
 
 from playprint.errors import InputError, listing, warn
+from playprint.logs.reading import Reading
 
 BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 64 << 20
@@ -43,8 +44,9 @@ class Text:
         """Whole lines, each ending in LF, without byte-order marks or padding at the end."""
         with self._reader() as reader:
             while block := reader.read(BLOCK_BYTES):
-                block += (rest := reader.readline(MAX_LINE_BYTES))
-                if len(rest) == MAX_LINE_BYTES:
+                last = block.rfind("\n") + 1
+                block += reader.readline(MAX_LINE_BYTES)
+                if len(block) - last > MAX_LINE_BYTES:
                     raise InputError(
                         f"{self.name} has a line of more than {MAX_LINE_BYTES >> 20} MB, which is "
                         "the limit. Export it with one event a line."
@@ -65,31 +67,25 @@ class Text:
             ) from error
 
 
-def check_encoding(encoding: str | None) -> None:
-    try:
-        "".encode("utf-8" if encoding is None else encoding)
-    except (LookupError, TypeError, ValueError):
-        raise InputError(
-            f"encoding must be a name such as utf-8 or cp1252; got {listing([encoding])}."
-        ) from None
-
-
-def open_text(name: str, file: IO[bytes], encoding: str | None) -> Text:
+def open_text(name: str, file: IO[bytes], reading: Reading) -> Text:
     """A file as text, with a warning if its encoding is a guess."""
+    if reading.encoding and "encoding" not in reading.soft:
+        return Text(name, file, reading.encoding)
+    sample = _sample(file)
+    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
+    encoding = found["encoding"]
     if encoding is None:
-        sample = _sample(file)
-        found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
-        if (encoding := found["encoding"]) is None:
-            raise InputError(
-                f"{name} is not CSV, JSON, Parquet or Excel, nor one of them in gzip, bzip2, xz, "
-                "zip or tar. Export the log as one of those or, if it is text, pass --encoding."
-            )
-        if encoding not in _UNICODE:
-            words = re.findall(r"\w*[^\0-\x7f]\w*", sample[:200].decode(encoding, "replace"))
-            warn(
-                f"{name} is not UTF-8, and was read as {encoding}, giving {listing(words[:1])}. "
-                "If that is garbled, pass --encoding."
-            )
+        raise InputError(
+            f"{name} is not CSV, JSON, Parquet or Excel, nor one of them in gzip, bzip2, xz, zstd, "
+            "zip or tar. Export the log as one of those or, if it is text, pass --encoding."
+        )
+    if encoding not in _UNICODE:
+        encoding = reading.encoding or encoding  # a model's word beats a guess
+        words = re.findall(r"\w*[^\0-\x7f]\w*", sample[:200].decode(encoding, "replace"))
+        warn(
+            f"{name} is not UTF-8, and was read as {encoding}, giving {listing(words[:1])}. "
+            "If that is garbled, pass --encoding."
+        )
     return Text(name, file, encoding)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,18 +39,22 @@ def as_sequences(items: Any) -> Sequences:
     place = {action: code for code, action in enumerate(alphabet)}
     maps = {key: np.array([place[a] for a in own], np.int32) for key, own in alphabets.items()}
     times = [part.times for part in parts if part.times is not None]
+    fields = [name for name in parts[0].fields if all(name in part.fields for part in parts)]
+    units = {part._per_second for part in parts}
     return Sequences(
         alphabet,
         np.concatenate([maps[id(part._alphabet)][part._codes] for part in parts]),
         np.cumsum([0, *map(len, parts)], dtype=np.int64),
         np.concatenate(times) if len(times) == len(parts) else None,
+        {name: np.concatenate([part.fields[name] for part in parts]) for name in fields},
+        units.pop() if len(units) == 1 else None,
     )
 
 
 def action_name(action: Any, where: str) -> str:
     """An action as text."""
     if not isinstance(action, str | int | np.integer):
-        raise InputError(f"{where} holds {action!r}. Actions must be strings or integers.")
+        raise InputError(f"{where} holds {action!r:.60}. Actions must be strings or integers.")
     return str(action)
 
 
@@ -59,7 +64,7 @@ def recoded(sequences: Sequences, alphabet: tuple[str, ...]) -> Sequences:
         return sequences
     place = {action: code for code, action in enumerate(alphabet)}
     codes = np.array([place.get(action, -1) for action in sequences.alphabet], np.int32)
-    return Sequences(alphabet, codes[sequences.codes], sequences.offsets, sequences.times)
+    return replace(sequences, alphabet=alphabet, codes=codes[sequences.codes])
 
 
 def used_alphabet(sequences: Sequences) -> tuple[str, ...]:

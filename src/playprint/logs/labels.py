@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, listing, warn
+from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, NameColumn, Names
-from playprint.logs.columns import describe, find_named
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.formats.detect import candidates, source_name
+from playprint.logs.reading import Reading
 from playprint.logs.synonyms import COMMON, DOUBTFUL, leaf_key, name_keys
-from playprint.logs.table import NotALogError, Request, Table
+from playprint.logs.table import NotALogError, Request, Table, find_named
 from playprint.logs.text import name_key
 from playprint.logs.vendors import VENDORS
 
 _PLAYER_KEYS = (
     *COMMON["player"],
-    *(key for vendor in VENDORS.values() for key in name_keys(vendor.player)),
+    *(key for vendor in VENDORS for key in name_keys(vendor.player)),
     *DOUBTFUL["player"],
     "id",
 )
@@ -30,7 +30,7 @@ _PLACEHOLDERS = {"na", "n/a", "nan", "null", "none", "#n/a", "\\n", "?", "-"}
 def merge_cases(column: Names, what: str) -> None:
     if merges := column.merge_cases():
         more = f" and {len(merges) - 5:,} more" if len(merges) > 5 else ""
-        warn(f"Merged {what} that differ only by case: {', '.join(merges[:5])}{more}.")
+        warn(f"Merged {what} that differ only by case or form: {', '.join(merges[:5])}{more}.")
 
 
 def one_each(owners: Codes, count: int, values: Codes) -> tuple[Codes, NDArray[np.bool_]]:
@@ -55,10 +55,10 @@ def player_labels(
     chosen, clashes = one_each(players.codes, len(players.names), labels.codes)
     if clashes.any() and (clashes := clashes & present[players.codes]).any():
         first, second = first_clash(players.codes, labels.codes, clashes)
-        one, other = (labels.names[labels.codes[row]][:60] for row in (first, second))
+        one, other = (quoted(labels.names[labels.codes[row]]) for row in (first, second))
         raise InputError(
-            f'{place(second)}: player "{players.names[players.codes[first]][:60]}" has two labels, '
-            f'"{one}" and "{other}". Give each player one, or pass another --label or a '
+            f"{place(second)}: player {quoted(players.names[players.codes[first]])} has two "
+            f"labels, {one} and {other}. Give each player one, or pass another --label or a "
             "--labels-file."
         )
     used = sorted(labels.names[code] for code in np.unique(chosen[present]))
@@ -67,17 +67,16 @@ def player_labels(
     return [labels.names[code] or None for code in chosen.tolist()]
 
 
-def read_labels(
-    source: Any, named: Mapping[str, str], ids: set[str], encoding: str | None
-) -> tuple[dict[str, str], str]:
+def read_labels(source: Any, reading: Reading, ids: set[str]) -> tuple[dict[str, str], str]:
     """The labels that a file gives to `ids`, and the name of its label column."""
     players, labels, column = NameColumn(), NameColumn(), ""
     places: list[tuple[Table, int]] = []
+    named = {role: names for role, names in reading.named.items() if role in ("player", "label")}
     request, problems = Request(named, needed=("player", "label")), []
-    for candidate in candidates(source, encoding):
+    for candidate in candidates(source, reading):
         try:
             table = candidate.table(request)
-            player, column = _label_columns(table, named, ids)
+            player, column = _label_columns(table, reading, ids)
         except NotALogError as error:
             problems.append(error)
             continue
@@ -114,18 +113,19 @@ def read_labels(
     return {key: label for key, label in zip(owners.names, found, strict=True) if label}, column
 
 
-def _label_columns(table: Table, named: Mapping[str, str], ids: set[str]) -> tuple[str, str]:
+def _label_columns(table: Table, reading: Reading, ids: set[str]) -> tuple[str, str]:
     def called(keys: tuple[str, ...], columns: list[str]) -> list[str]:
         return [c for key in keys for c in columns if key in (name_key(c), leaf_key(c))]
 
     columns = list(table.samples)
-    by_name = find_named(columns, named.get("player", "")) + called(_PLAYER_KEYS, columns)
+    by_name = [c for name in reading.player for c in find_named(columns, name)]
+    by_name += called(_PLAYER_KEYS, columns)
     # Of several ids, the one that the log uses.
     by_value = [c for c in by_name + columns if ids.intersection(table.samples[c])]
     player = next(iter([c for c in by_value if c in by_name] + by_name + by_value), None)
     rest = [column for column in columns if column != player]
-    if "label" in named:
-        found = find_named(rest, named["label"])
+    if reading.label:
+        found = find_named(rest, reading.label)
     else:
         filled = [column for column in rest if table.samples[column]]
         found = called(COMMON["label"], rest) or called(DOUBTFUL["label"], filled)
@@ -134,6 +134,6 @@ def _label_columns(table: Table, named: Mapping[str, str], ids: set[str]) -> tup
         role = "label" if player else "player"
         raise NotALogError(
             f"{table.name}: cannot tell which column holds the {role}. Name it {role}, or pass "
-            f"--{role} COLUMN. {describe(table)}"
+            f"--{role} COLUMN. {table.describe()}"
         )
     return player, found[0]

@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from playprint.errors import InputError, check_choice, collect_warnings
+from playprint.errors import InputError, collect_warnings, counted, listing, warn
 from playprint.logs.assemble import assemble
-from playprint.logs.encoding import check_encoding
+from playprint.logs.forks import refuse_after_fork
 from playprint.logs.formats.detect import source_name
 from playprint.logs.gather import gather
 from playprint.logs.labels import read_labels
 from playprint.logs.log import ActionLog
-from playprint.logs.text import clean
-
-LAYOUTS = ("events", "rows")
+from playprint.logs.reading import Reading, reading_of
 
 
 def read_log(
     source: Any,
     *,
-    player: str | None = None,
+    player: str | Iterable[str] | None = None,
     session: str | None = None,
     time: str | None = None,
-    action: str | None = None,
+    action: str | Iterable[str] | None = None,
     label: str | None = None,
     split_by: str | None = None,
     labels_file: Any = None,
     layout: str = "events",
     time_format: str | None = None,
     ignore: Iterable[str] = (),
+    fields: Iterable[str] = (),
+    where: Iterable[str] = (),
+    session_gap: float | None = None,
     encoding: str | None = None,
+    remembered: Mapping[str, Any] | None = None,
 ) -> ActionLog:
     """Read players' actions from CSV, JSON, Parquet, Excel or a data frame.
 
@@ -39,7 +41,8 @@ def read_log(
         source: A path, a folder, a glob, a list of those, "-" for standard input, or a pandas or
             Polars frame. Files may be compressed or in an archive.
         player, time, action, label: Column names, found by default. A nested field is named by
-            its path, as in "properties.time".
+            its path, as in "properties.time". Of several player columns the first with a value
+            counts, and several action columns are joined by ":".
         session: The column that parts a player's events into sessions. Never found by default.
         split_by: A column whose values, such as matches, must each stay on one side of a split.
         labels_file: A table of players and labels, used instead of any labels in the log.
@@ -47,47 +50,20 @@ def read_log(
         time_format: A strftime format, "decimal-comma" or "decimal-point", for times that could
             be read in two ways.
         ignore: Actions to drop.
+        fields: Columns that hold a number for each event, such as a position.
+        where: The rows to keep, each as "COLUMN=VALUE" or "COLUMN!=VALUE".
+        session_gap: Start a new session after a pause of more than this many seconds.
         encoding: The encoding of text files, such as "cp1252". Detected by default.
+        remembered: A model's `reading_`, which stands in for the options that are left out.
 
     Raises:
         InputError: The log cannot be read, or could be read in more than one way.
     """
-    check_choice("layout", layout, LAYOUTS)
-    check_encoding(encoding)
-    given = {
-        "player": player,
-        "session": session,
-        "time": time,
-        "action": action,
-        "label": label,
-        "split_by": split_by,
-    }
-    for option, value in (given | {"time_format": time_format}).items():
-        if value is not None and not (isinstance(value, str) and clean(value)):
-            raise InputError(f"{option} must be text that is not blank; got {value!r}.")
-    if layout == "rows" and (time or time_format):
-        raise InputError("--layout rows has no times. Leave out --time and --time-format.")
-    named = {role: column for role, column in given.items() if column is not None}
-    in_log = {role: named[role] for role in named if role != "label" or labels_file is None}
-    ignored = _ignored(ignore)
+    reading = reading_of(locals(), remembered)
+    refuse_after_fork()
     with collect_warnings() as notes:
         try:
-            events = gather(
-                source,
-                in_log,
-                layout=layout,
-                time_format=time_format,
-                labels_file=labels_file,
-                encoding=encoding,
-            )
-            log = assemble(events, source_name(source), ignored)
-            if labels_file is not None:
-                labels, column = read_labels(labels_file, named, set(log.players), encoding)
-                log = replace(
-                    log,
-                    labels=[labels.get(each) for each in log.players],
-                    _columns={**log._columns, "label": column},
-                )
+            log = _read(source, reading, labels_file)
         except OSError as error:
             raise InputError(
                 f"{error.filename or source_name(source)} could not be read: "
@@ -96,8 +72,23 @@ def read_log(
     return replace(log, _warnings=tuple(notes))
 
 
-def _ignored(ignore: Any) -> tuple[str, ...]:
-    if ignore is None:
-        return ()
-    actions = ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else [ignore]
-    return tuple(dict.fromkeys(filter(None, (clean(str(action)) for action in actions))))
+def _read(source: Any, reading: Reading, labels_file: Any) -> ActionLog:
+    events = gather(
+        source, reading if labels_file is None else replace(reading, label=None), labels_file
+    )
+    log = assemble(events, source_name(source))
+    left_out = events.left_out["--where"]
+    if left_out and "where" in reading.soft:
+        warn(
+            f"Left out {counted(left_out, 'row')} by the model's --where {listing(reading.where)}. "
+            'To keep them, pass --where "".'
+        )
+    if labels_file is not None:
+        labels, column = read_labels(labels_file, reading, set(log.players))
+        log = replace(
+            log,
+            labels=[labels.get(each) for each in log.players],
+            _columns={**log._columns, "label": column},
+        )
+    labelled = dict(zip(log.players, log.labels, strict=True))
+    return replace(log, _groupings=events.spare.groupings(labelled))

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import itertools
-import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
-from playprint.errors import InputError, listing, warn
-from playprint.logs.columns import find_named
+from playprint.errors import InputError, listing, quoted, warn
+from playprint.logs.cell_lists import sequences_of
+from playprint.logs.columns import Columns
 from playprint.logs.encoding import Text
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.formats.delimited import Records, head_lines, separators_in, split_line
-from playprint.logs.formats.nested import as_text
+from playprint.logs.formats.header import has_row_names
+from playprint.logs.reading import Reading
 from playprint.logs.synonyms import COMMON, DOUBTFUL
 from playprint.logs.table import (
     BATCH_ROWS,
@@ -25,6 +26,7 @@ from playprint.logs.table import (
     Request,
     Table,
     distinct_names,
+    find_named,
     sample_of,
     strings,
 )
@@ -35,8 +37,22 @@ Rows = Iterable[tuple[int, list[str]]]
 ROW_NUMBER = "(row)"
 """The column that makes each row a session, when no other does."""
 
-_ID_KEYS = (*COMMON["player"], "id", "name")
-_NUMBERED = re.compile(r"(\D*)\d+\D*")
+_ID_KEYS = (*COMMON["player"], "id", "name", *DOUBTFUL["player"])
+_INDEX_KEYS = (
+    "",
+    "unnamed0",
+    "index",
+    "idx",
+    "row",
+    "rowid",
+    "rownumber",
+    "rownames",
+    "no",
+    "nr",
+    "n",
+    "x",
+)
+_NUMBERED = re.compile(r"(\D*)(\d{1,9})\D*")
 
 
 def text_rows(text: Text, request: Request) -> Rows:
@@ -65,117 +81,161 @@ def table_rows(table: Table) -> Rows:
         yield from zip(map(int, batch.lines), map(list, zip(*cells, strict=True)), strict=True)
 
 
-def open_rows(name: str, unit: str, source: Rows, request: Request) -> tuple[Table, dict[str, str]]:
-    """The events, and the column for each role."""
+def open_rows(
+    name: str, unit: str, source: Rows, request: Request, reading: Reading
+) -> tuple[Table, Columns]:
     rows = [(line, cells) for line, cells in source if any(map(clean, cells))]
     # Titles have one cell, and so would players without an action.
     start = next((n for n, (_, cells) in enumerate(rows) if len(sample_of(cells)) > 1), None)
     if start is None:
         raise NotALogError(f"{name} has no events. Each row should be an id and then its actions.")
-    line, first = rows[start]
-    keys = set(map(name_key, first))
-    wanted = {name_key(column) for column in request.named.values()}
-    has_header = line == 0 or bool(keys & wanted) or name_key(first[0]) in _ID_KEYS
-    if keys.intersection(COMMON["player"]):
-        has_header |= bool(keys.intersection(COMMON["label"] + COMMON["actions"]))
-    header = distinct_names(first if has_header else ["column 1"])
-    places = _places(name, header if has_header else [], request)
-    body = [row for row in rows[start + has_header :] if not has_header or row[1] != first]
-    packed = places.pop("action", None)
-    taken = set(places.values())
-    if has_header and packed is None:
-        taken |= _other_columns(name, header, first, taken)
-    cells = [
-        [cell for index, cell in enumerate(row) if index not in taken]
-        if packed is None
-        else row[packed : packed + 1 if packed + 1 < len(header) else None]
-        for _, row in body
-    ]
-    sequences = _sequences(name, cells, declared=packed is not None)
+    (line, first), body = rows[start], rows[start:]
+    if has_header := line == 0 or _is_header(first, [cells for _, cells in body[1:]], request):
+        body = [row for row in body if row[1] != first]
+    grid = [cells for _, cells in body]
+    titles = ([""] * has_row_names(first, grid) + first) if has_header else []
+    header = distinct_names(titles or ["", ""])
+    places = _places(name, header if has_header else [], request, reading)
+    packed = places.pop("action", [])
+    taken = {index for own in places.values() for index in own}
+    if numbered := 0 not in {*taken, *packed} and _is_row_number(
+        name, titles, grid, known="player" in places
+    ):
+        taken.add(0)
+    if "player" not in places:
+        if int(numbered) in {*taken, *packed}:
+            raise InputError(f"{name}: cannot tell which column holds the player. Pass --player.")
+        places["player"] = [int(numbered)]
+        taken.add(int(numbered))
+    if has_header and not packed:
+        taken |= _other_columns(name, titles, taken)
+    if packed == [len(header) - 1]:  # a list that was not quoted runs on
+        cells = [row[packed[0] :] for row in grid]
+    elif packed:
+        cells = [[row[index] for index in packed if index < len(row)] for row in grid]
+    else:
+        cells = [[cell for index, cell in enumerate(row) if index not in taken] for row in grid]
+    sequences = sequences_of(name, cells, declared=bool(packed))
     for (line, _), actions in zip(body, sequences, strict=True):
         if not actions:
             request.skipped.add("with no action", f"{name}, {unit} {line}")
-    roles = {role: header[index] for role, index in places.items()}
-    roles["action"] = "(the other columns)" if packed is None else header[packed]
-    roles.setdefault("session", ROW_NUMBER)
+
+    shared = {
+        header[index]: [row[index] if index < len(row) else "" for row in grid]
+        for own in places.values()
+        for index in own
+    }
+    places.pop("where", None)
+    action = ", ".join(header[index] for index in packed) or "(the other columns)"
+    roles = {role: [header[index] for index in own] for role, own in places.items()}
+    where = [
+        condition._replace(column=column)
+        for condition in reading.conditions
+        for column in find_named(shared, condition.column)[:1]
+    ]
 
     def batches(columns: list[str]) -> Iterator[Batch]:
         owners = np.repeat(np.arange(len(body)), [len(each) for each in sequences])
         lines = np.array([line for line, _ in body], np.int64)
-        shared = {
-            header[index]: strings([row[index] if index < len(row) else "" for _, row in body])
-            for index in places.values()
-        } | {ROW_NUMBER: pl.Series(np.arange(len(body)))}
+        values = {column: strings(own) for column, own in shared.items()}
+        values[ROW_NUMBER] = pl.Series(np.arange(len(body)))
         actions = itertools.chain.from_iterable(sequences)
         for begin in range(0, len(owners), BATCH_ROWS):
             some = owners[begin : begin + BATCH_ROWS]
-            frame = {column: values.gather(some) for column, values in shared.items()}
-            frame[roles["action"]] = strings(list(itertools.islice(actions, len(some))))
+            frame = {column: own.gather(some) for column, own in values.items()}
+            frame[action] = strings(list(itertools.islice(actions, len(some))))
             yield Batch(pl.DataFrame({name: frame[name] for name in columns}), lines[some])
 
-    return Table(name, unit, {}, batches), roles
+    table = Table(name, unit, {column: [] for column in header}, batches)
+    return table, Columns({"session": [ROW_NUMBER], **roles, "action": [action]}, where=where)
 
 
-def _places(name: str, header: list[str], request: Request) -> dict[str, int]:
-    """The index of each role's column."""
+def _is_header(first: list[str], below: list[list[str]], request: Request) -> bool:
+    keys = [name_key(cell) for cell in first]
+    if request.keys.keys() & keys or keys[0] in _ID_KEYS or not clean(first[0]):
+        return True
+    if keys[0] in _INDEX_KEYS and keys[1] in _ID_KEYS:
+        return True
+    if {*keys} & {*COMMON["player"]} and {*keys} & {*COMMON["label"], *COMMON["actions"]}:
+        return True
+    # A series such as T1, T2, T3, which the rows below do not hold as actions.
+    series = _series(first)
+    actions = {_shape(cell) for row in below[:200] for cell in row[1:] if cell}
+    mostly = len(series) >= max(2, len(first) / 2)
+    return mostly and bool(actions) and _shape(first[series[0]]) not in actions
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())
+
+
+def _series(titles: list[str]) -> list[int]:
+    """The places of the commonest kind of numbered name, if their numbers count up."""
+    numbered = {n: m for n, cell in enumerate(titles) if (m := _NUMBERED.fullmatch(cell.strip()))}
+    stems = Counter(match[1] for match in numbered.values())
+    stem = max(stems, key=stems.__getitem__, default=None)
+    series = {index: int(match[2]) for index, match in numbered.items() if match[1] == stem}
+    return list(series) if _counts_up(list(series.values())) else []
+
+
+def _counts_up(numbers: list[int]) -> bool:
+    return all(after == before + 1 for before, after in itertools.pairwise(numbers))
+
+
+def _is_row_number(name: str, titles: list[str], grid: list[list[str]], *, known: bool) -> bool:
+    """Whether the first column only numbers the rows. `known` says that another is the player."""
+    firsts = [row[0].strip() for row in grid]
+    if known and name_key(titles[0]) in _INDEX_KEYS:
+        return True
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in firsts):
+        return False
+    counting = len(firsts) > 1 and int(firsts[0]) <= 1 and _counts_up(list(map(int, firsts)))
+    if known or not (counting or (titles and not titles[0])):
+        return counting
+    # The numbers may be the ids, unless the next column is unlike any action and never repeats.
+    seconds = [row[1] if row[1:] else "" for row in grid]
+    rest = {_shape(cell) for row in grid for cell in row[2:]}
+    ids = len(set(seconds)) == len(seconds) and not rest & set(map(_shape, seconds))
+    if ids and rest and (len(seconds) > 20 or all(re.search(r"\d", cell) for cell in seconds)):
+        warn(f"{name}: took the first column as row numbers, and the second as the player.")
+        return True
+    return False
+
+
+def _places(
+    name: str, header: list[str], request: Request, reading: Reading
+) -> dict[str, list[int]]:
+    """The indexes of each role's columns."""
     places = {}
-    for role, column in request.named.items():
-        found = find_named(header, column)
-        if not found:
+    for role, names in request.named.items():
+        found = {each: find_named(header, each) for each in names}
+        if missing := [each for each in names if not found[each] and role not in reading.soft]:
             raise InputError(
-                f'{name} has no column "{column}" for --{role.replace("_", "-")}. '
+                f"{name} has no column {quoted(missing[0])} for --{role.replace('_', '-')}. "
                 + (f"Its columns are {listing(header, 20)}." if header else "Add a header row.")
             )
-        places[role] = header.index(found[0])
+        if role not in ("time", "field") and any(found.values()):
+            places[role] = [header.index(own[0]) for own in found.values() if own]
     keys = list(map(name_key, header))
     labels = COMMON["label"] + DOUBTFUL["label"]
     for role, names in (("player", _ID_KEYS), ("label", labels), ("action", COMMON["actions"])):
+        taken = [index for use, own in places.items() if use != "where" for index in own]
         index = next((keys.index(key) for key in names if key in keys), None)
-        if index is not None and index not in places.values():
-            places.setdefault(role, index)
-    if "player" not in places and 0 in places.values():
-        raise InputError(f"{name}: cannot tell which column holds the player. Pass --player.")
-    if "action" not in places and {"action", "time"} <= set().union(
-        *(request.roles(column) for column in header)
-    ):
+        if index is not None and index not in taken:
+            places.setdefault(role, [index])
+    if "action" not in places and {"action", "time"} <= set().union(*map(request.roles, header)):
         raise InputError(
             f"{name} has the columns {listing(header)}, so each row seems to be one event. "
             "Leave out --layout rows, or pass --action to name the column of sequences."
         )
-    return {"player": 0} | places
+    return places
 
 
-def _other_columns(name: str, header: list[str], raw: list[str], taken: set[int]) -> set[int]:
+def _other_columns(name: str, titles: list[str], taken: set[int]) -> set[int]:
     """Columns such as `age` beside numbered ones such as `step 1`, which hold no actions."""
-    rest = [index for index in range(len(header)) if index not in taken]
-    if not any(_NUMBERED.fullmatch(header[index]) for index in rest):
-        return set()
-    others = [index for index in rest if not _NUMBERED.fullmatch(header[index]) and raw[index]]
+    rest = [index for index, title in enumerate(titles) if index not in taken and clean(title)]
+    numbered = [index for index in rest if _NUMBERED.fullmatch(titles[index])]
+    others = [index for index in rest if index not in numbered] if numbered else []
     if others:
-        warn(f"{name}: {listing([header[index] for index in others])} not read as actions.")
+        warn(f"{name}: {listing([titles[index] for index in others])} not read as actions.")
     return set(others)
-
-
-def _sequences(name: str, rows: list[list[str]], *, declared: bool) -> list[list[str]]:
-    """Each row's actions: its cells, or the parts of its only cell."""
-    rows = [sample_of(cells) for cells in rows]
-    if any(len(cells) > 1 for cells in rows):
-        return rows
-    cells = [cells[0] if cells else "" for cells in rows]
-    if all(cell.startswith("[") and cell.endswith("]") for cell in cells if cell):
-        return [_listed(cell) for cell in cells]
-    for mark in (",", ";", "|", "->", ">", "→", "\t", " "):
-        if any(mark in cell for cell in cells):
-            if not declared:
-                warn(f'{name}: each row has one cell of actions, which was split at "{mark}".')
-            return [sample_of(cell.split(mark)) for cell in cells]
-    if any(len(cell) > 1 for cell in cells):
-        warn(f"{name}: each row holds a single action. Put spaces or commas between actions.")
-    return rows
-
-
-def _listed(cell: str) -> list[str]:
-    """The items of a list as JSON or Python writes it."""
-    with suppress(ValueError, RecursionError):
-        return sample_of(as_text(item) for item in json.loads(cell) if item is not None)
-    return sample_of(item.strip(" '\"") for item in cell[1:-1].split(","))

@@ -26,6 +26,11 @@ def stable_order(keys: Sequence[NDArray[Any]]) -> Order:
     return order
 
 
+def changes(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each value differs from the one before. The first does."""
+    return np.concatenate([[True], values[1:] != values[:-1]])
+
+
 def is_sorted(keys: Sequence[NDArray[Any]], order: Order) -> bool:
     for start in range(0, len(order), _STEP):
         rows = order[start : start + _STEP + 1]

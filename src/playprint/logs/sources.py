@@ -25,6 +25,11 @@ from playprint.files import expanded
 from playprint.logs.table import refusing_damage
 from playprint.logs.text import encodable
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 MAX_EXPANSION = 200  # times a file's own size
 FREE_EXPANSION = 128 << 20  # bytes that any file may unpack to
 MAX_ARCHIVE_DEPTH = 3
@@ -33,15 +38,20 @@ MAX_MEMBERS = 100_000
 _NATURAL = ns.IGNORECASE | ns.PRESORT  # part-2 before part-10
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"\x50\x2a\x4d\x18": zstd.open,  # after a skippable frame, as pzstd writes
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
 _DATA_ENDING = re.compile(
     r"\.(csv|tsv|tab|psv|txt|log|dat|json|jsonl|ndjson|parquet|pq|xlsx|xlsm|xls"
-    r"|gz|gzip|bz2|xz|zst|zip|tar|tgz|\d+)$|^[^.]*\d[^.]*$",
+    r"|gz|gzip|bz2|xz|zstd?|zip|tar|tgz|\d+)$|^[^.]*\d[^.]*$",
     re.I,
 )
-_NOT_DATA = re.compile(r"(readme|licen[cs]e|changelog)\b", re.I)
+_UNREAD_DATA = re.compile(
+    r"\.(csv|tsv|jsonl?)\.|\.(avro|arrow|feather|orc|ods|7z|rar|lz4|br)$", re.I
+)
+_ABOUT = r"(readme|licen[cs]e|changelog)"
 
 
 @dataclass(frozen=True)
@@ -65,8 +75,8 @@ class _Allowance:
         self.left -= size
         if self.left < 0:
             raise InputError(
-                f"{self.name} unpacks to more than {MAX_EXPANSION} times its size, which is the "
-                "limit. If it really is a log, unpack it yourself and pass the result."
+                f"{self.name} unpacks to more than {MAX_EXPANSION} times its size and "
+                f"{FREE_EXPANSION >> 20} MB, which is the limit. If it is a log, unpack it first."
             )
 
 
@@ -135,11 +145,16 @@ def _stream_parts(stream: IO[Any], name: str) -> Iterator[Part]:
         yield from _unpack(Part(name, file, False))
 
 
+def is_about_the_data(name: str) -> bool:
+    """Whether a file that turned out to be no log is named like a README."""
+    return bool(re.match(_ABOUT, Path(name).name, re.I))
+
+
 def _is_hidden(relative: PurePosixPath) -> bool:
     return any(
         piece.startswith((".", "__MACOSX", "_temporary", "~$")) and piece not in (".", "..")
         for piece in relative.parts
-    ) or bool(_NOT_DATA.match(relative.name))
+    ) or bool(re.fullmatch(rf"{_ABOUT}(\.txt|\.md)?", relative.name, re.I))
 
 
 def _data_names(names: list[str], container: str) -> list[str]:
@@ -149,7 +164,7 @@ def _data_names(names: list[str], container: str) -> list[str]:
     if not data and len(visible) == 1:
         return visible
     # A part under an odd name, such as an unfinished download, must not go missing unnoticed.
-    odd = [name for name in visible if re.search(r"\.(csv|tsv|jsonl?)\.", name, re.I)]
+    odd = [name for name in visible if _UNREAD_DATA.search(name)]
     if odd := sorted(set(odd) - set(data)):
         warn(f"{container}: left out {listing(odd)}, for the ending of the name.")
     return natsorted(data, alg=_NATURAL)
@@ -159,12 +174,15 @@ def _folder(folder: Path, *, needed: bool = True) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise error
 
-    names = [
-        (Path(parent) / name).relative_to(folder).as_posix()
-        for parent, _, files in os.walk(folder, onerror=refuse)
-        for name in files
-        if (Path(parent) / name).is_file()
-    ]
+    names, seen = [], set()
+    for parent, folders, found in os.walk(folder, onerror=refuse, followlinks=True):
+        folders.sort()
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        paths = (Path(parent) / name for name in found)
+        names += [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
     files = [folder / name for name in _data_names(names, str(folder))]
     if needed and not files:
         raise InputError(

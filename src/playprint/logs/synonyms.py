@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from playprint.logs.text import name_key
 from playprint.logs.vendors import VENDORS
 
 
+@cache
 def name_keys(names: str) -> tuple[str, ...]:
     return tuple(map(name_key, names.split()))
 
@@ -52,13 +54,30 @@ DOUBTFUL = {
     "label": name_keys("archetype persona play_style user_type player_class class segment type"),
 }
 
+VAGUE_ORDERS = name_keys("sequence order index idx step turn")
+"""Sequence numbers only if they behave so: a `turn` may be an angle."""
+
+GROUPINGS = name_keys("group group_id team team_id guild guild_id clan series lobby lobby_id")
+"""Worth keeping from JSON, as `--split-by` may want them."""
+
+SUBSECOND = re.compile(
+    r"(.*?)(?:(nano(?:s|seconds?|secs?|ofsecond)?|ns|nsecs?)|(micro(?:s|seconds?|secs?)?|us|usecs?)"
+    r"|(milli(?:s|seconds?|secs?)?|ms|msecs?))"
+)
+"""A stem, and then one of the units of 9, 6 and 3 digits."""
+
 PARAMETER_KEYS = name_keys("event_params.key event_param_key param_key")
 """Left by unnesting a Firebase export."""
 
 EVENT_LISTS = name_keys("events actions log logs sessions history data")
 """JSON members that hold events."""
 
-_TIME_UNIT = re.compile(r"(in)?(utc|local|iso|unix|[mun]?s|sec|secs|(milli|micro)?(second)?s)")
+_DATED = re.compile(r"(?=.*\d{4}|\d+/\d+/\d).{6,30}[ T_]\d\d?:\d\d.{0,60}")
+_EPOCH = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")
+_TIMELIKE_NAME = re.compile(r"(?i:time|date|clock|elapsed|stamp|when|(^|[_. ])(at|ts|ms)$)|At$")
+_TIME_UNIT = re.compile(
+    r"(in)?(utc|local|iso|unix|[mun]?s|sec|secs|tvsec|epochseconds?|(milli|micro)?(second)?s)"
+)
 
 
 def means(key: str, name: str, role: str) -> bool:
@@ -66,6 +85,21 @@ def means(key: str, name: str, role: str) -> bool:
     if role == "time" and len(name) > 1 and key != name and key.startswith(name):
         return _TIME_UNIT.fullmatch(key[len(name) :]) is not None
     return key == name
+
+
+def most_match(pattern: re.Pattern[str], values: list[str]) -> bool:
+    return 2 * sum(pattern.fullmatch(value) is not None for value in values) > len(values)
+
+
+def looks_like_time(column: str, values: list[str]) -> bool:
+    """Whether a column of unknown name is worth asking the user about."""
+    named = values and _TIMELIKE_NAME.search(column) and values[0][0].isdigit()
+    return bool(named) or most_match(_DATED, values)
+
+
+def looks_exact(values: list[str]) -> bool:
+    """Whether these are dates with a clock, or Unix times."""
+    return most_match(_DATED, values) or most_match(_EPOCH, values)
 
 
 def leaf_key(column: str) -> str:
@@ -82,12 +116,14 @@ def roles_of(key: str) -> set[str]:
 
 def is_known(column: str) -> bool:
     """Whether any table here could pick this column."""
-    return any(key in _KNOWN or roles_of(key) for key in (name_key(column), leaf_key(column)))
+    key, leaf = name_key(column), leaf_key(column)
+    helper = key in _HELPERS or key in GROUPINGS or SUBSECOND.fullmatch(key)
+    return bool(helper or roles_of(key) or roles_of(leaf))
 
 
 def _index_roles() -> dict[str, set[str]]:
     pairs = [*COMMON.items(), *DOUBTFUL.items()]
-    for vendor in VENDORS.values():
+    for vendor in VENDORS:
         pairs += [(role, name_keys(getattr(vendor, role))) for role in ("player", "time", "action")]
     roles: dict[str, set[str]] = {}
     for role, keys in pairs:
@@ -97,4 +133,8 @@ def _index_roles() -> dict[str, set[str]]:
 
 
 _ROLES = _index_roles()
-_KNOWN = {key for each in VENDORS.values() for key in name_keys(f"{each.order} {each.entity}")}
+_HELPERS = {
+    name_key(re.sub("!?=.*", "", name))
+    for each in VENDORS
+    for name in f"{each.where} {each.order} {each.event_id} {each.alias}".split()
+}

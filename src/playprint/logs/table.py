@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, warn
+from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.synonyms import roles_of
 from playprint.logs.text import clean, encodable, name_key
 
+HEADER_ROWS = 100  # the header is among this many first rows
 SAMPLE_ROWS = 200
 BATCH_ROWS = 250_000
 MAX_COLUMNS = 20_000
@@ -46,6 +48,21 @@ class Table:
     """Read the named columns. Blank rows and repeated headers are left out."""
     semicolons: bool = False
     """Fields are separated as in countries that write decimal commas."""
+    typed: bool = False
+    """A column of text was meant as text, even if it holds digits."""
+    headless: bool = False
+    """None of the rows where a header may stand looks like one, and there are more below."""
+
+    def describe(self, most: int = 40) -> str:
+        """The columns with sample values, for a message."""
+        shown = [
+            f"{quoted(column)[1:-1]}: {listing(list(dict.fromkeys(values))[:3]) or '(blank)'}"
+            for column, values in list(self.samples.items())[:most]
+        ]
+        if len(self.samples) > most:
+            shown.append(f"and {len(self.samples) - most:,} more")
+        limit = f" A header must be within the first {HEADER_ROWS} rows." if self.headless else ""
+        return f"Its columns are {'; '.join(shown)}.{limit}"
 
 
 @dataclass
@@ -77,16 +94,44 @@ class Skipped:
 class Request:
     """What the caller is looking for, which is how a reader tells a header from a title."""
 
-    named: Mapping[str, str]
+    named: Mapping[str, tuple[str, ...]]
     """The columns that the user named, by role."""
     needed: tuple[str, ...] = ("player", "action")
     skipped: Skipped = field(default_factory=Skipped)
 
+    @cached_property
+    def keys(self) -> dict[str, set[str]]:
+        """The roles of each named column, and of each column that a named path leads through."""
+        keys: dict[str, set[str]] = {}
+        for role, names in self.named.items():
+            for path in (path for name in names for path in (*parents(name), name)):
+                keys.setdefault(name_key(path), set()).add(role)
+        keys.pop("", None)
+        return keys
+
     def roles(self, column: str) -> set[str]:
         """The roles that this column could have."""
         key = name_key(column)
-        named = {role for role, name in self.named.items() if key and name_key(name) == key}
-        return named | roles_of(key)
+        return self.keys.get(key, set()) | roles_of(key)
+
+
+def parents(path: str) -> list[str]:
+    """`a.b` and `a`, for `a.b.c`."""
+    steps = path.split(".")
+    return [".".join(steps[:count]) for count in range(len(steps) - 1, 0, -1)]
+
+
+def find_named(columns: Iterable[str], name: str) -> list[str]:
+    """The columns that a user's name means: the exact one, else those spelled much like it."""
+    columns, key = list(columns), name_key(name)
+    if clean(name) in columns:
+        return [clean(name)]
+    return [column for column in columns if key and name_key(column) == key]
+
+
+def threads() -> int:
+    """How many batches to work on at once. Each is held in memory."""
+    return min(pl.thread_pool_size(), 4)
 
 
 def strings(values: Sequence[str | None], name: str = "") -> pl.Series:

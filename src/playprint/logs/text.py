@@ -10,6 +10,7 @@ _EDGE = "\\s\x00\u200b\u200e\u200f\u2060\ufeff"
 _CORE = re.compile(f"[^{_EDGE}](?:.*[^{_EDGE}])?", re.DOTALL)
 _UNIT = re.compile(r"(?<=\w) ?(\([^()]*\)|\[[^\[\]]*\])$")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width letters and digits
+_WHOLE = re.compile(r"(-?[0-9]+)\.0+")  # as pandas writes a column with a gap
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -23,6 +24,8 @@ def clean(text: str) -> str:
 
 def caseless(action: str) -> str:
     """What the spellings of one action share. Single letters are symbols, and keep their case."""
+    if action.endswith("0") and (whole := _WHOLE.fullmatch(action)):
+        return whole[1]
     return action.translate(_NARROW).lower() if len(action) > 1 else action
 
 

@@ -12,29 +12,29 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, warn
+from playprint.errors import InputError, counted, quoted, warn
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
-from playprint.logs.time_parsers import (
-    DAY,
+from playprint.logs.number_parsers import (
+    NO_VALUE,
     ONE,
-    PARSERS,
     Ints,
     Kind,
     Parsed,
-    Parser,
-    format_parser,
     local_numbers,
     plain_numbers,
+    thousands_kinds,
     tidy,
 )
+from playprint.logs.synonyms import SUBSECOND
+from playprint.logs.text import name_key
+from playprint.logs.time_parsers import DAY, PARSERS, Parser, format_parser
 
 DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
 
 _TICKS = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z| UTC|[+-][\d:]+)?")
 _IN_NANOSECONDS = r"^(?:19|20)[0-9]{2}-[^.]*(?:\.[0-9]{1,9}(?:[^0-9]|$)|$)"
-_NO_VALUE = ["", "na", "n/a", "nan", "nat", "null", "none", "-", "\\n"]
 _EPOCH_SECONDS = (1_100_000_000, 3_000_000_000)  # 2004 to 2065
 
 
@@ -65,15 +65,16 @@ class Times:
 class TimeColumn:
     def __init__(self, time_format: str | None = None) -> None:
         self._mark = DECIMAL_MARKS.get(time_format or "")
-        self._custom = time_format not in (None, "%s") and not self._mark
+        self.formatted = time_format not in (None, "%s") and not self._mark
         self._parsers: list[Parser] = list(PARSERS) if time_format is None else [local_numbers]
-        if time_format is not None and self._custom:
+        if time_format is not None and self.formatted:
             self._parsers = [format_parser(time_format)]
         self._fixed = time_format is not None
         self._kind, self._shift = GrowingArray(np.uint8), GrowingArray(np.int16)
         self._whole, self._fraction = GrowingArray(np.int64), GrowingArray(np.int64)
         self._counts = np.zeros(len(Kind), np.int64)
         self._unzoned: list[int] = []
+        self._year_first: set[int] = set()
         self._zoned = self._semicolons = False
         self.examples: dict[Kind, tuple[int, str]] = {}
         """The first row and value of each kind."""
@@ -84,12 +85,16 @@ class TimeColumn:
         for kind in map(Kind, np.flatnonzero((counts > 0) & (self._counts == 0)).tolist()):
             row = int((parsed.kind == kind).argmax())
             text = values[row] if values.dtype == pl.String or values.dtype.is_numeric() else "…"
-            self.examples[kind] = (start + row, str(text).strip()[:60])
+            self.examples[kind] = (start + row, str(text).strip()[:200])
         self._counts += counts
         if parsed.zoned is not None:
             dated = parsed.kind >= Kind.DATE
             self._zoned |= bool((dated & parsed.zoned).any())
             self._unzoned += (start + np.flatnonzero(dated & ~parsed.zoned)[:1]).tolist()
+        if parsed.year_first is not None and len(days := parsed.year_first[parsed.year_first != 0]):
+            row = int(np.flatnonzero(parsed.year_first)[0])
+            self.examples.setdefault(Kind.YEAR_IN_DOUBT, (start + row, str(values[row])[:200]))
+            self._year_first |= {int(days.min()), int(days.max())}
         self._kind.put(start, parsed.kind)
         self._whole.put(start, parsed.whole)
         for store, part in ((self._fraction, parsed.fraction), (self._shift, parsed.shift)):
@@ -101,7 +106,7 @@ class TimeColumn:
 
         def example(kind: Kind) -> str:
             row, text = self.examples[kind]
-            return f'{place(row)}: "{text}"'
+            return f"{place(row)}: {quoted(text)}"
 
         fraction = self._fraction.take(length) if self._fraction else None
         times = Times(self._kind.take(length), self._whole.take(length), fraction)
@@ -128,8 +133,13 @@ class TimeColumn:
         if dtype.is_float():  # by its shortest spelling, so that 0.3 - 0.1 is 0.2
             values = values.fill_nan(None).cast(pl.String)
         text = values if dtype.is_integer() else as_strings(values, "")
-        quick = None if self._custom else self._quick(text, typed=dtype.is_numeric())
+        quick = None if self.formatted else self._quick(text, typed=dtype.is_numeric())
         return quick or self._careful(tidy(text.cast(pl.String).fill_null("")))
+
+    def fits(self, samples: list[str]) -> bool:
+        return not samples or 2 * (
+            self.parse(pl.Series(samples)).kind > Kind.UNREADABLE
+        ).sum() > len(samples)
 
     def _quick(self, text: pl.Series, *, typed: bool) -> Parsed | None:
         """A batch that is all plain numbers or all one ISO form."""
@@ -157,10 +167,10 @@ class TimeColumn:
         return parsed
 
     def _careful(self, text: pl.Series) -> Parsed:
-        kind = (~text.is_in(_NO_VALUE)).to_numpy().astype(np.uint8)  # BLANK or UNREADABLE
-        whole, fraction, shift = np.zeros((3, len(text)), np.int64)
+        kind = (~text.is_in(NO_VALUE)).to_numpy().astype(np.uint8)  # BLANK or UNREADABLE
+        whole, fraction, shift, year_first = np.zeros((4, len(text)), np.int64)
         zoned = np.zeros(len(text), bool)
-        targets: list[NDArray[Any]] = [kind, whole, fraction, shift, zoned]
+        targets: list[NDArray[Any]] = [kind, whole, fraction, shift, zoned, year_first]
         parsers, probe = self._parsers, text.filter(kind > 0).head(8)
         if len(text) > 1000:
             parsers = sorted(parsers, key=lambda way: (way(probe).kind == Kind.UNREADABLE).sum())
@@ -172,12 +182,19 @@ class TimeColumn:
             good = found.kind > Kind.UNREADABLE
             for target, part in zip(
                 targets,
-                (found.kind, found.whole, found.fraction, found.shift, found.zoned),
+                (
+                    found.kind,
+                    found.whole,
+                    found.fraction,
+                    found.shift,
+                    found.zoned,
+                    found.year_first,
+                ),
                 strict=True,
             ):
                 if part is not None:
                     target[rows[good]] = part[good]
-        return Parsed(kind, whole, fraction, shift, zoned)
+        return Parsed(kind, whole, fraction, shift, zoned, year_first)
 
     def _first(self, kinds: range) -> Kind:
         seen = (kind for kind in self.examples if kind in kinds)
@@ -203,7 +220,7 @@ class TimeColumn:
 
     def _settle_day_and_month(self, times: Times, example: Callable[[Kind], str]) -> None:
         seen = self._counts > 0
-        if seen[Kind.YEAR_IN_DOUBT]:
+        if seen[Kind.YEAR_IN_DOUBT] or self._is_shorter_with_year_first(times):
             formats = _formats(self.examples[Kind.YEAR_IN_DOUBT][1], "ymd", "dmy", "mdy")
             raise InputError(
                 f"{example(Kind.YEAR_IN_DOUBT)} could have its year first or last. "
@@ -226,34 +243,31 @@ class TimeColumn:
                 f"Pass --time-format {_formats(text, 'dmy', 'mdy')}."
             )
 
+    def _is_shorter_with_year_first(self, times: Times) -> bool:
+        """25/12/31 and 26/01/01 are thirty years apart, or one day."""
+        dates = times.whole[times.kind >= Kind.DATE] // DAY if self._year_first else ()
+        if not len(dates) or -1 in self._year_first:
+            return False
+        return bool(max(self._year_first) - min(self._year_first) < np.ptp(dates))
+
     def _settle_decimal_mark(self, times: Times, example: Callable[[Kind], str]) -> None:
-        """Is 1,234 a thousand or so? Only if the column's decimal mark is the other one."""
-        marks = {kind for kind in (Kind.POINT, Kind.COMMA) if self._counts[kind]}
-        marks = {self._mark} if self._mark else marks
+        seen = {kind for kind in Kind if self._counts[kind]}
+        if self._mark:
+            seen = seen - set(DECIMAL_MARKS.values()) | {self._mark}
         remedy = "Pass --time-format decimal-point or decimal-comma."
-        for kind, own in (
-            (Kind.POINT_OR_THOUSANDS, Kind.POINT),
-            (Kind.COMMA_OR_THOUSANDS, Kind.COMMA),
-        ):
-            if not self._counts[kind] or marks == {own}:
-                continue
-            if len(marks) == 1:
-                rows = times.kind == kind
-                times.whole[rows] *= 1000
-                if times.fraction is not None:
-                    times.whole[rows] += times.fraction[rows] // (ONE // 1000)
-                    times.fraction[rows] = 0
-            elif marks or (own == Kind.COMMA and not self._semicolons):
-                raise InputError(f"{example(kind)} could be a fraction or thousands. {remedy}")
-            elif own == Kind.POINT and self._semicolons:
-                warn(f"{example(kind)} was read as a fraction, not as thousands. {remedy}")
+        for kind in thousands_kinds(seen, self._semicolons, example, remedy):
+            rows = times.kind == kind
+            times.whole[rows] *= 1000
+            if times.fraction is not None:
+                times.whole[rows] += times.fraction[rows] // (ONE // 1000)
+                times.fraction[rows] = 0
 
 
 def level_epochs(times: Times) -> None:
     """Bring Unix times in several units, as when a client changed, to seconds."""
     low, high = _EPOCH_SECONDS
     least, most = int(times.whole.min()), int(times.whole.max())
-    if least < low or most < 300 * least or (times.kind >= Kind.CLOCK).any():
+    if least < low or most < 300 * least or (times.kind >= Kind.MINUTES).any():
         return
     scale = np.zeros_like(times.whole)
     for unit in (1, 10**3, 10**6, 10**9):
@@ -267,6 +281,34 @@ def level_epochs(times: Times) -> None:
     finer = 0 if times.fraction is None else times.fraction // scale
     times.fraction = times.whole % scale * (ONE // scale) + finer
     times.whole //= scale
+
+
+def add_subseconds(times: Times, parts: Times, column: str) -> bool:
+    """Take the fractions of whole seconds from a column of milliseconds or the like, if it is."""
+    unit = SUBSECOND.fullmatch(name_key(column))
+    scale = 10 ** (15 - 3 * (unit.lastindex or 0)) if unit else 1
+    if times.fraction is not None or per_second(times, "") not in (None, 1):
+        return False
+    seconds = parts.whole // scale
+    if parts.fraction is not None or not ((seconds == 0).all() or (seconds == times.whole).all()):
+        return False
+    times.fraction = parts.whole % scale * (ONE // scale)
+    return True
+
+
+def per_second(times: Times, column: str) -> float | None:
+    """How many of the times' units make a second, if their kind, size or column's name says."""
+    if (times.kind >= Kind.MINUTES).any():
+        return 1.0
+    low, high = _EPOCH_SECONDS
+    least, most = int(times.whole.min()), int(times.whole.max())
+    for unit in (1, 10**3, 10**6, 10**9):
+        if low * unit <= least and most < high * unit:
+            return float(unit)
+    last = name_key("".join(re.findall(r"[A-Z]?[a-zµ]+|[A-Z]+", column)[-1:])).replace("μ", "u")
+    if (named := SUBSECOND.fullmatch(last)) and named.lastindex and not named[1]:
+        return 10.0 ** (15 - 3 * named.lastindex)
+    return 1.0 if last in ("s", "sec", "secs", "second", "seconds") else None
 
 
 def _from_ticks(values: pl.Series, per_unit: int, kind: Kind) -> Parsed:
@@ -290,7 +332,7 @@ def _from_iso(text: pl.Series, between: str, zone: str) -> Parsed | None:
 
 def _formats(text: str, *orders: str) -> str:
     """The formats that a date like `text` could have, for a message."""
-    found = re.search(r"\d+(\D+)\d+(\D+)(\d+)", text)
+    found = re.search(r"\d+(\D{1,3})\d+(\D{1,3})(\d+)", text)
     first, second, year = found.groups() if found else ("/", "/", "2000")
     codes = {"d": "%d", "m": "%m", "y": "%Y" if len(year) > 2 else "%y"}
     return " or ".join(

@@ -6,72 +6,174 @@ from typing import NamedTuple
 
 
 class Vendor(NamedTuple):
-    """Column names, best first and parted by spaces. They outrank the common ones."""
+    """Names are parted by spaces. Of a role's columns, each row takes the first with a value."""
 
+    name: str
     marks: tuple[str, ...]
-    """The export has one of the names in each of these."""
+    """The export has one of the columns in each of these; `COLUMN=VALUE` needs that value too."""
     player: str
-    """The fullest is used, since account ids are blank until a player signs in."""
     time: str
     action: str
+    where: str = ""
+    """The rows to keep, as `--where` takes them."""
     order: str = ""
-    entity: str = ""
-    """Says what an event is about, where that may be one of `NOT_PLAYERS`."""
+    """Numbers that break ties, the weightiest first."""
+    event_id: str = ""
+    """What an event keeps when it is sent again."""
+    alias: str = ""
+    """Another id of the row's player, which other rows may go by."""
+    layers: str = ""
+    """Further parts of the action's name, which the user may want to join."""
+    one_id: bool = False
+    """The fullest player column serves all rows, lest signing in split a player in two."""
 
 
-NOT_PLAYERS = frozenset({"title", "namespace", "group", "studio", "game_server", "service"})
+_PLAYFAB = Vendor(
+    "PlayFab",
+    marks=("Entity.Id", "EventName FullName.Name"),
+    player="EntityLineage.title_player_account EntityLineage.TitlePlayerAccountId "
+    "EntityLineage.master_player_account EntityLineage.MasterPlayerAccountId Entity.Id",
+    # Timestamp is when the server received the event, which a whole batch shares.
+    time="OriginInfo.Timestamp OriginalTimestamp EventData.OriginInfo.Timestamp "
+    "EventData.OriginalTimestamp Timestamp",
+    action="EventName FullName.Name",
+    where="Entity.Type!=title Entity.Type!=namespace Entity.Type!=studio Entity.Type!=group "
+    "Entity.Type!=game_server Entity.Type!=service Entity.Type!=external",
+    alias="EntityLineage.master_player_account EntityLineage.MasterPlayerAccountId",
+)
+_UNITY = Vendor(
+    "Unity Analytics",
+    marks=("EVENT_TIMESTAMP", "EVENT_NAME", "USER_ID"),
+    player="USER_ID",
+    time="EVENT_TIMESTAMP",
+    action="EVENT_NAME",
+)
 
-VENDORS = {
-    "Firebase and GA4": Vendor(
+# The first whose marks fit is used.
+VENDORS = (
+    Vendor(
+        "Firebase or GA4",
         marks=("user_pseudo_id",),
         player="user_id user_pseudo_id",
         time="event_timestamp",
         action="event_name",
-        order="batch_event_index",
+        order="batch_page_id batch_ordering_id batch_event_index",
+        one_id=True,
     ),
-    "Mixpanel": Vendor(
-        marks=("properties.distinct_id distinct_id", "event event_name"),
+    Vendor(
+        "Mixpanel",
+        marks=("distinct_id mp_distinct_id", "mp_event_name event_name event", "time"),
+        player="distinct_id mp_distinct_id",
+        time="time",
+        action="mp_event_name event event_name",
+        event_id="mp_insert_id insert_id properties.insert_id",
+    ),
+    Vendor(
+        "PostHog",
+        marks=("distinct_id properties.distinct_id", "event", "timestamp"),
+        player="distinct_id properties.distinct_id",
+        time="timestamp",
+        action="event",
+        event_id="uuid",
+    ),
+    Vendor(
+        "Mixpanel",
+        marks=("properties.distinct_id distinct_id", "event event_name mp_event_name"),
         player="properties.distinct_id distinct_id",
-        time="properties.time time",
-        action="event event_name",
+        time="time properties.time",
+        action="mp_event_name event event_name",
+        event_id="properties.insert_id insert_id mp_insert_id",
     ),
-    "Amplitude": Vendor(
+    Vendor(
+        "Amplitude",
         marks=("event_type", "amplitude_id server_upload_time client_event_time event_properties"),
         player="user_id amplitude_id device_id",
         time="event_time client_event_time",
         action="event_type",
         order="event_id",
+        one_id=True,
     ),
-    "PlayFab": Vendor(
-        marks=("Entity.Id", "EventName FullName.Name"),
-        player="Entity.Id",
-        time="Timestamp",
-        action="EventName FullName.Name",
-        entity="Entity.Type",
+    Vendor(
+        "Segment",
+        marks=("anonymousId", "event", "userId messageId type=track received_at"),
+        player="userId anonymousId",
+        time="timestamp originalTimestamp",
+        action="event",
+        where="event!=",  # identify, page and other calls
+        event_id="messageId id",
     ),
-    "GameAnalytics warehouse": Vendor(
+    Vendor(
+        "Snowplow",
+        marks=("derived_tstamp collector_tstamp dvce_created_tstamp", "event event_name se_action"),
+        player="user_id domain_userid network_userid",
+        time="derived_tstamp dvce_created_tstamp collector_tstamp",
+        action="se_action event_name event",
+        event_id="event_id",
+    ),
+    # Where the export is surely PlayFab's, an unknown kind of entity is no player either.
+    _PLAYFAB._replace(
+        marks=(*_PLAYFAB.marks, "FullName.Name SchemaVersion EventNamespace"),
+        where="Entity.Type=title_player_account Entity.Type=master_player_account "
+        "Entity.Type=player Entity.Type=character Entity.Type=",
+    ),
+    _PLAYFAB,
+    Vendor(
+        "GameAnalytics",
         marks=("event_client_ts",),
         player="player_id user_id",
         time="event_client_ts",
         action="event_id_01 progression_status flow_type ad_action",
+        layers="event_id_02 event_id_03 event_id_04 event_id_05 progression_1 progression_2 "
+        "progression_3 progression_01 progression_02 progression_03 currency item_type item_id "
+        "ad_type",
+        one_id=True,
     ),
-    "GameAnalytics raw": Vendor(
+    Vendor(
+        "GameAnalytics",
+        marks=("data.client_ts client_ts", "data.category category", "data.event_id event_id"),
+        player="data.user_id user_id",
+        time="data.client_ts client_ts",
+        action="data.event_id event_id",
+        where="data.event_id!= event_id!=",
+        one_id=True,
+    ),
+    # A part in which no event has an event_id.
+    Vendor(
+        "GameAnalytics",
         marks=("data.client_ts client_ts", "data.category category"),
         player="data.user_id user_id",
         time="data.client_ts client_ts",
-        action="data.event_id event_id data.category category",
+        action="data.category category",
+        where="data.category= category!=user category!=session_end category!=error "
+        "category!=sdk_error category!=sdk_init category!=health category!=ads "
+        "category!=impression",
+        one_id=True,
     ),
-    "Open Game Data": Vendor(
-        marks=("session_id", "user_id", "event_name", "event_data event_sequence_index"),
+    Vendor(
+        "Open Game Data",
+        marks=(
+            "session_id",
+            "user_id",
+            "event_name",
+            "event_data event_sequence_index event_source=GAME event_source=GENERATED",
+        ),
         player="user_id session_id",
         time="timestamp client_time",
         action="event_name",
+        where="event_source!=GENERATED event_source!=EventSource.GENERATED",  # by a detector
         order="index event_sequence_index",
     ),
-    "Unity Analytics": Vendor(
-        marks=("EVENT_TIMESTAMP", "EVENT_NAME", "USER_ID"),
-        player="USER_ID",
-        time="EVENT_TIMESTAMP",
-        action="EVENT_NAME",
+    # An event with nested parameters has a further row for each, at a deeper level.
+    _UNITY._replace(
+        marks=(*_UNITY.marks, "EVENT_LEVEL=0 MAIN_EVENT_ID"), where="EVENT_LEVEL=0 EVENT_LEVEL="
     ),
-}
+    _UNITY,
+    Vendor(
+        "Unity Analytics (legacy)",
+        marks=("ts", "userid", "type=custom type=appStart type=appRunning type=deviceInfo"),
+        player="userid",
+        time="ts",
+        action="name type",
+        where="type!=appRunning type!=deviceInfo type!=userInfo",
+    ),
+)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from playprint.errors import InputError
+from playprint.errors import InputError, quoted
 from playprint.logs.formats.nested import MAX_NESTING, Flattener, as_text, too_deep
 from playprint.logs.table import (
     BATCH_ROWS,
@@ -48,7 +48,7 @@ def as_strings(column: pl.Series, place: str) -> pl.Series:
         column = column.fill_nan(None)
         if (column.abs() >= 2 ** (24 if column.dtype == pl.Float32 else 53)).any():
             raise InputError(
-                f'{place}: "{name}" holds floats too large to be exact, so different ids '
+                f"{place}: {quoted(name)} holds floats too large to be exact, so different ids "
                 "may have merged. Load it as text, as with dtype=str."
             )
         return column.cast(pl.String).str.strip_suffix(".0")
@@ -69,7 +69,7 @@ def _sample(column: pl.Series) -> list[str]:
 
 def _leaves(name: str, column: pl.Expr, dtype: Any, depth: int = 1) -> list[tuple[str, pl.Expr]]:
     if depth > MAX_NESTING:
-        raise too_deep(f'The column "{name[:60]}"')
+        raise too_deep(f"The column {quoted(name)}")
     if not isinstance(dtype, pl.Struct):
         return [(name, column)]
     return [
@@ -79,16 +79,19 @@ def _leaves(name: str, column: pl.Expr, dtype: Any, depth: int = 1) -> list[tupl
     ]
 
 
-def _keyed(name: str, column: pl.Expr, head: pl.Series) -> list[tuple[str, pl.Expr]]:
+def _keyed(
+    name: str, column: pl.Expr, dtype: Any, slices: list[pl.LazyFrame]
+) -> list[tuple[str, pl.Expr]]:
     """A column for each key in lists of `{key, value}`, as Firebase's `user_properties` are."""
-    inner = head.dtype.inner if isinstance(head.dtype, pl.List) else None
+    inner = dtype.inner if isinstance(dtype, pl.List) else None
     fields = inner.to_schema() if isinstance(inner, pl.Struct) else {}
     if fields.keys() != {"key", "value"} or fields["key"] != pl.String:
         return []
     item = pl.element().struct
     typed = _leaves("_value", item.field("value"), fields["value"])
     values = [expr.cast(pl.String) for path, expr in typed if path.endswith("_value")]
-    keys = {pair["key"]: None for pairs in head.to_list() for pair in pairs or () if pair}
+    distinct = column.list.eval(item.field("key")).explode().unique(maintain_order=True)
+    keys = {key: None for rows in slices for key in rows.select(distinct).collect().to_series()}
     return [
         (
             f"{name}.{key}",
@@ -101,13 +104,14 @@ def _keyed(name: str, column: pl.Expr, head: pl.Series) -> list[tuple[str, pl.Ex
 
 def lazy_table(name: str, kind: str, lazy: pl.LazyFrame, height: int, step: int) -> Table:
     """A frame of `height` rows, with its nested fields as columns, read `step` rows at a time."""
+    slices = [lazy.slice(start, step) for start in range(0, height, step)]
     with refusing_damage(name, kind):
         head = lazy.head(SAMPLE_ROWS).collect()
         check_width(name, head.width)
         leaves = [
             leaf
             for index, column in enumerate(head)
-            for leaf in _keyed(column.name, pl.nth(index), column)
+            for leaf in _keyed(column.name, pl.nth(index), column.dtype, slices)
             or _leaves(column.name, pl.nth(index), column.dtype)
         ]
         names = distinct_names(path for path, _ in leaves)
@@ -115,12 +119,12 @@ def lazy_table(name: str, kind: str, lazy: pl.LazyFrame, height: int, step: int)
         samples = {column.name: _sample(column.alias("")) for column in head.select(exprs.values())}
 
     def batches(columns: list[str]) -> Iterator[Batch]:
-        for start in range(0, height, step):
+        for start, rows in zip(range(0, height, step), slices, strict=True):
             with refusing_damage(name, kind):
-                frame = lazy.slice(start, step).select(exprs[c] for c in columns).collect()
+                frame = rows.select(exprs[c] for c in columns).collect()
             yield Batch(frame, range(start + 1, start + 1 + frame.height))
 
-    return Table(name, "row", samples, batches)
+    return Table(name, "row", samples, batches, typed=True)
 
 
 def _from_pandas(frame: Any, request: Request) -> pl.DataFrame:
@@ -164,5 +168,9 @@ def _pandas_column(name: str, values: Any, request: Request) -> list[tuple[str, 
         table = flat.table()
         nested = pl.concat(batch.frame for batch in table.batches(list(table.samples)))
         return [(column.name, column) for column in nested]
-    texts = strings([*map(as_text, uniques.tolist()), None])
-    return [(name, texts.gather(np.where(codes < 0, len(uniques), codes)))]
+    distinct = uniques.tolist()
+    if all(type(each) is int and abs(each) < 2**63 for each in distinct):
+        column = pl.Series([*distinct, None], dtype=pl.Int64)
+    else:
+        column = strings([*map(as_text, distinct), None])
+    return [(name, column.gather(np.where(codes < 0, len(uniques), codes)))]

@@ -15,14 +15,21 @@ from numpy.typing import NDArray
 from playprint.errors import InputError, warn
 from playprint.logs.encoding import MAX_LINE_BYTES, Text
 from playprint.logs.formats.header import (
-    HEADER_ROWS,
     Header,
     drop_furniture,
     find_header,
     samples_below,
     warn_of_rows_above,
 )
-from playprint.logs.table import SAMPLE_ROWS, Batch, NotALogError, Request, Table, check_width
+from playprint.logs.table import (
+    HEADER_ROWS,
+    SAMPLE_ROWS,
+    Batch,
+    NotALogError,
+    Request,
+    Table,
+    check_width,
+)
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_CELL_LINES = 1_000
@@ -62,7 +69,8 @@ def open_delimited(text: Text, request: Request) -> Table:
             picked = [batch.frame.to_series(places[name]).alias(name) for name in columns]
             yield Batch(pl.DataFrame(picked), batch.lines)
 
-    return Table(text.name, "line", samples, batches, semicolons=sep == ";")
+    headless = not header.merit[0] and len(lines) > HEADER_ROWS
+    return Table(text.name, "line", samples, batches, semicolons=sep == ";", headless=headless)
 
 
 def head_lines(text: Text) -> list[str]:
@@ -123,18 +131,23 @@ class Records:
 
     def _continued(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
         place = f"{self.name}, line {self.line + 1}"
-        for end in range(start + 1, start + MAX_CELL_LINES):
+        size = 0
+        for end in itertools.count(start + 1):
             if end == len(lines):
                 lines += self.next_block().decode().split("\n")[:-1]
-            if end == len(lines):
+            if end == len(lines) or (size := size + len(lines[end]) + 1) > MAX_LINE_BYTES:
                 break
             if lines[end].count('"') % 2 == 0:
                 continue
-            record = "\n".join(lines[start : end + 1])
             try:
-                fields = _strict(record, self.sep)
+                fields = _strict("\n".join(lines[start : end + 1]), self.sep)
             except csv.Error:
                 break
+            if end - start >= MAX_CELL_LINES:
+                raise InputError(
+                    f"{place}: a quoted field runs over {end + 1 - start:,} lines, and the limit "
+                    f"is {MAX_CELL_LINES:,}. Shorten it or, if its quotes are strays, remove them."
+                )
             counts = {line.count(self.sep) for line in lines[start : end + 1]}
             if counts == {len(fields) - 1} != {0}:
                 warn(

@@ -16,6 +16,7 @@ from playprint.logs.formats.dataframe import FRAME_NAME, is_frame, open_frame
 from playprint.logs.formats.delimited import open_delimited
 from playprint.logs.formats.json import is_json, open_json
 from playprint.logs.formats.parquet import open_parquet
+from playprint.logs.reading import Reading
 from playprint.logs.row_layout import Rows, grid_rows, table_rows, text_rows
 from playprint.logs.sources import Part, parts_of
 from playprint.logs.table import Request, Table
@@ -23,7 +24,6 @@ from playprint.logs.text import encodable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
-    b"\x28\xb5\x2f\xfd": "a Zstandard file. Unpack it first",
     b"7z\xbc\xaf": "a 7-Zip archive. Unpack it first",
     b"Rar!\x1a": "a RAR archive. Unpack it first",
     b"SQLite format 3": "an SQLite database. Export the events as CSV",
@@ -57,7 +57,7 @@ def source_name(source: Any) -> str:
     return "standard input" if name == "-" else encodable(Path(name).name or name)
 
 
-def candidates(source: Any, encoding: str | None, *, without: object = None) -> Iterator[Candidate]:
+def candidates(source: Any, reading: Reading, *, without: object = None) -> Iterator[Candidate]:
     """Each table in `source` once, leaving out the file `without` where a folder holds it."""
     seen: set[str] = set()
     shunned = os.path.realpath(without) if isinstance(without, str | os.PathLike) else None
@@ -69,14 +69,14 @@ def candidates(source: Any, encoding: str | None, *, without: object = None) -> 
             yield _named_columns(FRAME_NAME, False, partial(open_frame, item))
         else:
             for part in parts_of(item, seen, shunned):
-                yield from _tables(part, encoding)
+                yield from _tables(part, reading)
 
 
 def _named_columns(name: str, found: bool, table: Callable[[Request], Table]) -> Candidate:
     return Candidate(name, found, table, lambda request: table_rows(table(request)))
 
 
-def _tables(part: Part, encoding: str | None) -> Iterator[Candidate]:
+def _tables(part: Part, reading: Reading) -> Iterator[Candidate]:
     name, file, found = part.name, part.file, part.found
     start = file.read(16)
     for magic, problem in _FOREIGN.items():
@@ -89,7 +89,7 @@ def _tables(part: Part, encoding: str | None) -> Iterator[Candidate]:
         for title, grid in sheets:
             table = partial(excel.open_sheet, title, grid)
             yield Candidate(title, found or len(sheets) > 1, table, partial(grid_rows, grid))
-    elif is_json(text := open_text(name, file, encoding)):
+    elif is_json(text := open_text(name, file, reading)):
         yield Candidate(
             name,
             found,

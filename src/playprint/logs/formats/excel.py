@@ -12,13 +12,13 @@ import polars as pl
 
 from playprint.errors import InputError
 from playprint.logs.formats.header import (
-    HEADER_ROWS,
     drop_furniture,
     find_header,
     samples_below,
     warn_of_rows_above,
 )
 from playprint.logs.table import (
+    HEADER_ROWS,
     SAMPLE_ROWS,
     Batch,
     NotALogError,
@@ -26,10 +26,14 @@ from playprint.logs.table import (
     Table,
     refusing_damage,
 )
+from playprint.memory import check_fits
 
 MAX_CELLS = 100_000_000
+MAX_EMPTY_CELLS = 5_000_000  # or else 20 for each cell with a value
 
-_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)([0-9]+)["']""")
+# Cells that hold a value, and rows whose cells have no address. Formatting alone takes no room.
+_ADDRESS = rb"""\s[^<>]*?\br\s*=\s*["']([A-Za-z]*)([0-9]+)["'][^<>/]*>"""
+_CELL = re.compile(rb"<(?:\w+:)?(?:c|row(?=[^<>]*>\s*<(?![^<>]*\br\s*=)[^/]))" + _ADDRESS)
 
 
 def sheets(name: str, file: IO[bytes]) -> list[tuple[str, pl.DataFrame]]:
@@ -69,25 +73,31 @@ def open_sheet(name: str, grid: pl.DataFrame, request: Request) -> Table:
         named = dict(zip(samples, body.frame, strict=True))
         yield Batch(pl.DataFrame({column: named[column] for column in columns}), body.lines)
 
-    return Table(name, "row", samples, batches)
+    return Table(
+        name, "row", samples, batches, headless=not header.merit[0] and len(rows) > HEADER_ROWS
+    )
 
 
 def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
     """The decoder sets aside room for every cell up to the furthest, and aborts if it cannot."""
     for member in archive.namelist():
         letters: set[bytes] = set()
-        height, tail = 1, b""
+        height, count, tail = 1, 0, b""
         with archive.open(member) as stream:
             while piece := stream.read(4 << 20):
                 if found := _CELL.findall(tail + piece):
                     columns, rows = zip(*found, strict=True)
                     letters.update(columns)
+                    count += len(found)
                     height = max(height, *map(int, rows))
-                tail = piece[-64:]
+                tail = piece[-256:]
         furthest = max(letters, key=lambda each: (len(each), each.upper()), default=b"").upper()
         width = sum((letter - 64) * 26**power for power, letter in enumerate(furthest[::-1]))
-        if width * height > MAX_CELLS:
+        limit = min(MAX_CELLS, max(MAX_EMPTY_CELLS, 20 * count))
+        if (extent := max(width, 1) * height) > limit:
             raise InputError(
                 f"{name} has a sheet that reaches to cell {furthest.decode()}{height}, and the "
-                f"limit is {MAX_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+                f"limit for so few values is {limit:,} cells. Delete any stray cells, or save it "
+                "as CSV."
             )
+        check_fits(40 * extent, f"The {extent:,} cells of {name}", "Save it as CSV.")

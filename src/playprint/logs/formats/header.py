@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from playprint.errors import InputError, warn
-from playprint.logs.table import Batch, Request, distinct_names, sample_of
+from playprint.logs.table import HEADER_ROWS, Batch, Request, distinct_names, sample_of
 from playprint.logs.text import clean, name_key
-
-HEADER_ROWS = 100  # the header is among this many first rows
 
 Row = Sequence[str]
 
@@ -46,7 +44,17 @@ def find_header(rows: Sequence[Row], request: Request) -> Header | None:
         merit = (needed, len(roles), int(filled[index] >= usual), int(usual > 1), agreeing)
         if filled[index] and (best is None or merit > best.merit):
             best = Header(index, row, merit)
+    if best and has_row_names(best.cells, rows[best.index + 1 :]):
+        return replace(best, cells=["", *best.cells])
     return best
+
+
+def has_row_names(header: Row, below: Sequence[Row]) -> bool:
+    """R's `write.table` starts each row with a name, and gives that column no title."""
+    rows = [row for row in below if any(row)]
+    names = {row[0] for row in rows}
+    fitting = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
+    return fitting and len(names) == len(rows) > 1 and all(map(str.isdecimal, names))
 
 
 def warn_of_rows_above(name: str, rows: Sequence[Row], header: Header, unit: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from playprint.errors import InputError, listing, warn
+from playprint.errors import InputError, counted, listing, warn
 from playprint.logs.encoding import Text
 from playprint.logs.formats.nested import MAX_NESTING, Flattener, too_deep
 from playprint.logs.synonyms import EVENT_LISTS
@@ -18,14 +18,14 @@ from playprint.logs.table import NotALogError, Request, Table
 from playprint.logs.text import name_key
 from playprint.memory import check_fits
 
-_DECODER = json.JSONDecoder(
+DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e]+|//.*|```.*)*+")
 _START = re.compile(r"""\{\s*["}]|\[\s*(\{|\]\s*$|\[|//)|[\[{]\s*$""")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING.pattern})|,(?=\s*[\]}}])")
-_INHERITED = {"player", "label", "session", "split_by"}
+_INHERITED = {"player", "label", "session", "split_by", "where", "field"}
 
 
 def is_json(text: Text) -> bool:
@@ -42,7 +42,9 @@ def open_json(text: Text, request: Request, *, rows: bool = False) -> Table:
             if isinstance(record, dict):
                 flat.add(record, line)
             else:
-                request.skipped.add("that are not JSON objects", f"{text.name}, line {line}")
+                request.skipped.add(
+                    "with something other than a JSON object", f"{text.name}, line {line}"
+                )
     if not flat.count:
         raise NotALogError(
             f'{text.name} has no events. Each should be an object, like {{"player": "p1", '
@@ -198,10 +200,10 @@ def _lines(text: Text, request: Request) -> Iterator[tuple[int, Any]]:
             try:
                 while position < len(line):
                     try:
-                        value, position = _DECODER.raw_decode(line, position)
+                        value, position = DECODER.raw_decode(line, position)
                     except ValueError:
                         line = _TRAILING_COMMA.sub(r"\1", line[position:])
-                        value, position = _DECODER.raw_decode(line)
+                        value, position = DECODER.raw_decode(line)
                     good += 1
                     yield number, value
                     if position < len(line):
@@ -211,8 +213,8 @@ def _lines(text: Text, request: Request) -> Iterator[tuple[int, Any]]:
                 request.skipped.add("of broken JSON", f"{text.name}, line {number}")
     if bad > good:
         raise InputError(
-            f"{text.name} starts as JSON Lines, but {bad:,} of its lines are not whole JSON "
-            "values. Export it again, with one object a line."
+            f"{text.name} starts as JSON Lines, but has {counted(bad, 'line')} of broken JSON. "
+            "Export it again, with one object a line."
         )
 
 
@@ -231,7 +233,7 @@ def _document(text: Text) -> Iterator[tuple[int, Any]]:
             continue
         line, counted = line + content.count("\n", counted, position), position
         try:
-            value, position = _DECODER.raw_decode(content, position)
+            value, position = DECODER.raw_decode(content, position)
         except RecursionError:
             raise too_deep(f"{text.name}, line {line}") from None
         except json.JSONDecodeError as error:

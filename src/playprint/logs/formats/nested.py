@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.columns import looks_like_time
-from playprint.logs.synonyms import is_known
+from playprint.logs.synonyms import is_known, looks_like_time
 from playprint.logs.table import (
     BATCH_ROWS,
     MAX_COLUMNS,
@@ -33,8 +32,6 @@ class _Field:
     path: str
     kept: bool | None = None
     """Whether all its values are stored, or only a sample. The first value decides."""
-    asked: bool | None = None
-    """Whether the user named a field beneath it."""
     samples: list[str] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
@@ -46,7 +43,7 @@ class Flattener:
 
     def __init__(self, name: str, unit: str, request: Request, *, keep_all: bool = False) -> None:
         self.name, self.unit, self.keep_all = name, unit, keep_all
-        self.named = [name_key(column) for column in request.named.values()]
+        self.named = request.keys
         self.root = _Field("")
         self.fields: list[_Field] = []
         self.lines: list[int] = []
@@ -85,8 +82,8 @@ class Flattener:
             if node is None or value is None:
                 continue
             if type(value) is not str:
-                if isinstance(value, list) and (self.count < 100 or self._is_asked_for(node)):
-                    value = _key_values(value) or value
+                if isinstance(value, list) and value:
+                    value = key_values(value) or value
                 if isinstance(value, dict):
                     self._visit(value, node, row, depth + 1)
                     continue
@@ -103,22 +100,16 @@ class Flattener:
 
     def _new_field(self, parent: _Field, key: object) -> _Field | None:
         path = str(key) if parent is self.root else f"{parent.path}.{key}"
-        if len(self.fields) >= MAX_COLUMNS and not (
-            len(self.fields) < 2 * MAX_COLUMNS and name_key(path) in self.named
-        ):
-            return None  # ids used as keys
+        if len(self.fields) >= MAX_COLUMNS:  # ids are used as keys
+            wanted = name_key(path) in self.named or (parent is self.root and is_known(path))
+            if not wanted or len(self.fields) >= 2 * MAX_COLUMNS:
+                return None
         parent.children[key] = node = _Field(path)
         self.fields.append(node)
         return node
 
     def _matters(self, path: str) -> bool:
         return self.keep_all or name_key(path) in self.named or is_known(path)
-
-    def _is_asked_for(self, node: _Field) -> bool:
-        """Whether a list holds a field that matters, or might."""
-        if node.asked is None:
-            node.asked = any(name.startswith(name_key(node.path)) for name in self.named)
-        return node.asked or any(child.kept for child in node.children.values())
 
     def _flush(self) -> None:
         stored, size = {}, len(self.lines)
@@ -156,7 +147,7 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def _key_values(items: list[Any]) -> dict[str, Any] | None:
+def key_values(items: list[Any]) -> dict[str, Any] | None:
     """Firebase's `[{"key": "level", "value": {"int_value": 3}}]` as `{"level": 3}`."""
     pairs = {}
     for item in items:

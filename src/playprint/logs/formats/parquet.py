@@ -37,7 +37,7 @@ def open_parquet(name: str, file: IO[bytes]) -> Table:
         return _ask((name, source, columns), keep=small)
 
     [samples] = _ask((name, source, None), keep=small or isinstance(source, Path))
-    return Table(name, "row", samples, batches)
+    return Table(name, "row", samples, batches, typed=True)
 
 
 def _decode(name: str, source: Path | bytes, columns: list[str] | None) -> Iterator[Any]:

@@ -1,0 +1,95 @@
+"""A field's column, read batch by batch into floats. NaN is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playprint.errors import InputError, counted, quoted, warn
+from playprint.logs.buffers import GrowingArray
+from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.number_parsers import NO_VALUE, Kind, number_kinds, thousands_kinds, tidy
+
+Floats = NDArray[np.float64]
+Kinds = NDArray[np.uint8]
+
+_TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+
+class FieldColumn:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._values, self._kinds = GrowingArray(np.float64), GrowingArray(np.uint8)
+        self._examples: dict[Kind, tuple[int, str]] = {}
+        self._semicolons = False
+
+    @staticmethod
+    def parse(values: pl.Series) -> tuple[Floats, Kinds]:
+        """What `put` needs. Several threads may do this at once."""
+        values = values.alias("")
+        if values.dtype == pl.Duration:
+            values = values.dt.total_microseconds() / 1e6
+        if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
+            numbers = values.cast(pl.Float64).to_numpy()
+            kinds = np.where(np.isnan(numbers), Kind.BLANK, Kind.NUMBER).astype(np.uint8)
+        else:
+            numbers, kinds = _from_text(as_strings(values, ""))
+        kinds[(kinds > Kind.UNREADABLE) & ~np.isfinite(numbers)] = Kind.UNREADABLE
+        return numbers, kinds
+
+    def put(
+        self, start: int, values: pl.Series, parsed: tuple[Floats, Kinds], *, semicolons: bool
+    ) -> None:
+        numbers, kinds = parsed
+        self._semicolons |= semicolons
+        for kind in map(Kind, np.flatnonzero(np.bincount(kinds)).tolist()):
+            row = int((kinds == kind).argmax())
+            self._examples.setdefault(kind, (start + row, str(values[row]).strip()))
+        self._values.put(start, numbers)
+        self._kinds.put(start, kinds)
+
+    def take(self, keep: NDArray[np.bool_], place: Callable[[int], str]) -> Floats:
+        """The values of the rows to `keep`. `place` names a row for messages."""
+
+        def example(kind: Kind) -> str:
+            row, text = self._examples[kind]
+            return f"{place(row)}: {quoted(text)} in the field {quoted(self.name)}"
+
+        values, kinds = self._values.take(len(keep)), self._kinds.take(len(keep))
+        remedy = "Save the numbers with a decimal point, and without marks between thousands."
+        for kind in thousands_kinds(set(self._examples), self._semicolons, example, remedy):
+            values[kinds == kind] = np.rint(values[kinds == kind] * 1000)
+        values[kinds <= Kind.UNREADABLE] = np.nan
+        numbers = np.count_nonzero(kinds > Kind.UNREADABLE)
+        if texts := int(np.count_nonzero(kinds == Kind.UNREADABLE)):
+            if not numbers:
+                raise InputError(
+                    f"{example(Kind.UNREADABLE)} is not a number, nor is any other value there. "
+                    "Pass a column of numbers to --field, or join this one to the --action."
+                )
+            warn(
+                f"{example(Kind.UNREADABLE)} is not a number. "
+                f"Took {counted(texts, 'such value')} as missing."
+            )
+        elif not numbers:
+            warn(f"The field {quoted(self.name)} is blank in every row.")
+        return values if keep.all() else values[keep]
+
+
+def _from_text(text: pl.Series) -> tuple[Floats, Kinds]:
+    numbers = text.cast(pl.Float64, strict=False).to_numpy().copy()
+    pointed = text.str.contains(".", literal=True).fill_null(False).to_numpy()
+    kinds = np.where(pointed, Kind.POINT, Kind.NUMBER).astype(np.uint8)
+    kinds[blank := text.is_null().to_numpy()] = Kind.BLANK
+    # Only what is no plain number, or may be thousands, needs a closer look.
+    doubtful = (text.str.slice(-4, 1) == ".").fill_null(False).to_numpy()
+    rows = np.flatnonzero(doubtful | (np.isnan(numbers) & ~blank))
+    if len(rows):
+        odd = tidy(text.gather(rows)).replace(_TRUTHS)
+        found, plain = number_kinds(odd)
+        numbers[rows] = plain.cast(pl.Float64, strict=False).to_numpy()
+        kinds[rows] = np.where(odd.is_in(NO_VALUE).to_numpy(), Kind.BLANK, found)
+    return numbers, kinds

@@ -1,0 +1,177 @@
+"""Which of the rows read are events, and whose."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playprint.errors import InputError, collect_warnings, counted, listing, quoted, warn
+from playprint.logs.buffers import Names
+from playprint.logs.combine import NO_ID
+from playprint.logs.event_columns import EventColumns
+from playprint.logs.labels import player_labels
+from playprint.logs.number_parsers import Kind
+from playprint.logs.text import caseless
+from playprint.logs.time_column import Times
+
+Mask = NDArray[np.bool_]
+
+
+class UsableRows:
+    """Takes the columns from `events`, and notes in `keep` which rows are still in."""
+
+    def __init__(self, events: EventColumns, name: str) -> None:
+        self.events, self.name = events, name
+        self.keep = np.ones(events.length, bool)
+
+    def skip(self, bad: Mask, reason: str) -> None:
+        bad = bad & self.keep
+        if count := np.count_nonzero(bad):
+            self.events.skipped.add(reason, self.events.place(int(bad.argmax())), int(count))
+            self.keep &= ~bad
+
+    def need_events(self) -> None:
+        if self.keep.any():
+            return
+        causes = self.events.skipped.messages() + [
+            f"Left out {counted(count, 'row')} by {rule}."
+            for rule, count in self.events.left_out.items()
+        ]
+        remedy = "Check --player, --action, --where and --ignore." if causes else "Export it again."
+        raise InputError(" ".join([f"{self.name} has no events.", *causes, remedy]))
+
+    def players(self, aliases: Names | None) -> Names:
+        """The fullest of the competing ids, and the best of those that are equally full."""
+        events, columns = self.events, self.events.player_columns
+        rivals = {
+            k: store.take(events.length) for k, store in events.players.items() if k in columns
+        }
+        best = next(iter(rivals))
+        if len(rivals) > 1:
+            if "" in rivals:
+                raise InputError(
+                    "The parts name their players in different ways: "
+                    f"{listing(list(columns.values()))}. Pass --player."
+                )
+            filled = {
+                key: int(np.count_nonzero(~_where(ids, lambda each: each.lower() in NO_ID)))
+                for key, ids in rivals.items()
+            }
+            first, best = best, max(filled, key=filled.__getitem__)
+            if best != first and filled[first]:
+                warn(
+                    f"{quoted(columns[first])} is blank in "
+                    f"{counted(events.length - filled[first], 'row')}, so players are told "
+                    f"apart by {quoted(columns[best])}. To choose, pass --player."
+                )
+        events.columns["player"] = columns[best]
+        if aliases:
+            _merge_aliases(rivals[best], aliases)
+        self.skip(rivals[best].codes == 0, "with no player")
+        return rivals[best]
+
+    def drop_resent(self) -> None:
+        if self.events.event_prints:
+            prints = self.events.event_prints.take(self.events.length)
+            first = pl.Series(prints).is_first_distinct().to_numpy()
+            self.skip(~first & (prints != 0), "sent twice, by the id of the event")
+
+    def drop_ignored(self, players: Names, actions: Names) -> None:
+        reading = self.events.reading
+        if not reading.ignore:
+            return
+        known, unwanted = set(map(caseless, actions.names)), set(map(caseless, reading.ignore))
+        unknown = [action for action in reading.ignore if caseless(action) not in known]
+        if unknown and "ignore" not in reading.soft:
+            warn(f"--ignore {listing(unknown)} matches no action in {self.name}.")
+        before = self._present(players)
+        self.keep &= ~_where(actions, lambda action: caseless(action) in unwanted)
+        if before.any() and not self.keep.any():
+            raise InputError(
+                f"{self.name} has no events but those that --ignore drops. Ignore fewer."
+            )
+        gone = np.flatnonzero(before & ~self._present(players))
+        if lost := sorted(players.names[code] for code in gone):
+            warn(
+                f"Left out {counted(len(lost), 'player')} with only ignored actions: "
+                f"{listing(lost, 3)}."
+            )
+
+    def times(self) -> Times | None:
+        events = self.events
+        if "time" not in events.columns:
+            return None
+        times, column = (
+            events.time.take(events.length, events.place),
+            quoted(events.columns["time"]),
+        )
+        unreadable = self.keep & (times.kind == Kind.UNREADABLE)
+        usable = np.count_nonzero(self.keep & times.usable)
+        if np.count_nonzero(unreadable) > usable:
+            row, text = events.time.examples[Kind.UNREADABLE]
+            raise InputError(
+                f"{events.place(row)}: {quoted(text)} cannot be read as a time, like most of "
+                f'{column}. Pass a --time-format that fits, such as "%d/%m/%Y %H:%M:%S", or '
+                "another --time."
+            )
+        if not usable and self.keep.any():
+            warn(f"{column} is blank, so events are not sorted by time.")
+            del events.columns["time"]
+            return None
+        self.skip(unreadable, "with an unreadable time")
+        self.skip(times.kind == Kind.BLANK, "with no time")
+        return times
+
+    def sequence_numbers(self) -> list[Times]:
+        """The weightiest first."""
+        events = self.events
+        if "order" not in events.columns:
+            return []
+        found = [events.orders[n].take(events.length, events.place) for n in sorted(events.orders)]
+        if (missing := self.keep & ~found[0].usable).any():
+            warn(
+                f"{events.place(int(missing.argmax()))}: {quoted(events.columns['order'])} has no "
+                "number here. Such events come after the numbered ones that they tie with."
+            )
+        for numbers in found:
+            numbers.whole[~numbers.usable] = numbers.whole.max() + (numbers.whole.max() < 2**63 - 1)
+        return found[::-1]
+
+    def labels(self, players: Names, labels: Names | None) -> list[str | None]:
+        events, unlabelled = self.events, [None] * len(players.names)
+        if labels is None:
+            return list(unlabelled)
+        try:
+            with collect_warnings(silent=True) as notes:
+                found = player_labels(players, labels, self._present(players), events.place)
+        except InputError:
+            if not events.doubtful_label:
+                raise
+            del events.columns["label"]  # it describes events, not players
+            return list(unlabelled)
+        for note in notes:
+            warn(note)
+        return found
+
+    def _present(self, players: Names) -> Mask:
+        present = np.zeros(len(players.names), bool)
+        present[players.codes if self.keep.all() else players.codes[self.keep]] = True
+        return present
+
+
+def _where(column: Names, test: Callable[[str], bool]) -> Mask:
+    found: Mask = np.array([test(name) for name in column.names], bool)[column.codes]
+    return found
+
+
+def _merge_aliases(players: Names, aliases: Names) -> None:
+    """Give rows that go by a player's other id to that player."""
+    code_of = {name: code for code, name in enumerate(players.names) if name}
+    as_player = np.array([code_of.get(name, 0) for name in aliases.names], np.int32)[aliases.codes]
+    rows = (as_player != 0) & (as_player != players.codes) & (players.codes != 0)
+    target = np.arange(len(players.names), dtype=np.int32)
+    target[as_player[rows]] = players.codes[rows]
+    players.codes = target[players.codes]
