@@ -64,6 +64,45 @@ def rows_tile(a: Series, queries: Any, b: Series, others: Any, stop: Any) -> Any
 
 
 @kernel
+def rows_of_one(a: Series, s: int, b: Series, others: Any, scratch: Any, stop: Any) -> Any:
+    """What `rows_tile` gives, to the last bit, for one series against at most `LANES` others.
+
+    `scratch` holds two vectors for each column of the longest.
+    """
+    values, starts, actions, n = b.values, b.starts, b.actions, a.lengths[s]
+    block, line = scratch[: len(scratch) // 2], scratch[len(scratch) // 2 :]
+    total, past_all = np.zeros(len(others)), 1 << 40
+    state = np.empty((4, len(others)), np.int64)
+    rows, ends, lengths, answers = state[0], state[1], state[2], state[3]
+    for lane, other in enumerate(others):
+        rows[lane], ends[lane] = b.first_row[other], b.first_row[other + 1]
+        lengths[lane] = b.lengths[other]
+    for row in range(a.first_row[s], a.first_row[s + 1] + 1):
+        action, width = a.actions[row] if row < a.first_row[s + 1] else past_all, 0
+        for lane in range(len(others)):
+            m, answers[lane] = lengths[lane], -1
+            while rows[lane] < ends[lane] and actions[rows[lane]] <= action:
+                start = starts[rows[lane]]
+                if actions[rows[lane]] < action:
+                    whole, smallest = _against_zeros(values, start, m)
+                    total[lane] += whole + max(0, n - m) * smallest
+                else:
+                    for j in range(m):
+                        block[np.uint64(j * LANES + lane)] = values[np.uint64(start + j)]
+                    answers[lane], width = (m - 1) * LANES + lane, max(width, m)
+                rows[lane] += 1
+        if action == past_all:
+            break
+        if width:
+            _fill(a.values, a.starts[row], n, block, width, line, stop)
+        whole, smallest = _against_zeros(a.values, a.starts[row], n)
+        for lane in range(len(others)):
+            alone = whole + max(0, lengths[lane] - n) * smallest
+            total[lane] += alone if answers[lane] < 0 else line[answers[lane]]
+    return total
+
+
+@kernel
 def _fill(x: Any, start: int, length: int, block: Any, width: int, line: Any, stop: Any) -> None:
     """Leave in `line` the last line of g[i, j] = |x[i] - y[j]| + min(up, diagonal, left)."""
     infinite = broadcast(np.inf)
@@ -99,10 +138,7 @@ def _fill(x: Any, start: int, length: int, block: Any, width: int, line: Any, st
 def _add_unmatched(
     total: Any, a: Series, queries: Any, users: Any, rows: Any, b: Series, others: Any, members: Any
 ) -> None:
-    """Add the cost of `rows` against the series of `b` that lack their action.
-
-    A row x of length n against m zeros costs sum|x| + max(0, m - n) min|x|, with no table.
-    """
+    """Add the cost of `rows` against the series of `b` that lack their action."""
     if len(users) == 0 or len(members) == len(others):
         return
     lacking = np.ones(len(others), np.bool_)
@@ -110,13 +146,20 @@ def _add_unmatched(
         lacking[member] = False
     for place in range(len(users)):
         start, n = a.starts[rows[place]], a.lengths[queries[users[place]]]
-        whole, smallest = 0.0, np.inf
-        for value in a.values[start : start + n]:
-            whole, smallest = whole + abs(value), min(smallest, abs(value))
+        whole, smallest = _against_zeros(a.values, start, n)
         sums = total[users[place]]
         for other in range(len(others)):
             extra = max(0, b.lengths[others[other]] - n) * smallest if smallest else 0.0
             sums[other] += (whole + extra) * lacking[other]
+
+
+@kernel
+def _against_zeros(values: Any, start: int, n: int) -> tuple[float, float]:
+    """sum|x| and min|x|. Against m zeros, a row x costs sum|x| + max(0, m - n) min|x|."""
+    whole, smallest = 0.0, np.inf
+    for j in range(np.uint64(start), np.uint64(start + n)):
+        whole, smallest = whole + abs(values[j]), min(smallest, abs(values[j]))
+    return whole, smallest
 
 
 @kernel

@@ -16,26 +16,48 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_BITS = ir.IntType(LANES)
 
+class Vector(types.Type):
+    """The numba type of `count` values in vector registers."""
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, element: Any, count: int) -> None:
+        self.llvm = ir.VectorType(element, count)
+        super().__init__(name=f"{element}x{count}")
 
+    def address(self, builder: Any, data: Any, index: Any) -> Any:
+        """Where vector `index` of a flat buffer lies."""
+        first = builder.mul(index, ir.Constant(index.type, self.llvm.count))
+        return builder.bitcast(builder.gep(data, [first]), self.llvm.as_pointer())
 
-_LANES = _LanesType()
+    def broadcast(self, builder: Any, value: Any) -> Any:
+        empty = ir.Constant(self.llvm, ir.Undefined)
+        first = builder.insert_element(empty, value, ir.Constant(ir.IntType(32), 0))
+        zeros = ir.Constant(ir.VectorType(ir.IntType(32), self.llvm.count), None)
+        return builder.shuffle_vector(first, empty, zeros)
+
+    def builtin(self, name: str) -> Callable[..., Any]:
+        """What emits LLVM's function of this name, lane by lane."""
+        element = self.llvm.element
+        whole = f"llvm.{name}.v{self.llvm.count}{element.intrinsic_name}"
+
+        def emit(builder: Any, *values: Any) -> Any:
+            kind = ir.FunctionType(self.llvm, [self.llvm] * len(values))
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, whole), values)
+
+        return emit
 
 
 def _model(manager: Any, kind: Any) -> Any:
-    return models.PrimitiveModel(manager, kind, _VECTOR)
+    return models.PrimitiveModel(manager, kind, kind.llvm)
 
 
-register_model(_LanesType)(_model)
+register_model(Vector)(_model)
+
+_LANES = Vector(ir.FloatType(), LANES)
+_BITS = ir.IntType(LANES)
 
 
-def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
+def operation(signature: Any, emit: Callable[..., Any]) -> Any:
     """An intrinsic whose instructions come from `emit(builder, *arguments)`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -57,18 +79,6 @@ def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
     return intrinsic(typers[len(signature.args)])
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    first = builder.mul(index, ir.Constant(index.type, LANES))
-    return builder.bitcast(builder.gep(data, [first]), _VECTOR.as_pointer())
-
-
-def _broadcast(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(_VECTOR, ir.Undefined)
-    first = builder.insert_element(empty, value, ir.Constant(ir.IntType(32), 0))
-    zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-    return builder.shuffle_vector(first, empty, zeros)
-
-
 def _least(builder: Any, x: Any, y: Any) -> Any:
     """The smaller of two costs. If both are negative, it is either.
 
@@ -77,16 +87,7 @@ def _least(builder: Any, x: Any, y: Any) -> Any:
     """
     whole = ir.VectorType(ir.IntType(32), LANES)
     x, y = builder.bitcast(x, whole), builder.bitcast(y, whole)
-    return builder.bitcast(builder.select(builder.icmp_signed("<", x, y), x, y), _VECTOR)
-
-
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-        return builder.call(function, values)
-
-    return emit
+    return builder.bitcast(builder.select(builder.icmp_signed("<", x, y), x, y), _LANES.llvm)
 
 
 _BUFFER = types.Array(types.float32, 1, "C")
@@ -94,35 +95,36 @@ _ONE = _LANES(_LANES)
 _TWO = _LANES(_LANES, _LANES)
 
 # Buffers are flat float32 arrays, and an index counts whole vectors.
-load = _operation(
-    _LANES(_BUFFER, types.intp), lambda b, data, index: b.load(_address(b, data, index), align=4)
+load = operation(
+    _LANES(_BUFFER, types.intp),
+    lambda b, data, index: b.load(_LANES.address(b, data, index), align=4),
 )
-store = _operation(
+store = operation(
     types.void(_BUFFER, types.intp, _LANES),
-    lambda b, data, index, value: b.store(value, _address(b, data, index), align=4),
+    lambda b, data, index, value: b.store(value, _LANES.address(b, data, index), align=4),
 )
-broadcast = _operation(_LANES(types.float32), _broadcast)
-absolute = _operation(_ONE, _llvm("fabs"))
-root = _operation(_ONE, _llvm("sqrt"))
-multiply_add = _operation(_LANES(_LANES, _LANES, _LANES), _llvm("fmuladd"))
-least = _operation(_TWO, _least)
-if_less = _operation(
+broadcast = operation(_LANES(types.float32), _LANES.broadcast)
+absolute = operation(_ONE, _LANES.builtin("fabs"))
+root = operation(_ONE, _LANES.builtin("sqrt"))
+multiply_add = operation(_LANES(_LANES, _LANES, _LANES), _LANES.builtin("fmuladd"))
+least = operation(_TWO, _least)
+if_less = operation(
     _LANES(_LANES, _LANES, _LANES, _LANES),
     lambda b, x, y, then, otherwise: b.select(b.fcmp_ordered("<", x, y), then, otherwise),
 )
-any_less = _operation(
+any_less = operation(
     types.boolean(_LANES, _LANES),
     lambda b, x, y: b.icmp_unsigned("!=", b.bitcast(b.fcmp_ordered("<", x, y), _BITS), _BITS(0)),
 )
 
 
-def _infix(symbol: Any, operation: Any) -> None:
+def _infix(symbol: Any, instruction: Any) -> None:
     def choose(x, y):  # type: ignore[no-untyped-def]  # numba matches it to the bare lambda
-        return (lambda x, y: operation(x, y)) if x == _LANES and y == _LANES else None
+        return (lambda x, y: instruction(x, y)) if x == _LANES and y == _LANES else None
 
     overload(symbol)(choose)
 
 
-_infix(operator.add, _operation(_TWO, lambda b, x, y: b.fadd(x, y)))
-_infix(operator.sub, _operation(_TWO, lambda b, x, y: b.fsub(x, y)))
-_infix(operator.mul, _operation(_TWO, lambda b, x, y: b.fmul(x, y)))
+_infix(operator.add, operation(_TWO, lambda b, x, y: b.fadd(x, y)))
+_infix(operator.sub, operation(_TWO, lambda b, x, y: b.fsub(x, y)))
+_infix(operator.mul, operation(_TWO, lambda b, x, y: b.fmul(x, y)))

@@ -63,6 +63,11 @@ class Measure:
         return NO_BAND if self.window is None else float(self.window)
 
     @property
+    def plain_rows(self) -> bool:
+        """Whether each row is warped alone, with no band."""
+        return self.mode == "rows" and self.band == NO_BAND
+
+    @property
     def compares_codes(self) -> bool:
         """Whether columns are one-hot, so that two are either equal or sqrt(2) apart."""
         return self.method == "dtw" and self.mode == "joint"
@@ -105,7 +110,7 @@ class Measure:
 
     def _warp(self, a: Series, queries: Any, b: Series, others: Any) -> Any:
         stop = np.frombuffer(stop_flag(), np.uint8)
-        if self.mode == "rows" and self.band == NO_BAND:
+        if self.plain_rows:
             return rows_tile(a, queries, b, others, stop)
         cap, scale = (1.0, math.sqrt(2)) if self.compares_codes else (math.inf, 1.0)
         joint = self.mode == "joint"
@@ -125,7 +130,6 @@ class Measure:
         cells = float(self.columns(sequences).mean()) ** 2 * min(1.0, 2 * self.band + 0.05)
         if self.compares_codes:
             return 3 * cells
-        plain_rows = self.mode == "rows" and self.band == NO_BAND
-        if self.method == "frequency" or (self.method == "dtw" and plain_rows):
+        if self.method == "frequency" or (self.method == "dtw" and self.plain_rows):
             return 150 * rows
-        return cells * rows * (1 if plain_rows else 4)
+        return cells * rows * (1 if self.plain_rows else 4)
