@@ -1,0 +1,105 @@
+"""Channels: the numbers that each event gives, from its time and its fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.logs.log import Sequences
+
+Values = NDArray[np.float64]
+
+_AXES = (("x", "y"), ("x", "z"), ("lon", "lat"), ("longitude", "latitude"), ("col", "row"))
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+
+
+@dataclass(frozen=True)
+class Channel:
+    """What a channel is called in a sentence. A main one is no difference of another."""
+
+    name: str
+    main: bool = True
+    unit: str = ""
+    article: str = "the "
+    ways: tuple[str, str] = ("lower", "higher")
+
+    @property
+    def subject(self) -> str:
+        return self.article + self.name
+
+
+def positions(fields: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of fields whose names differ only by their axis, as `posX` and `posY` do."""
+    named = {tuple(word.lower() for word in _WORDS.findall(field)): field for field in fields}
+    pairs: dict[str, str] = {}
+    for across, along in _AXES:
+        for words, field in named.items():
+            other = named.get(tuple(along if word == across else word for word in words))
+            if across in words and other is not None:
+                pairs.setdefault(field, other)
+    return list(pairs.items())
+
+
+def channels(
+    sequences: Sequences, fields: Sequence[str], timed: bool, unit: str = ""
+) -> Iterator[tuple[Channel, Values]]:
+    """Each channel with a value for every event, or NaN. No difference spans two sessions.
+
+    Which channels come, and in what order, depends on `fields` and `timed` alone. `unit` is the
+    times'.
+    """
+    starts = np.repeat(sequences.offsets[:-1], sequences.lengths)
+    blank = np.full(len(starts), np.nan)
+    times = blank if sequences.times is None else sequences.times
+    if timed:
+        # Seconds since 1970 hold about seven decimals, and what lies below is not rhythm.
+        gaps = _change(times, starts).round(6)
+        yield Channel("pause between actions", unit=unit, ways=("shorter", "longer")), gaps
+        yield Channel("change from one pause to the next", False, unit), abs(_change(gaps, starts))
+    for field in fields:
+        values = sequences.fields.get(field, blank)
+        change = _change(values, starts)
+        yield Channel(field, article=""), values
+        yield Channel(f"change in {field}", False), change
+        yield Channel(f"jerk in {field}", False), abs(_change(change, starts))
+    for pair in positions(fields):
+        x, y = (sequences.fields.get(field, blank) for field in pair)
+        where = "in {} and {}".format(*pair)
+        placed = np.where(np.isnan(x) | np.isnan(y), np.nan, 0.0)
+        dx, dy = _change(x + placed, starts), _change(y + placed, starts)
+        steps = np.hypot(dx, dy)
+        headings = np.where(steps > 0, np.degrees(np.arctan2(dy, dx)), np.nan)
+        turns = (_change(headings, starts) + 180) % 360 - 180
+        yield Channel(f"step {where}"), steps
+        yield Channel(f"change of step {where}", False), _relative(steps, starts)
+        yield Channel(f"turn {where}", unit="degrees"), abs(turns)
+        yield Channel(f"signed turn {where}", False, "degrees"), turns
+        if timed:
+            spans = _change(times + placed, starts).round(6)
+            speeds = steps / np.where(spans > 0, spans, np.nan)
+            yield Channel(f"speed {where}"), speeds
+            yield Channel(f"change of speed {where}", False), _relative(speeds, starts)
+
+
+def _previous(values: Values, starts: NDArray[Any]) -> Values:
+    """The session's last value before each event, past events that have none."""
+    earlier = np.arange(-1, len(values) - 1)
+    missing = np.isnan(values)
+    if missing.any():
+        earlier = np.maximum.accumulate(np.where(missing[earlier], -1, earlier))
+    return np.where(earlier >= starts, values[earlier], np.nan)
+
+
+def _change(values: Values, starts: NDArray[Any]) -> Values:
+    return (values - _previous(values, starts)).round(9)
+
+
+def _relative(sizes: Values, starts: NDArray[Any]) -> Values:
+    """How much each size differs from the last, as a share of the larger."""
+    before = _previous(sizes, starts)
+    return (abs(sizes - before) / np.maximum(np.maximum(sizes, before), 1e-12)).round(6)

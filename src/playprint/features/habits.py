@@ -1,0 +1,226 @@
+"""Named features of what a player does: which actions, in what order, how fast and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.features.channels import positions
+from playprint.features.signals import OPENING
+from playprint.features.wording import Feature, edge
+from playprint.jit import kernel
+from playprint.logs.log import Sequences
+from playprint.modelfile import StoredModel, Tensors, text_tensors
+
+Keys = NDArray[np.int64]
+
+_ACTIONS = 120
+_GRID = 8
+_USERS = 0.03  # the share of players who must show a habit for it to get a column
+_FEWEST_USERS = 4
+_MOST = {"pairs": 160, "triples": 60, "early": 40, "opening": 60, "places": 80, "early places": 80}
+_EARLY = 20  # events
+_OVERALL = (
+    ("rare actions", "actions that few players use are", "of actions"),
+    ("repetition", "an action is the same as the last", "of the time"),
+    ("monotony", "two actions picked at random are the same", "of the time"),
+    ("looping", "two actions lead to what they led to last time", "of the time"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """The actions, runs of actions and places that enough players share."""
+
+    actions: tuple[str, ...]
+    place: tuple[str, ...]
+    """The two fields of a position, or none."""
+    grid: NDArray[np.float64]
+    """(len(place), _GRID - 1): the highest value of each cell but the last."""
+    keys: dict[str, Keys]
+    """For each family in `_MOST`, its habits in sorted order."""
+
+    @classmethod
+    def learn(cls, sequences: Sequences, first: Keys) -> Habits:
+        """Learn from a sample, whose player `p` has `sequences[first[p] : first[p + 1]]`."""
+        sizes = np.diff(sequences.offsets[first])
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        fewest = min(max(_FEWEST_USERS, _USERS * len(sizes)), len(sizes) / 2)
+        codes = _widespread(sequences.codes.astype(np.int64), owners, fewest, _ACTIONS)
+        place = next(iter(positions(sorted(sequences.fields))), ())
+        grid = np.zeros((len(place), _GRID - 1))
+        for row, field in zip(grid, place, strict=True):
+            values = sequences.fields[field]
+            values = values[np.isfinite(values)]
+            if len(distinct := np.unique(values)) > _GRID:
+                row[:] = np.quantile(values, np.arange(1, _GRID) / _GRID, method="nearest")
+            elif len(distinct):
+                row[:] = distinct[np.minimum(np.arange(_GRID - 1), len(distinct) - 1)]
+        bare = cls(tuple(sequences.alphabet[code] for code in codes), place, grid, {})
+        keys = {
+            family: _widespread(found, owners, fewest, _MOST[family])
+            for family, found, _ in bare._families(sequences, bare._codes(sequences))
+        }
+        return cls(bare.actions, place, grid, keys)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """What each column of `table` is."""
+        found = [_share(action, "of actions", action, plain=True) for action in self.actions]
+        for name, before, after in _OVERALL:
+            found.append(Feature(name, before, after, share=True, topic=name, plain=True))
+        for family, keys in self.keys.items():
+            found += [self._named(family, key) for key in keys.tolist()]
+        return found
+
+    def table(self, sequences: Sequences, first: Keys) -> NDArray[np.float32]:
+        """A row for each player. A feature that a row's events cannot give is NaN."""
+        cuts, codes = sequences.offsets[first], self._codes(sequences)
+        everything = np.ones(len(codes), bool)
+        parts = [
+            _shares(codes, everything, cuts, np.arange(len(self.actions) + 1)),
+            _regularity(sequences.codes, _steps(sequences), cuts, len(sequences.alphabet)),
+        ]
+        for family, found, counted in self._families(sequences, codes):
+            parts.append(_shares(found, counted, cuts, self.keys[family]))
+        return np.hstack(parts, dtype=np.float32)
+
+    def _codes(self, sequences: Sequences) -> Keys:
+        """Each event's place in `actions`. All other actions share one more place."""
+        place = {action: number for number, action in enumerate(self.actions)}
+        codes = [place.get(action, len(place)) for action in sequences.alphabet]
+        return np.array(codes, np.int64)[sequences.codes]
+
+    def _families(
+        self, sequences: Sequences, codes: Keys
+    ) -> Iterator[tuple[str, Keys, NDArray[np.bool_]]]:
+        """Each family, every event's key in it or -1, and the events that its shares are of."""
+        steps, size = _steps(sequences), len(self.actions)
+        codes = np.where(codes < size, codes, -1)
+
+        def keyed(counted: Any, head: Keys, tail: Keys = codes) -> tuple[Keys, Any]:
+            return np.where(counted & (head >= 0) & (tail >= 0), head * size + tail, -1), counted
+
+        pairs = keyed(steps > 0, np.roll(codes, 1))
+        yield "pairs", *pairs
+        yield "triples", *keyed(steps > 1, np.roll(pairs[0], 1))
+        yield "early", *keyed(steps < _EARLY, np.zeros_like(codes))
+        yield "opening", keyed(steps < OPENING, steps)[0], steps == 0
+        if self.place:
+            x, y = (sequences.fields.get(f, np.full(len(codes), np.nan)) for f in self.place)
+            cells = np.searchsorted(self.grid[0], x) * _GRID + np.searchsorted(self.grid[1], y)
+            placed = ~np.isnan(x) & ~np.isnan(y)
+            yield "places", *keyed(placed, cells)
+            yield "early places", *keyed(placed & (steps < OPENING), cells)
+
+    def _named(self, family: str, key: int) -> Feature:
+        head, last = divmod(key, len(self.actions))
+        action = self.actions[last]
+        if family == "pairs":
+            run = f"{self.actions[head]} then {action}"
+            return _share(run, "of pairs of actions", action, plain=True)
+        if family == "triples":
+            first, second = (self.actions[code] for code in divmod(head, len(self.actions)))
+            return _share(f"{first} then {second} then {action}", "of runs of three", action)
+        if family == "early":
+            among = f"of a session's first {_EARLY} actions"
+            return Feature(f"early {action}", f"{action} is", among, True, action, plain=True)
+        if family == "opening":
+            name = f"{action} as action {head + 1}"
+            return Feature(name, f"action {head + 1} is {action} in", "of sessions", True, action)
+        where = " and ".join(map(self._span, (0, 1), divmod(head, _GRID)))
+        among = "actions" if family == "places" else f"a session's first {OPENING} actions"
+        return _share(f"{action} with {where}", f"of {among}", action)
+
+    def _span(self, axis: int, cell: int) -> str:
+        field, edges = self.place[axis], list(map(edge, self.grid[axis]))
+        if cell in (0, _GRID - 1):
+            return f"{field} over {edges[-1]}" if cell else f"{field} up to {edges[0]}"
+        if self.grid[axis, cell] - self.grid[axis, cell - 1] == 1 and not (self.grid % 1).any():
+            return f"{field} at {edges[cell]}"
+        return f"{field} from {edges[cell - 1]} to {edges[cell]}"
+
+    def tensors(self, prefix: str) -> Tensors:
+        return {
+            **text_tensors(f"{prefix}.actions", self.actions),
+            **text_tensors(f"{prefix}.place", self.place),
+            f"{prefix}.grid": self.grid,
+            **{f"{prefix}.{family}": keys for family, keys in self.keys.items()},
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, prefix: str) -> Habits:
+        actions, place = (tuple(stored.texts(f"{prefix}.{name}")) for name in ("actions", "place"))
+        grid = stored.tensor(f"{prefix}.grid", np.float64, 2 if place else 0, _GRID - 1)
+        keys = {
+            family: stored.tensor(f"{prefix}.{family}", np.int64, None)
+            for family in _MOST
+            if place or "places" not in family
+        }
+        ordered = all((np.diff(each, prepend=-1) > 0).all() for each in keys.values())
+        if len(place) != len(grid) or not ordered or (not actions and any(map(len, keys.values()))):
+            raise ValueError(f"{prefix} is inconsistent")
+        return cls(actions, place, grid, keys)
+
+
+def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Feature:
+    return Feature(what, f"{what} is", after, share=True, topic=topic, plain=plain)
+
+
+def _steps(sequences: Sequences) -> Keys:
+    """Each event's place in its session."""
+    return np.arange(len(sequences.codes)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
+
+
+def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
+    """The `most` keys with the most users, if they have `fewest`."""
+    n_owners = owners[-1] + 1
+    used = np.unique((keys * n_owners + owners)[keys >= 0]) // n_owners
+    distinct, users = np.unique(used, return_counts=True)
+    best = np.argsort(-users, kind="stable")[:most]
+    return np.sort(distinct[best[users[best] >= fewest]])
+
+
+@kernel
+def _shares(found: Any, counted: Any, cuts: Any, keys: Any) -> Any:
+    table = np.zeros((len(cuts) - 1, len(keys)))
+    for p in range(len(table)):
+        total = 0.0
+        for e in range(cuts[p], cuts[p + 1]):
+            total += counted[e]
+            if found[e] >= 0:
+                column = np.searchsorted(keys, found[e])
+                if column < len(keys) and keys[column] == found[e]:
+                    table[p, column] += 1
+        table[p] /= total
+    return table
+
+
+@kernel
+def _regularity(codes: Any, steps: Any, cuts: Any, n_codes: int) -> Any:
+    """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
+    table, counts = np.empty((len(cuts) - 1, 3)), np.zeros(n_codes)
+    for p in range(len(table)):
+        repeats = pairs = equal = loops = chances = 0.0
+        followed = {np.int64(-1): np.int64(0)}
+        for e in range(cuts[p], cuts[p + 1]):
+            equal += counts[codes[e]]
+            counts[codes[e]] += 1
+            if steps[e] > 0:
+                repeats, pairs = repeats + (codes[e] == codes[e - 1]), pairs + 1
+            if steps[e] > 1:
+                context = np.int64(codes[e - 2]) * n_codes + codes[e - 1]
+                if context in followed:
+                    loops, chances = loops + (followed[context] == codes[e]), chances + 1
+                followed[context] = np.int64(codes[e])
+        for e in range(cuts[p], cuts[p + 1]):
+            counts[codes[e]] = 0
+        n = cuts[p + 1] - cuts[p]
+        table[p, 0], table[p, 1] = repeats / pairs, 2 * equal / (n * (n - 1))
+        table[p, 2] = loops / chances if chances > 2 else np.nan
+    return table

@@ -1,0 +1,93 @@
+"""Features of any unit and shape as normal scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from playprint.jit import kernel
+from playprint.modelfile import StoredModel, Tensors
+
+Table = NDArray[np.float32]
+
+_LEVELS = ndtr(np.linspace(-3, 3, 25))
+_FARTHEST = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class NormalScores:
+    """Maps each column through its ranks to a standard normal, and goes on past its ends."""
+
+    knots: Table
+    """(features, levels): quantiles."""
+    scores: Table
+    """The score at each knot, where the mean of the rows that were learned from is 0."""
+
+    @classmethod
+    def learn(cls, table: Table) -> NormalScores:
+        knots, ranks = _quantiles(np.sort(table.T), _LEVELS)
+        uncentred = cls(knots, ndtri(ranks).astype(np.float32))
+        counts = np.maximum((~np.isnan(table)).sum(0), 1)
+        means = uncentred(table).sum(0, dtype=np.float64) / counts
+        return cls(knots, (uncentred.scores - means[:, None]).astype(np.float32))
+
+    def __call__(self, table: Table) -> Table:
+        """The scores of a table's rows. A missing value scores 0."""
+        scores: Table = _scores(np.ascontiguousarray(table), self.knots, self.scores)
+        return scores
+
+    def tensors(self, prefix: str) -> Tensors:
+        return {f"{prefix}.knots": self.knots, f"{prefix}.scores": self.scores}
+
+    @classmethod
+    def restore(cls, stored: StoredModel, prefix: str, n_features: int) -> NormalScores:
+        knots, scores = (
+            stored.tensor(f"{prefix}.{name}", np.float32, n_features, len(_LEVELS))
+            for name in ("knots", "scores")
+        )
+        if (knots[:, 1:] < knots[:, :-1]).any():
+            raise ValueError(f"{prefix}.knots is out of order")
+        return cls(knots, scores)
+
+
+@kernel
+def _quantiles(columns: Any, levels: Any) -> tuple[Any, Any]:
+    """The quantiles of sorted columns, which end in their NaNs, and the middle rank of each."""
+    knots = np.zeros((len(columns), len(levels)), np.float32)
+    ranks = np.full(knots.shape, 0.5)
+    for j in range(len(columns)):
+        column = columns[j, : (~np.isnan(columns[j])).sum()]
+        for k in range(len(levels) if len(column) else 0):
+            knots[j, k] = value = column[int(levels[k] * len(column))]
+            equal = np.searchsorted(column, value) + np.searchsorted(column, value, "right")
+            ranks[j, k] = equal / (2 * len(column))
+    return knots, ranks
+
+
+@kernel
+def _scores(table: Any, knots: Any, scores: Any) -> Any:
+    out, last = np.zeros(table.shape, np.float32), knots.shape[1] - 1
+    for i in range(len(table)):
+        for j in range(len(knots)):
+            value = table[i, j]
+            if np.isnan(value):
+                continue
+            k = 0
+            for level in range(last + 1):  # faster than a binary search, having no branch
+                k += knots[j, level] < value
+            if 0 < k <= last:
+                part = (value - knots[j, k - 1]) / (knots[j, k] - knots[j, k - 1])
+                out[i, j] = scores[j, k - 1] + part * (scores[j, k] - scores[j, k - 1])
+                continue
+            # Past either end a score grows by the logarithm of the distance, in mean steps of
+            # one score. A column that never varied takes a hundredth of its value as a step.
+            end = min(k, last)
+            step = (knots[j, last] - knots[j, 0]) / max(scores[j, last] - scores[j, 0], 1.0)
+            step = step or 0.01 * (abs(knots[j, end]) or 1.0)
+            past = value - knots[j, end]
+            out[i, j] = scores[j, end] + np.sign(past) * min(np.log1p(abs(past) / step), _FARTHEST)
+    return out

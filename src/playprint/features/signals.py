@@ -1,0 +1,299 @@
+"""Named features of a player's rhythm and fields.
+
+Every value is first replaced by its rank among the events that were learned from, so that units
+and outliers stop mattering. A row depends on its own events and on what was learned alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import InputError, listing
+from playprint.features.channels import Channel, channels
+from playprint.features.wording import Feature, edge
+from playprint.jit import kernel
+from playprint.logs.log import Sequences
+from playprint.modelfile import StoredModel, Tensors, text_tensors
+
+OPENING = 6  # events
+_KNOTS = 129
+_BINS = 6
+_ACTIONS = 12
+_PAIRED = 10  # main channels whose pairs are correlated
+_SUMMARIES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """How each channel is distributed, and the actions under which it is measured apart."""
+
+    fields: tuple[str, ...]
+    timed: bool
+    in_seconds: bool
+    actions: tuple[str, ...]
+    knots: NDArray[np.float64]
+    """(channels, _KNOTS): evenly spaced quantiles."""
+
+    @classmethod
+    def learn(cls, sequences: Sequences, fields: Sequence[str] | None = None) -> Signals:
+        """Learn from a sample. A million events are plenty."""
+        names = tuple(sorted(sequences.fields if fields is None else fields))
+        timed = sequences.times is not None
+        knots, levels = [], np.linspace(0.001, 0.999, _KNOTS)
+        for _, values in channels(sequences, names, timed):
+            present = values[np.isfinite(values)]
+            knots.append(np.quantile(present if len(present) else [0.0], levels, method="nearest"))
+        counts = np.bincount(sequences.codes)
+        common = np.argsort(-counts, kind="stable")[:_ACTIONS]
+        common = common[(counts[common] >= 0.01 * counts.sum()) & (counts[common] < counts.sum())]
+        actions = tuple(sequences.alphabet[code] for code in common)
+        table = np.reshape(knots, (-1, _KNOTS)).astype(np.float64)
+        return cls(names, timed, sequences.per_second == 1, actions, table)
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        nothing = Sequences((), np.empty(0, np.int32), np.zeros(1, np.int64))
+        found = channels(nothing, self.fields, self.timed, "s" * self.in_seconds)
+        return [channel for channel, _ in found]
+
+    @cached_property
+    def _scales(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+        """Each channel's ranks and values. Equal values share their middle rank."""
+        scales = []
+        for knots in self.knots:
+            values, first, counts = np.unique(knots, return_index=True, return_counts=True)
+            scales.append(((first + counts / 2) / _KNOTS, values))
+        return scales
+
+    @cached_property
+    def _edges(self) -> list[NDArray[np.float64]]:
+        """The highest value of each bin but the last, which is open."""
+        edges = [np.unique(knots[np.arange(1, _BINS) * _KNOTS // _BINS]) for knots in self.knots]
+        for number, knots in enumerate(self.knots):
+            if edges[number][0] == knots[-1] > knots[0]:  # nearly every value is the highest
+                edges[number] = knots[knots < knots[-1]][-1:]
+        return edges
+
+    @cached_property
+    def _paired(self) -> list[int]:
+        return [number for number, channel in enumerate(self.channels) if channel.main][:_PAIRED]
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """What each column of `table` is."""
+        found = []
+        for channel, scale, edges in zip(self.channels, self._scales, self._edges, strict=True):
+            found += _named(channel, scale, edges, self.actions if channel.main else ())
+        for a, b in combinations((self.channels[number] for number in self._paired), 2):
+            phrase = f"{a.subject} goes with {b.subject} at a correlation of"
+            found.append(Feature(f"link between {a.name} and {b.name}", phrase, topic=a.subject))
+        for field in self.fields:
+            found.append(
+                Feature(f"blanks in {field}", f"{field} is blank for", "of actions", True, field)
+            )
+        return found
+
+    def check(self, sequences: Sequences, source: str) -> None:
+        """Refuse a log that lacks a field."""
+        if missing := [field for field in self.fields if field not in sequences.fields]:
+            raise InputError(
+                f"The model learnt from the field {listing(missing)}, which {source} was read "
+                "without. Read it with the same fields (--field), or learn a model without them."
+            )
+
+    def table(self, sequences: Sequences, first: NDArray[Any] | None = None) -> NDArray[np.float32]:
+        """A row for each session, or for each `sequences[first[p] : first[p + 1]]`.
+
+        A feature that a row's events cannot give is NaN. It takes about 200 bytes an event, so
+        pass a large log in chunks.
+        """
+        cuts = sequences.offsets if first is None else sequences.offsets[first]
+        place = {action: number for number, action in enumerate(self.actions)}
+        actions = np.array([place.get(a, -1) for a in sequences.alphabet], int)[sequences.codes]
+        steps = np.arange(len(actions)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
+        parts, paired = [np.empty((len(cuts) - 1, 0))], []
+        for number, (channel, values) in enumerate(channels(sequences, self.fields, self.timed)):
+            levels, knots = self._scales[number]
+            values = np.clip(values, -1e30, 1e30)  # so that every figure fits 32 bits
+            ranks = np.where(np.isnan(values), np.nan, np.interp(values, knots, levels))
+            n_actions = len(self.actions) if channel.main else 0
+            parts.append(_summaries(values, ranks, steps, cuts, self._edges[number]))
+            parts.append(_by_action(ranks, actions, cuts, n_actions))
+            if number in self._paired:
+                paired.append(ranks)
+        if len(paired) > 1:
+            parts.append(_correlations(np.array(paired), cuts))
+        for field in self.fields:
+            blank = np.isnan(sequences.fields[field])
+            parts.append((np.add.reduceat(blank, cuts[:-1], dtype=int) / np.diff(cuts))[:, None])
+        return np.hstack(parts, dtype=np.float32)
+
+    def tensors(self, prefix: str) -> Tensors:
+        return {
+            **text_tensors(f"{prefix}.fields", self.fields),
+            **text_tensors(f"{prefix}.actions", self.actions),
+            f"{prefix}.timed": np.array([self.timed, self.in_seconds], np.uint8),
+            f"{prefix}.knots": self.knots,
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, prefix: str) -> Signals:
+        timed, in_seconds = map(bool, stored.tensor(f"{prefix}.timed", np.uint8, 2))
+        signals = cls(
+            tuple(stored.texts(f"{prefix}.fields")),
+            timed,
+            in_seconds,
+            tuple(stored.texts(f"{prefix}.actions")),
+            stored.tensor(f"{prefix}.knots", np.float64, None, _KNOTS),
+        )
+        if len(signals.knots) != len(signals.channels) or (np.diff(signals.knots) < 0).any():
+            raise ValueError(f"{prefix}.knots does not match its fields")
+        return signals
+
+
+def _named(
+    channel: Channel, scale: Any, edges: NDArray[np.float64], actions: Sequence[str]
+) -> list[Feature]:
+    """The columns of `_summaries`, then those of `_by_action`."""
+    it, unit, ends = channel.subject, channel.unit, list(map(edge, edges))
+    spans = [f"over {low} and up to {high}" for low, high in pairwise(ends)]
+
+    def feature(name: str, verb: str, after: str = unit, plain: bool = False, **more: Any) -> Any:
+        noun, plain = name.replace("~", channel.name), plain and channel.main
+        return Feature(noun, f"{it} {verb}", after, topic=it, plain=plain, **more)
+
+    of_range = "of the range that players show"
+    return [
+        feature("~", "is typically", plain=True, scale=scale, ways=channel.ways),
+        feature("variation in ~", "varies by", plain=True, ways=("less", "more")),
+        feature("spread of ~", "spreads over", of_range, share=True),
+        feature("low end of ~", "at its lowest is about", plain=True),
+        feature("median ~", "has a median of"),
+        feature("high end of ~", "at its highest is about", plain=True),
+        feature("repeats of ~", "repeats exactly", "of the time", plain=True, share=True),
+        feature("jumps in ~", "jumps between actions by", of_range, share=True),
+        feature("steadiness of ~", "follows its last value at a correlation of", ""),
+        feature("echo in ~", "follows its last value but one at a correlation of", ""),
+        feature("rise in ~", "rises through a session at a correlation of", ""),
+        feature("early ~", "early in a session is typically", plain=True, scale=scale),
+        *(
+            feature(f"~ {span}", f"is {span} for", "of actions", share=True)
+            for span in (f"at most {ends[0]}", *spans, f"over {ends[-1]}")
+        ),
+        *(
+            Feature(
+                f"{channel.name} at {action}",
+                f"at {action}, {it} is typically",
+                unit,
+                topic=it,
+                scale=scale,
+            )
+            for action in actions
+        ),
+    ]
+
+
+@kernel
+def _correlation(sums: Any) -> float:
+    """From (n, x, y, xx, yy, xy). It is 0 where either side is constant."""
+    n, x, y, xx, yy, xy = sums
+    if n < 3:
+        return np.nan
+    spread = (xx - x * x / n) * (yy - y * y / n)
+    varied = min(xx - x * x / n, yy - y * y / n) > 1e-9 * n
+    return float((xy - x * y / n) / np.sqrt(spread)) if varied else 0.0
+
+
+@kernel
+def _add(sums: Any, x: float, y: float) -> Any:
+    return sums[0] + 1, sums[1] + x, sums[2] + y, sums[3] + x * x, sums[4] + y * y, sums[5] + x * y
+
+
+@kernel
+def _summaries(values: Any, ranks: Any, steps: Any, cuts: Any, edges: Any) -> Any:
+    table = np.full((len(cuts) - 1, _SUMMARIES + len(edges) + 1), np.nan)
+    kept = np.empty(len(values))
+    for p in range(len(table)):
+        row, n, early, n_early, repeats, jumps = table[p], 0, 0.0, 0, 0, 0.0
+        lag1 = lag2 = trend = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        last = before = -1
+        for e in range(cuts[p], cuts[p + 1]):
+            if np.isnan(values[e]):
+                continue
+            start = e - steps[e]
+            kept[n] = values[e]
+            n += 1
+            trend = _add(trend, ranks[e], np.log1p(steps[e]))
+            if steps[e] < OPENING:
+                early, n_early = early + ranks[e], n_early + 1
+            if last >= start:
+                lag1 = _add(lag1, ranks[e], ranks[last])
+                repeats += values[e] == values[last]
+                jumps += abs(ranks[e] - ranks[last])
+            if before >= start:
+                lag2 = _add(lag2, ranks[e], ranks[before])
+            last, before = e, last
+        if n == 0:
+            continue
+        ordered = kept[:n]
+        ordered.sort()
+        row[0] = trend[1] / n
+        for column, level in ((3, 0.1), (4, 0.5), (5, 0.9)):
+            at = min(max(level * n - 0.5, 0), n - 1)
+            low = int(at)
+            row[column] = ordered[low] + (at - low) * (ordered[min(low + 1, n - 1)] - ordered[low])
+        if n > 1:
+            # The mean difference between two values, which short play does not understate.
+            apart = 0.0
+            for i in range(1, n):
+                apart += (ordered[i] - ordered[i - 1]) * i * (n - i)
+            row[1] = 2 * apart / (n * (n - 1))
+            row[2] = np.sqrt(12 * max(trend[3] - trend[1] ** 2 / n, 0) / (n - 1))
+        row[6], row[7] = repeats / lag1[0], jumps / lag1[0]
+        row[8], row[9], row[10] = _correlation(lag1), _correlation(lag2), _correlation(trend)
+        row[11] = early / n_early if n_early else np.nan
+        below = 0
+        for b in range(len(edges) + 1):
+            upto = n if b == len(edges) else np.searchsorted(ordered, edges[b], "right")
+            row[_SUMMARIES + b], below = (upto - below) / n, upto
+    return table
+
+
+@kernel
+def _by_action(ranks: Any, actions: Any, cuts: Any, n_actions: int) -> Any:
+    """The mean rank under each action, drawn to the player's own mean by one event's worth."""
+    table = np.zeros((len(cuts) - 1, n_actions))
+    for p in range(len(table) if n_actions else 0):
+        counts, total, n = np.zeros(n_actions), 0.0, 0.0
+        for e in range(cuts[p], cuts[p + 1]):
+            if not np.isnan(ranks[e]):
+                total, n = total + ranks[e], n + 1
+                if actions[e] >= 0:
+                    table[p, actions[e]] += ranks[e]
+                    counts[actions[e]] += 1
+        for a in range(n_actions):
+            table[p, a] = (table[p, a] + total / n) / (counts[a] + 1) if counts[a] else np.nan
+    return table
+
+
+@kernel
+def _correlations(ranks: Any, cuts: Any) -> Any:
+    table = np.empty((len(cuts) - 1, len(ranks) * (len(ranks) - 1) // 2))
+    for p in range(len(table)):
+        column = 0
+        for a in range(len(ranks)):
+            for b in range(a + 1, len(ranks)):
+                sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+                for e in range(cuts[p], cuts[p + 1]):
+                    if not np.isnan(ranks[a, e] + ranks[b, e]):
+                        sums = _add(sums, ranks[a, e], ranks[b, e])
+                table[p, column] = _correlation(sums)
+                column += 1
+    return table
