@@ -32,6 +32,7 @@ def render(result: Comparison) -> str:
         sentences=[(candidate, _sentence(result, candidate)) for candidate in ranked],
         changes=changes(ranked, result.baseline),
         clips=clips,
+        colors=colors,
         tell_chart=lambda tell, name: guidance.tell_chart(tell, name, colors[name]),
         open_tells=_OPEN_TELLS,
         likeness=guidance.likeness_chart(ranked, colors),
@@ -50,9 +51,8 @@ def _sentence(result: Comparison, candidate: Candidate) -> str:
     unusual = f"Unusual recordings: {result._n_unusual(candidate)} of {count}." if count else ""
     if not candidate._captured_alike:
         unusual += " It was captured differently from the humans, which alone can lower its scores."
-    if candidate.human_likeness_interval is None:
+    if candidate.human_likeness is None:
         return f"was not judged; the warnings say why. {unusual}"
-    low, high = candidate.human_likeness_interval
     if candidate.p_value is None:
         verdict = "There are too few players to test that."
     elif not candidate._told_apart:
@@ -65,7 +65,8 @@ def _sentence(result: Comparison, candidate: Candidate) -> str:
         verdict = (
             f"The judge tells it from the humans{speed} (p\u00a0=\u00a0{candidate.p_value:.2g})."
         )
-    score = f"scores {candidate.human_likeness:.2f} (95% interval {low:.2f} to {high:.2f})."
+    away = "" if candidate.distance is None else f" and a distance of {candidate.distance:.2f}"
+    score = f"has a likeness of {candidate.human_likeness:.2f}{away}."
     return f"{score} {verdict} {unusual}"
 
 

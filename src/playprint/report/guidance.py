@@ -66,7 +66,7 @@ def tell_chart(tell: Tell, name: str, color: str, who: str = "people") -> Markup
     figure.add_vrect(*tell.usual, fillcolor=GREY, opacity=0.2, line_width=0, layer="below")
     name_axis(figure, [who, name], 14)
     figure.update_xaxes(
-        title={"text": chart_text(feature.after), "standoff": 4},
+        title={"text": chart_text(feature.after), "standoff": 4, "font": {"size": 13}},
         tickformat="~%" if feature.share else None,
         hoverformat=".1%" if feature.share else ".3~g",
     )
