@@ -89,7 +89,7 @@ def show_guidance(candidates: Sequence[JudgedCandidate], baseline: str | None) -
 
     measured = [candidate for candidate in candidates if candidate.distance is not None]
     if measured:
-        say("Distance from the humans (two people lie about 1 apart):\n")
+        say(f"Distance from {measured[0]._WHO} (two people lie about 1 apart):\n")
         rows = ([c.name, figure(c.distance), interval(c.distance_interval)] for c in measured)
         table(["candidate", "distance", "95% interval"], rows, "lrr")
         say()

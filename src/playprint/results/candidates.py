@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from playprint.errors import figure, warn
 from playprint.judging.distance import MIN_HUMANS, MIN_PLAYERS, MOST_RUNS
@@ -24,6 +25,8 @@ class _Judged:
 @dataclass(frozen=True, kw_only=True)
 class JudgedCandidate(Guidance, _Judged):
     """One candidate's figures, which are None where the data cannot support them."""
+
+    _WHO: ClassVar[str] = "the humans"
 
     @property
     def _told_apart(self) -> bool:
@@ -53,7 +56,7 @@ class JudgedCandidate(Guidance, _Judged):
         distances = f"(distance {figure(self.distance)} against {figure(baseline.distance)})"
         if self.change != "same":
             way = "closer to" if self.change == "closer" else "further from"
-            return f"{self.name} is {way} the humans than {baseline.name} {distances}."
+            return f"{self.name} is {way} {self._WHO} than {baseline.name} {distances}."
         runs = f"About {self.runs_to_settle or 0:,} runs of each would settle it."
         if self.runs_to_settle is None:
             runs = f"A gap this small would take over {MOST_RUNS:,} runs of each, or more humans."
