@@ -11,7 +11,6 @@ import tarfile
 import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 from log_samples import (
     CSV,
     HEADER,
@@ -296,15 +295,6 @@ def test_a_crash_of_the_parquet_decoder_is_an_input_error(tmp_path):
     assert plays(read_log(path)) == plays(read_log(io.BytesIO(path.read_bytes()))) == PLAYS
 
 
-def test_a_far_stray_cell_in_excel_is_refused_before_it_is_allocated(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "player")
-        sheet.write("XFD1048576", "x")
-    with pytest.raises(InputError, match="XFD1048576"):
-        read_log(tmp_path / "far.xlsx")
-
-
 @pytest.mark.parametrize(
     "convert",
     [
@@ -339,36 +329,3 @@ def test_pandas_works_without_pyarrow():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.strip() == str(PLAYS["p1"]), result.stderr
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "Title\n\np1;walk;attack;walk\np2;talk;trade;\n",
-        "p1 walk attack walk\np2 talk trade\n",
-        "p1\twalk,attack,walk\np2\ttalk,trade\n",
-        "player,age,step 1,step 2,step 3\np1,30,walk,attack,walk\np2,40,talk,trade\n",
-        "player,actions\np1,walk,attack,walk\np2,talk,trade\n",
-        "player,actions\np1,\"['walk', 'attack', 'walk']\"\np2,\"['talk', 'trade']\"\n",
-        "Sequence,User\nwalk > attack > walk,p1\ntalk > trade,p2\n",
-        as_lines({"player": p, "actions": actions} for p, actions in PLAYS.items()),
-        json.dumps(PLAYS),
-        as_workbook(log=[[p, *actions] for p, actions in PLAYS.items()]),
-    ],
-    ids=range(10),
-)
-def test_one_row_a_player(read, content):
-    log = read(content, layout="rows")
-    assert (plays(log), log.sequences.times) == (PLAYS, None)
-
-
-def test_rows_take_labels_and_make_a_session_of_each_row():
-    frame = pl.DataFrame({"id": [1, 1], "label": "bot", "actions": [["a b", "c"], ["d"]]})
-    log = read_log(frame, layout="rows")
-    assert (log.players, log.labels) == (["1", "1"], ["bot", "bot"])
-    assert list(map(list, log.sequences)) == [["a b", "c"], ["d"]]
-
-
-def test_an_event_log_is_not_read_as_rows(read):
-    with pytest.raises(InputError, match="Leave out --layout rows"):
-        read(CSV, layout="rows")

@@ -91,7 +91,7 @@ WRITERS = [
 def test_random_dialects_read_the_same(seed, write, tmp_path, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(encoding, "BLOCK_BYTES", rng.choice([700, 1 << 20]))
-    monkeypatch.setattr("playprint.logs.event_columns._FEW_ROWS", rng.choice([0, 99, 99, 99]))
+    monkeypatch.setattr("playprint.logs.formats.json._PLAIN_LINES", rng.choice([3, 99]))
     labels = {player: rng.choice(["killer", "trader", ""]) for player in PLAYERS}
     moments = [0, *rng.sample(range(400_000), 12)]
     events = [(rng.choice(PLAYERS), rng.choice(moments), rng.choice(ACTIONS)) for _ in range(40)]

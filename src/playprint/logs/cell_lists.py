@@ -87,6 +87,8 @@ def _unpadded(name: str, rows: list[list[str]]) -> list[list[str]]:
                 continue
             bare = [_without_run(row, filler) for row in turned]
             if filler.lower() in _MISSING and step == 1:
+                if any(filler in row for row in bare):
+                    warn(f"{name}: took {quoted(filler)} as padding, but within rows as an action.")
                 return bare
             # Any other may be an action, unless it only ever fills rows up, and the longest not.
             runs = [len(row) - len(rest) for row, rest in zip(turned, bare, strict=True) if row]

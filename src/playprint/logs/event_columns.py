@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import bisect
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -21,7 +20,7 @@ from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.reading import Reading
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.spare_columns import SpareColumns
-from playprint.logs.table import Batch, Lines, Skipped, Table, threads
+from playprint.logs.table import Batch, Lines, Skipped, Table, in_order
 from playprint.logs.text import name_key
 from playprint.logs.time_column import TimeColumn
 from playprint.memory import check_fits
@@ -32,7 +31,6 @@ BYTES_PER_EVENT = 70  # at the peak, while sorting
 BYTES_PER_FIELD = 17
 
 _NAME_ROLES = ("action", "label", "session", "split_by", "alias", "stretch")
-_FEW_ROWS = 5_000  # not worth a thread, which has to compile its own patterns
 
 
 @dataclass
@@ -98,19 +96,11 @@ class EventColumns:
         orders = [(self.orders[n], c) for n, c in enumerate(reversed(roles.get("order", [])))]
         wanted = list(dict.fromkeys(columns.used + self.spare.survey(table, columns)))
         used: dict[str, set[str]] = defaultdict(set)
-        # Later batches are read and encoded while earlier ones are stored, in order.
-        waiting: deque[Callable[[], _Encoded]] = deque()
-        with ThreadPoolExecutor(threads()) as pool:
-            for batch in table.batches(wanted):
-                if batch.frame.height:
-                    fingerprint = fingerprint or int(batch.frame.head(1000).hash_rows().sum())
-                    job = partial(self._encode, table, columns, batch, stores, orders)
-                    large = batch.frame.height > _FEW_ROWS
-                    waiting.append(pool.submit(job).result if large else job)
-                if len(waiting) > threads():
-                    self._store(table, waiting.popleft()(), used)
-            while waiting:
-                self._store(table, waiting.popleft()(), used)
+        batches = (batch for batch in table.batches(wanted) if batch.frame.height)
+        encode = partial(self._encode, table, columns, stores, orders)
+        for encoded in in_order(partial(encode, batch) for batch in batches):
+            fingerprint = fingerprint or int(encoded.batch.frame.head(1000).hash_rows().sum())
+            self._store(table, encoded, used)
         if columns.vendor:
             self.vendors[columns.vendor] = None
         if self.length > start:
@@ -121,9 +111,9 @@ class EventColumns:
         self,
         table: Table,
         columns: Columns,
-        batch: Batch,
         stores: list[tuple[NameColumn, str, list[str]]],
         orders: list[tuple[TimeColumn, str]],
+        batch: Batch,
     ) -> _Encoded:
         batch, left_out = _filtered(batch, columns, table.name)
         encoded, roles = _Encoded(batch, left_out=left_out), columns.roles

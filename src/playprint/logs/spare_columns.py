@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -32,7 +33,7 @@ class SpareColumns:
     def survey(self, table: Table, columns: Columns) -> list[str]:
         """Note a table's columns of numbers, and name those that `add` wants to see."""
         roles = {role: own for role, own in columns.roles.items() if role not in _HINTS}
-        taken = {column for own in roles.values() for column in own} | {*columns.fields.values()}
+        taken = {*replace(columns, roles=roles).used}
         spare = {c: values for c, values in table.samples.items() if values and c not in taken}
         for column, values in (spare | inner_samples(table)).items():
             values = [value for value in values if value.lower() not in NO_VALUE]

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,7 +23,9 @@ HEADER_ROWS = 100  # the header is among this many first rows
 SAMPLE_ROWS = 200
 BATCH_ROWS = 250_000
 MAX_COLUMNS = 20_000
+_MOST_THREADS = 4  # each holds a batch in memory
 
+T = TypeVar("T")
 Lines = range | NDArray[np.int64]
 
 
@@ -129,9 +135,19 @@ def find_named(columns: Iterable[str], name: str) -> list[str]:
     return [column for column in columns if key and name_key(column) == key]
 
 
-def threads() -> int:
-    """How many batches to work on at once. Each is held in memory."""
-    return min(pl.thread_pool_size(), 4)
+def in_order(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """The jobs' results. From the second on, they run in threads while earlier results are used."""
+    jobs, waiting = iter(jobs), deque[Future[T]]()
+    for job in itertools.islice(jobs, 1):  # a thread would have to compile its own patterns
+        yield job()
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            waiting.append(pool.submit(job))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def strings(values: Sequence[str | None], name: str = "") -> pl.Series:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.logs.encoding import Text
+from playprint.logs.formats.json_shape import Decoded, Shape, is_regular, undecoded
 from playprint.logs.formats.nested import MAX_NESTING, Flattener, too_deep
 from playprint.logs.synonyms import EVENT_LISTS
-from playprint.logs.table import NotALogError, Request, Table
+from playprint.logs.table import NotALogError, Request, Table, in_order
 from playprint.logs.text import name_key
 from playprint.memory import check_fits
 
@@ -25,6 +28,7 @@ _GAP = re.compile(r"(?:[\s,\ufeff\x1e]+|//.*|```.*)*+")
 _START = re.compile(r"""\{\s*["}]|\[\s*(\{|\]\s*$|\[|//)|[\[{]\s*$""")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING.pattern})|,(?=\s*[\]}}])")
+_PLAIN_LINES = 500  # are read first, to learn the shape of the others
 _INHERITED = {"player", "label", "session", "split_by", "where", "field"}
 
 
@@ -37,14 +41,19 @@ def open_json(text: Text, request: Request, *, rows: bool = False) -> Table:
     """Read records, wherever they are: one a line, in an array, or in a member such as `events`."""
     flat = Flattener(text.name, "line", request, keep_all=rows or "action" not in request.needed)
     unwrap = _Unwrapper(request, rows=rows)
-    for line, value in _lines(text, request) if _is_lines(text) else _document(text):
+
+    def add(line: int, value: Any) -> None:
         for record in unwrap.records(value):
             if isinstance(record, dict):
                 flat.add(record, line)
             else:
-                request.skipped.add(
-                    "with something other than a JSON object", f"{text.name}, line {line}"
-                )
+                request.skipped.add("with JSON that is no object", f"{text.name}, line {line}")
+
+    if _is_lines(text):
+        _read_lines(text, request, flat, add)
+    else:
+        for line, value in _document(text):
+            add(line, value)
     if not flat.count:
         raise NotALogError(
             f'{text.name} has no events. Each should be an object, like {{"player": "p1", '
@@ -189,33 +198,48 @@ def _check_depth(text: str, place: str) -> None:
             raise too_deep(place)
 
 
-def _lines(text: Text, request: Request) -> Iterator[tuple[int, Any]]:
-    number = good = bad = 0
-    for block in text.blocks():
-        for line in block.decode().split("\n")[:-1]:
-            number += 1
-            if len(line) > 2 * MAX_NESTING:
-                _check_depth(line, f"{text.name}, line {number}")
-            position = 0 if line.startswith("{") else _skip_gap(line, 0)
+def _read_lines(
+    text: Text, request: Request, flat: Flattener, add: Callable[[int, Any], None]
+) -> None:
+    blocks, start, broken = text.blocks(), 1, 0
+    *first, rest = next(blocks, b"").split(b"\n", _PLAIN_LINES)
+
+    def jobs() -> Iterator[Callable[[], Decoded]]:
+        for block in filter(None, itertools.chain([rest], blocks)):
+            yield partial(Shape(flat.root).decode if is_regular(flat) else undecoded, block)
+
+    head = undecoded(b"".join(line + b"\n" for line in first))
+    for decoded in itertools.chain([head], in_order(jobs())):
+        for index, line in decoded.others:
+            place = f"{text.name}, line {start + index}"
             try:
-                while position < len(line):
-                    try:
-                        value, position = DECODER.raw_decode(line, position)
-                    except ValueError:
-                        line = _TRAILING_COMMA.sub(r"\1", line[position:])
-                        value, position = DECODER.raw_decode(line)
-                    good += 1
-                    yield number, value
-                    if position < len(line):
-                        position = _skip_gap(line, position)
-            except ValueError:
-                bad += 1
-                request.skipped.add("of broken JSON", f"{text.name}, line {number}")
-    if bad > good:
+                for value in _values(line, place):
+                    add(start + index, value)
+            except json.JSONDecodeError:
+                broken += 1
+                request.skipped.add("of broken JSON", place)
+        flat.merge((decoded.columns, start + decoded.fit), start)
+        start += len(decoded.fit) + len(decoded.others)
+    if broken > flat.count:
         raise InputError(
-            f"{text.name} starts as JSON Lines, but has {counted(bad, 'line')} of broken JSON. "
+            f"{text.name} starts as JSON Lines, but has {counted(broken, 'line')} of broken JSON. "
             "Export it again, with one object a line."
         )
+
+
+def _values(line: str, place: str) -> Iterator[Any]:
+    if len(line) > 2 * MAX_NESTING:
+        _check_depth(line, place)
+    position = 0 if line.startswith("{") else _skip_gap(line, 0)
+    while position < len(line):
+        try:
+            value, position = DECODER.raw_decode(line, position)
+        except json.JSONDecodeError:
+            line = _TRAILING_COMMA.sub(r"\1", line[position:])
+            value, position = DECODER.raw_decode(line)
+        yield value
+        if position < len(line):
+            position = _skip_gap(line, position)
 
 
 def _document(text: Text) -> Iterator[tuple[int, Any]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from playprint.errors import InputError
 from playprint.logs.synonyms import is_known, looks_like_time
@@ -26,16 +27,22 @@ from playprint.logs.text import clean, encodable, name_key
 MAX_NESTING = 100
 _SAMPLE_VALUES = 50
 
+Piece = tuple[dict[int, pl.Series], NDArray[np.int64]]
+"""Some records: the values of the kept fields, by their numbers, and the records' lines."""
+
 
 @dataclass(slots=True)
-class _Field:
+class Field:
     path: str
+    number: int = -1
+    paired: bool = False
+    """Its children came as a list of keys and values."""
     kept: bool | None = None
     """Whether all its values are stored, or only a sample. The first value decides."""
     samples: list[str] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
-    children: dict[Any, _Field] = field(default_factory=dict)
+    children: dict[Any, Field] = field(default_factory=dict)
 
 
 class Flattener:
@@ -44,11 +51,11 @@ class Flattener:
     def __init__(self, name: str, unit: str, request: Request, *, keep_all: bool = False) -> None:
         self.name, self.unit, self.keep_all = name, unit, keep_all
         self.named = request.keys
-        self.root = _Field("")
-        self.fields: list[_Field] = []
+        self.root = Field("")
+        self.fields: list[Field] = []
         self.lines: list[int] = []
         self.count = 0
-        self.done: list[tuple[dict[int, pl.Series], np.ndarray]] = []
+        self.done: list[Piece] = []
 
     def add(self, record: dict[Any, Any], line: int) -> None:
         self._visit(record, self.root, len(self.lines), 1)
@@ -56,6 +63,22 @@ class Flattener:
         self.count += 1
         if len(self.lines) == BATCH_ROWS:
             self._flush()
+
+    def merge(self, piece: Piece, since: int) -> None:
+        """Put records that were read elsewhere among those from line `since` on."""
+        self._flush()
+        self.count += len(piece[1])
+        pieces = [piece]
+        while self.done and self.done[-1][1][0] >= since:
+            pieces.insert(1, self.done.pop())
+        if len(pieces) > 1:
+            lines = np.concatenate([own for _, own in pieces])
+            order = lines.argsort(kind="stable")
+            numbers = {number for stored, _ in pieces for number in stored}
+            joined = {n: pl.concat(_column(each, n) for each in pieces) for n in numbers}
+            piece = {n: column.gather(order) for n, column in joined.items()}, lines[order]
+        if len(piece[1]):
+            self.done.append(piece)
 
     def table(self) -> Table:
         self._flush()
@@ -65,15 +88,14 @@ class Flattener:
         number_of = dict(zip(names, numbers, strict=True))
 
         def batches(columns: list[str]) -> Iterator[Batch]:
-            for stored, lines in self.done:
-                blank = pl.Series(dtype=pl.String).clear(len(lines))
-                picked = [stored.get(number_of[name], blank).alias(name) for name in columns]
-                yield Batch(pl.DataFrame(picked), lines)
+            for piece in self.done:
+                picked = [_column(piece, number_of[name]).alias(name) for name in columns]
+                yield Batch(pl.DataFrame(picked), piece[1])
 
         samples = {name: self.fields[number].samples for name, number in number_of.items()}
         return Table(self.name, self.unit, samples, batches)
 
-    def _visit(self, record: dict[Any, Any], parent: _Field, row: int, depth: int) -> None:
+    def _visit(self, record: dict[Any, Any], parent: Field, row: int, depth: int) -> None:
         if depth > MAX_NESTING:
             raise too_deep(self.name)
         children = parent.children
@@ -82,8 +104,8 @@ class Flattener:
             if node is None or value is None:
                 continue
             if type(value) is not str:
-                if isinstance(value, list) and value:
-                    value = key_values(value) or value
+                if isinstance(value, list) and (pairs := key_values(value)):
+                    value, node.paired = pairs, True
                 if isinstance(value, dict):
                     self._visit(value, node, row, depth + 1)
                     continue
@@ -98,13 +120,13 @@ class Flattener:
                 node.rows.append(row)
                 node.values.append(value)
 
-    def _new_field(self, parent: _Field, key: object) -> _Field | None:
+    def _new_field(self, parent: Field, key: object) -> Field | None:
         path = str(key) if parent is self.root else f"{parent.path}.{key}"
         if len(self.fields) >= MAX_COLUMNS:  # ids are used as keys
             wanted = name_key(path) in self.named or (parent is self.root and is_known(path))
             if not wanted or len(self.fields) >= 2 * MAX_COLUMNS:
                 return None
-        parent.children[key] = node = _Field(path)
+        parent.children[key] = node = Field(path, len(self.fields))
         self.fields.append(node)
         return node
 
@@ -122,6 +144,11 @@ class Flattener:
         if size:
             self.done.append((stored, np.array(self.lines, np.int64)))
         self.lines = []
+
+
+def _column(piece: Piece, number: int) -> pl.Series:
+    stored, lines = piece
+    return stored[number] if number in stored else pl.Series(dtype=pl.String).clear(len(lines))
 
 
 def too_deep(place: str) -> InputError:
