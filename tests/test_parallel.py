@@ -14,6 +14,7 @@ from made_logs import events, made_log
 from sklearn.base import clone
 
 import playprint
+from playprint import parallel
 from playprint.errors import collect_warnings, warn
 from playprint.jit import kernel
 from playprint.parallel import Workers
@@ -82,6 +83,17 @@ def test_killing_the_workers_midway_changes_nothing(client):
     found = playprint.player_distances(log, scheduler=client, progress=kill)
     assert not victims
     np.testing.assert_array_equal(found, playprint.player_distances(log))
+
+
+def test_a_cluster_that_loses_its_last_worker_is_an_error_and_no_hang(monkeypatch):
+    monkeypatch.setattr(parallel, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(parallel, "_WORKER_SECONDS", 0.1)
+    with (
+        LocalCluster(n_workers=0, processes=False, dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster, set_as_default=False) as client,
+        pytest.raises(playprint.InputError, match="has no workers"),
+    ):
+        list(Workers(client=client).map(max, 1, [2]))
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():

@@ -184,6 +184,11 @@ def _on_cluster(
 
         def result() -> tuple[Any, list[str]]:
             try:
+                while not future.done():  # with no worker left, Dask would wait for ever
+                    try:
+                        future.exception(timeout=_CONNECT_SECONDS)
+                    except TimeoutError:
+                        _await_worker(client)
                 outcome: tuple[Any, list[str]] = future.result()
             except (distributed.KilledWorker, CancelledError, ModuleNotFoundError) as error:
                 raise InputError(
@@ -220,10 +225,14 @@ def _connect(scheduler: Any) -> Iterator[Any]:
             raise InputError(
                 f"scheduler must be an address or a distributed.Client; got {scheduler!r}."
             )
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError as error:
-            raise InputError(
-                "The Dask cluster has no workers. Start one with `dask worker ADDRESS`."
-            ) from error
+        _await_worker(client)
         yield client
+
+
+def _await_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError as error:
+        raise InputError(
+            "The Dask cluster has no workers. Start one with `dask worker ADDRESS`."
+        ) from error
