@@ -41,3 +41,9 @@ def players_shuffled(frame, seed=0):
 def in_sessions(frame, sessions=2):
     """Add a `visit` column that cuts each player's events into equal runs."""
     return frame.with_columns(visit=(pl.int_range(pl.len()) * sessions // pl.len()).over("player"))
+
+
+def with_field(frame, seed=0):
+    """Add an `aim` column, which hardly varies for `class0` and is noisy for other classes."""
+    noise = pl.Series(np.random.default_rng(seed).normal(size=len(frame)))
+    return frame.with_columns(aim=50 + noise * pl.when(label="class0").then(1).otherwise(5))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from made_logs import events
+from made_logs import events, with_field
 
 import playprint
 
@@ -80,6 +80,42 @@ def test_train_then_predict_into_each_format(cli):
     assert json.loads(first["neighbors"]) == found["predictions"][0]["neighbors"]
 
 
+def test_a_model_remembers_how_its_log_was_read(cli):
+    names = {"player": "a", "time": "b", "action": "c"}
+    for name, frame in (("old", events(differ="nothing")), ("next", events(6, seed=1, prefix="n"))):
+        with_field(frame).rename(names).write_csv(f"{name}.csv")
+    flags = ["--player", "a", "--time", "b", "--action", "c", "--field", "aim", "--ignore", "talk"]
+    assert cli("actions", "train", "old.csv", "-o", "model", *flags).exit_code == 0
+    told = as_json(cli("actions", "predict", "model", "next.csv", "--json", *flags))
+    assert as_json(cli("actions", "predict", "model", "next.csv", "--json")) == told
+    lacking = cli("actions", "predict", "model", "new.csv")
+    assert (lacking.exit_code, "aim" in lacking.stderr) == (2, True)
+
+
+def test_a_target_orders_every_view(cli):
+    cli("actions", "train", "log.csv", "-o", "model")
+    line = [
+        "predict",
+        "model",
+        "new.csv",
+        "--target",
+        "class2",
+        "--base-rate",
+        "0.2",
+        "--false-alarms",
+        "0.1",
+    ]
+    found = as_json(cli("actions", *line, "--json"))["predictions"]
+    assert {each["player"] for each in found[:2]} == {"new002", "new005"}
+    assert [each["flagged"] for each in found[:2]] == [True, True]
+    shown = cli("actions", *line, "-o", "out.csv", "--report", "out.html").stdout
+    players = [each["player"] for each in found]
+    assert pl.read_csv("out.csv")["player"].to_list() == players
+    for text in (shown, Path("out.html").read_text(encoding="utf-8")):
+        assert sorted(players, key=text.index) == players
+        assert "Targets caught" in text
+
+
 def test_distances_are_streamed_in_the_order_of_the_players(cli, monkeypatch):
     monkeypatch.setattr("playprint.distances.tiles._WIDTH", 7)
     log = playprint.read_log("log.csv")
@@ -104,7 +140,7 @@ def test_users_text_stays_text_in_terminals_and_spreadsheets(cli):
     shown = cli("actions", "similar", "odd.csv", "-o", "pairs.csv").stdout
     assert "[red]x\\x1b[2Jy" in shown
     assert "\x1b" not in shown
-    with Path("pairs.csv").open() as file:
+    with Path("pairs.csv").open(encoding="utf-8", newline="") as file:
         cells = {row[key] for row in csv.DictReader(file) for key in ("player", "other")}
     assert cells == {"'=1+1", names["p001"], "-5", "'@cmd"}
 
@@ -147,7 +183,8 @@ def test_bad_input_exits_2_and_replaces_nothing(cli, arguments, message):
     "arguments", ["cluster log.csv -o ~/log.csv", "predict ~/log.csv new.csv -o log.csv"]
 )
 def test_an_input_is_recognised_through_a_tilde(cli, arguments, monkeypatch):
-    monkeypatch.setenv("HOME", str(Path.cwd()))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(Path.cwd()))
     before = Path("log.csv").read_bytes()
     result = cli("actions", *arguments.split())
     assert result.exit_code == 2 and "also an input" in result.stderr

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -5,16 +6,25 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_logs import events, made_log
+from made_logs import events, in_sessions, made_log, with_field
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from playprint import PlayerClassifier, PlayprintWarning, evaluate, read_log, simulate
+from playprint import (
+    InputError,
+    PlayerClassifier,
+    PlayprintWarning,
+    evaluate,
+    load,
+    read_log,
+    simulate,
+)
 from playprint.features import patterns
+from playprint.features.pace import Pace
 from playprint.features.vocabulary import Vocabulary
 from playprint.logs.inputs import as_sequences
 from playprint.parallel import Workers
-from playprint.players.methods import auto, dual_ridge
+from playprint.players.methods import dual_ridge, landmarks, tuning
 
 sequence_lists = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=30), min_size=1, max_size=6
@@ -38,7 +48,7 @@ def test_plain_patterns_are_scikit_learns_tf_idf(sequences):
 
 def test_tagged_patterns_say_when_they_happen():
     log = read_log(pl.DataFrame({"player": "p", "time": [0, 0, 8, 9], "action": list("abab")}))
-    counter = patterns.PatternCounter(len(patterns.VIEWS), gap=1.0)
+    counter = patterns.PatternCounter(len(patterns.VIEWS), Pace(1.0))
     counts = counter.count(log.sequences)
     texts = Counter()
     for entry, count in enumerate(counts.counts):
@@ -52,6 +62,9 @@ def test_tagged_patterns_say_when_they_happen():
         "a (at about time 8)",
     ):
         assert texts[text] == 1
+    counter = patterns.PatternCounter(len(patterns.VIEWS), Pace(1.0, (1.0, 1.0), 1000))
+    named = {"".join(counter.describe(log.sequences, counts, e)) for e in range(len(counts.keys))}
+    assert {"a (after a pause of about 0.008 s)", "a (about 0.008 s into a session)"} <= named
 
 
 def test_leaving_a_unit_out_needs_no_refit():
@@ -81,14 +94,21 @@ def test_the_linear_solver_agrees_with_the_exact_one(monkeypatch):
         rng.normal(size=(200, 3)),
     )
     exact, _ = dual_ridge.solve_exactly(rows.gram(rows), 1.0, targets, np.arange(200))
-    found = dual_ridge.solve_iteratively(rows, 1.0, targets, Workers(2))
-    assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact)
+    used = np.arange(200) >= 40
+    rest = rows.take(used)
+    partial, _ = dual_ridge.solve_exactly(rest.gram(rest), 1.0, targets[used], np.arange(160))
+    solver = dual_ridge.ConjugateGradients(rows, 1.0, Workers(2))
+    first = solver.solve(targets, np.zeros_like(targets), used)
+    assert not first[~used].any()
+    for found, expected in ((first[used], partial), (solver.solve(targets, first), exact)):
+        assert np.linalg.norm(found - expected) < 0.02 * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("exact_sessions", [4000, 100])
 def test_confidence_is_calibrated(exact_sessions, monkeypatch):
-    monkeypatch.setattr(auto, "EXACT_SESSIONS", exact_sessions)
-    monkeypatch.setattr(auto, "LANDMARKS", 50)
+    monkeypatch.setattr(tuning, "EXACT_SESSIONS", exact_sessions)
+    monkeypatch.setattr(landmarks, "LANDMARKS", 50)
+    monkeypatch.setattr(landmarks, "_LANDMARKS_IF_LARGE", 50)
     known, unknown = made_log(600, length=4), made_log(1500, length=4, seed=1, prefix="new")
     model = PlayerClassifier().fit(known)
     confidence, correct = (
@@ -139,3 +159,76 @@ def test_tuning_and_calibration_keep_groups_whole():
         for each in (None, groups)
     )
     assert whole < 0.62 < leaky
+
+
+def sped_up(frame, *players):
+    fast = pl.col("player").is_in(players)
+    return frame.with_columns(time=pl.when(fast).then(pl.col("time") / 1000).otherwise("time"))
+
+
+def test_a_result_does_not_depend_on_who_else_is_in_the_file():
+    known = with_field(events(differ="timing"))
+    model = PlayerClassifier().fit(read_log(known, fields=["aim"]))
+    crowd = sped_up(
+        with_field(events(7, differ="timing", seed=1, prefix="new")), "new000", "new001"
+    )
+    crowd = crowd.with_columns(
+        action=pl.when(player="new002").then(pl.lit("fly")).otherwise("action")
+    )
+    together = model.explain(read_log(crowd, fields=["aim"]))
+    assert any("2 of 7 players" in note for note in together.warnings)
+    for found, alone in zip(together.predictions, crowd.partition_by("player"), strict=True):
+        assert model.explain(read_log(alone, fields=["aim"])).predictions == (found,)
+
+
+def test_a_pace_that_training_met_is_never_taken_for_another_unit():
+    def log(prefix, seed):
+        frame = events(20, differ="nothing", n_classes=4, prefix=prefix, seed=seed)
+        frame = frame.with_columns(label=pl.col("label") == "class0")
+        return read_log(sped_up(frame, *frame.filter("label")["player"].unique()))
+
+    model, new = PlayerClassifier().fit(log("p", 0)), log("new", 1)
+    bots = [place for place, label in enumerate(new.labels) if label == "true"]
+    assert set(model.predict(new.sequences[bots])) == {"true"}
+
+
+def test_fields_tell_apart_what_actions_cannot():
+    frame = with_field(events(40, differ="nothing", n_classes=2))
+    assert accuracy(read_log(frame)) < 0.7
+    assert accuracy(read_log(frame, fields=["aim"])) > 0.95
+
+
+def test_a_field_of_noise_and_blanks_costs_little():
+    frame = events(60, length=15)
+    values = np.random.default_rng(0).normal(size=len(frame))
+    frame = frame.with_columns(noise=pl.Series(values).set(pl.Series(values > 1), None), flat=1.0)
+    assert accuracy(read_log(frame, fields=["noise", "flat"])) >= accuracy(read_log(frame)) - 0.05
+
+
+def test_a_field_is_a_reason_and_must_be_in_later_logs():
+    known, new = (
+        with_field(events(40, differ="nothing", n_classes=2, seed=s, prefix=f"{s}-"))
+        for s in (0, 1)
+    )
+    model = PlayerClassifier().fit(read_log(known, fields=["aim"]))
+    first = model.explain(read_log(new, fields=["aim"])).predictions[0]
+    assert re.fullmatch(r".*aim.*\d.*; usually .+ for class0, .+ for class1", first.patterns[0])
+    with pytest.raises(InputError, match='field "aim"'):
+        model.predict(read_log(new))
+
+
+@pytest.mark.parametrize(("shortlist", "least"), [(200, 1), (25, 0.8), (3, 0.3)])
+def test_a_large_model_finds_neighbours_on_a_shortlist(shortlist, least, monkeypatch, tmp_path):
+    known, new = (read_log(in_sessions(events(n, seed=n)), session="visit") for n in (90, 30))
+    exact = PlayerClassifier().fit(known).explain(new).predictions
+    monkeypatch.setattr(tuning, "EXACT_SESSIONS", 100)
+    monkeypatch.setattr(landmarks, "_SHORTLIST", shortlist)
+    PlayerClassifier().fit(known).save(tmp_path / "model")
+    found = load(tmp_path / "model").explain(new).predictions
+    assert np.mean([a.neighbors == b.neighbors for a, b in zip(found, exact, strict=True)]) >= least
+    assert [each.novel for each in found] == [each.novel for each in exact]
+    for each in found:
+        assert len({other.player for other in each.neighbors} - {each.player}) == 3
+        assert sum(part.cost for part in each.alignment) == pytest.approx(
+            each.neighbors[0].distance
+        )

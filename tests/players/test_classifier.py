@@ -8,12 +8,22 @@ from hmmlearn.hmm import CategoricalHMM
 from hypothesis import given
 from hypothesis import strategies as st
 from made_logs import events, in_sessions, made_log, players_shuffled
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
-from playprint import InputError, PlayerClassifier, PlayprintWarning, player_distances, read_log
-from playprint.players.methods import METHODS
+from playprint import (
+    InputError,
+    PlayerClassifier,
+    PlayprintWarning,
+    evaluate,
+    load,
+    player_distances,
+    read_log,
+)
+from playprint.logs.inputs import as_sequences
+from playprint.players.methods import METHODS, Settings, hmm
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +90,55 @@ def test_it_works_in_scikit_learn(log):
         clone(search.best_estimator_).predict(log)
 
 
+def test_it_keeps_scikit_learns_contracts(log):
+    expected = PlayerClassifier("frequency").fit(log.sequences, log.labels).predict(log.sequences)
+    model = PlayerClassifier("frequency").fit(log.sequences, y=log.labels)
+    assert model.predict(log.sequences).tolist() == expected.tolist()
+    with pytest.raises(InputError, match="both labels and y"):
+        model.fit(log.sequences, log.labels, y=log.labels)
+
+    given = []
+
+    class Spy(PlayerClassifier):
+        def fit(self, sequences, labels=None, groups=None):
+            given.append(len(groups))
+            return super().fit(sequences, labels, groups)
+
+    with config_context(enable_metadata_routing=True):
+        asking = Spy("frequency").set_fit_request(groups=True)
+        asking.set_params(progress=lambda *_: None)
+        assert clone(asking).progress is asking.progress
+        groups = {"groups": np.arange(30) // 2}
+        cross_val_score(asking, log.sequences, log.labels, cv=GroupKFold(3), params=groups)
+    assert given == [20, 20, 20]
+
+
+@pytest.mark.parametrize("kind", [np.random.default_rng, np.random.RandomState, lambda _: None])
+def test_random_state_takes_a_generator_or_none(kind, log, tmp_path):
+    model = clone(PlayerClassifier("frequency", random_state=kind(1))).fit(log)
+    model.save(tmp_path / "model")
+    assert load(tmp_path / "model").score(log.sequences, log.labels) == 1
+    assert evaluate(log, method="frequency", random_state=kind(1)).n_folds == 5
+
+
+@pytest.mark.parametrize("length", [1, 40])
+def test_hmm_is_fitted_as_hmmlearn_fits_it(length, monkeypatch):
+    sequences = as_sequences([play[:length] for play in made_log(5, n_classes=1).sequences])
+    fitted = hmm._fit_class(Settings(), sequences)
+    monkeypatch.setattr(hmm, "ITERATIONS", 0)
+    priors = dict.fromkeys(["startprob_prior", "transmat_prior", "emissionprob_prior"], 1.1)
+    oracle = CategoricalHMM(4, n_features=4, n_iter=20, init_params="", **priors)
+    oracle.startprob_, oracle.transmat_, oracle.emissionprob_ = hmm._fit_class(
+        Settings(), sequences
+    )
+    oracle.fit(sequences.codes[:, None], sequences.lengths)
+    expected = oracle.startprob_, oracle.transmat_, oracle.emissionprob_
+    for table, theirs in zip(fitted, expected, strict=True):
+        np.testing.assert_allclose(table, theirs, rtol=1e-8)
+
+
 def test_hmm_likelihoods_equal_hmmlearns(log):
-    fitted = PlayerClassifier("hmm").fit(log)._model.method
+    fitted = PlayerClassifier("hmm").fit(log)._contents.model.method
     for label, column in enumerate(fitted.log_likelihoods(log.sequences[:4]).T):
         oracle = CategoricalHMM(4)
         oracle.startprob_, oracle.transmat_ = fitted.starts[label], fitted.moves[label]

@@ -4,15 +4,15 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from made_logs import events, in_sessions, made_log, players_shuffled
+from made_logs import events, in_sessions, made_log, players_shuffled, with_field
 from sklearn import metrics
 
 from playprint import InputError, PlayerClassifier, evaluate, player_distances, read_log, simulate
 from playprint.parallel import Workers
-from playprint.players import evaluation
 from playprint.players.cohort import gather, labelled
 from playprint.players.folds import assign_folds, out_of_fold
 from playprint.players.methods import METHODS, Settings
+from playprint.players.methods.hmm import HiddenMarkov
 from playprint.players.metrics import interval
 
 
@@ -62,7 +62,7 @@ def test_all_methods_are_compared_and_the_files_order_changes_nothing():
 
 
 def test_slow_methods_are_left_out_and_named(monkeypatch):
-    monkeypatch.setattr(evaluation, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(HiddenMarkov, "rough_seconds", lambda *_: 100)
     result = evaluate(made_log())
     assert "auto" in result.methods
     assert "hmm" not in result.methods
@@ -158,3 +158,38 @@ def test_the_interval_covers_the_truth_when_groups_differ():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         evaluate(made_log(), **options)
+
+
+def test_both_a_replaced_action_and_its_replacement_are_named():
+    frame = events(60, differ="nothing", n_classes=2)
+    swapped = (pl.col("label") == "class1") & (pl.col("action") == "trade")
+    frame = frame.with_columns(action=pl.when(swapped).then(pl.lit("barter")).otherwise("action"))
+    result = evaluate(read_log(frame), method="frequency")
+    found = {each.text.split()[0]: (each.value, each.others) for each in result.differences[:2]}
+    assert found == {
+        "trade": pytest.approx((0.25, 0), abs=0.03),
+        "barter": pytest.approx((0, 0.25), abs=0.03),
+    }
+    assert "barter is 0% of actions for class0" in result.to_html()
+
+
+def test_differences_are_found_in_fields_and_not_in_noise():
+    frame = with_field(events(60, differ="nothing", n_classes=2))
+    assert evaluate(read_log(frame), method="frequency").differences == ()
+    assert (
+        "aim" in evaluate(read_log(frame, fields=["aim"]), method="frequency").differences[0].text
+    )
+
+
+def test_an_unused_grouping_is_named():
+    frame = events(30).with_columns(
+        match="m" + (pl.col("player").str.slice(1).cast(int) // 2).cast(str)
+    )
+
+    def named(frame, **options):
+        notes = evaluate(read_log(frame, **options), method="frequency").warnings
+        return any('--split-by "match"' in note for note in notes)
+
+    assert named(frame)
+    assert not named(frame, split_by="match")
+    assert not named(frame.with_columns(match="player"))

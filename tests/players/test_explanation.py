@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -100,3 +101,37 @@ def test_a_path_too_large_to_trace_is_null(monkeypatch):
     )
     assert [each.alignment is None for each in result.predictions] == [True, False]
     assert "too long to trace" in result.warnings[0]
+
+
+@pytest.mark.parametrize("method", ["auto", "frequency"])
+def test_a_pattern_gives_the_players_rate_beside_each_classs(method):
+    known = [list(play) for play in ("aaaaaaab" * 5, "aaaaaaba" * 5, "abcc" * 10, "ccab" * 10)]
+    model = PlayerClassifier(method).fit(known, ["bot", "bot", "human", "human"])
+    twice = pl.DataFrame(
+        {"player": "p", "visit": [0, 0, 1, 1, 1, 1, 1, 1], "action": list("aaaaaaaa")}
+    )
+    (found,) = model.explain(read_log(twice, session="visit")).predictions
+    # Six pairs in eight events; (30 + 29) / 2 in the bots' forty.
+    assert "a → a: 75 per 100 actions; usually 74 for bot, 0 for human" in found.patterns
+    assert found.n_events == 8
+
+
+@pytest.mark.parametrize(("kind", "unit"), [(pl.Int64, " time units"), (pl.Datetime("ms"), " s")])
+def test_a_time_has_its_unit(kind, unit):
+    known, new = (
+        read_log(events(differ="timing", seed=s).with_columns(pl.col("time").cast(int).cast(kind)))
+        for s in (0, 1)
+    )
+    texts = [each.patterns[0] for each in PlayerClassifier().fit(known).explain(new).predictions]
+    timed = [text for text in texts if "about" in text]
+    assert len(timed) > 20
+    assert all(re.search(rf"about [\d,.]+{unit}\b", text) for text in timed)
+
+
+def test_a_nearest_neighbour_that_contradicts_the_verdict_is_explained():
+    model = PlayerClassifier().fit(made_log(differ="timing"))
+    found = model.explain(made_log(differ="timing", seed=1, prefix="new")).predictions
+    assert [each.note is None for each in found] == [e.label == e.neighbors[0].label for e in found]
+    note = next(each.note for each in found if each.note)
+    won, disputed = map(int, re.search(r"right in (\d+) of (\d+)", note).groups())
+    assert "does not poll" in note and won == disputed > 10

@@ -6,15 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from made_logs import made_log
+from made_logs import events, made_log, with_field
 
 from playprint import InputError, PlayerClassifier, load, read_log
 from playprint.modelfile import read_model, write_model
-from playprint.players.methods import METHODS
+from playprint.players.methods import METHODS, tuning
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def aimed(n_players):
+    return read_log(with_field(events(n_players, n_classes=2, length=8)), fields=["aim"])
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +26,9 @@ def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     for method in ("auto", "haar-dtw", "hmm"):
         PlayerClassifier(method).fit(made_log(6, length=8)).save(folder / method)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tuning, "EXACT_SESSIONS", 5)
+        PlayerClassifier().fit(aimed(12)).save(folder / "large")
     return folder
 
 
@@ -47,6 +54,19 @@ def test_format_1_still_opens_and_gives_its_answers(method):
     log = read_log(FIXTURES / "actions-v1.csv")
     np.testing.assert_allclose(model.predict_proba(log), expected, atol=1e-5)
     assert len(model.explain(log).predictions) == len(expected)
+
+
+def test_format_2_still_opens_and_gives_its_answers():
+    """A model with fields, class rates, a record and a shortlist."""
+    expected = json.loads((FIXTURES / "actions-v2.json").read_text(encoding="utf-8"))
+    model = load(FIXTURES / "actions-v2-auto.safetensors")
+    log = read_log(FIXTURES / "actions-v2.csv", remembered=model.reading_)
+    found = model.explain(log, target="class0", false_alarms=0.2).predictions
+    assert [[each.player, each.flagged, each.neighbors[0].player] for each in found] == [
+        row[:3] for row in expected
+    ]
+    chances = [each.target_probability for each in found]
+    assert chances == pytest.approx([row[3] for row in expected], abs=1e-4)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
@@ -97,7 +117,7 @@ odd_values = st.sampled_from(
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(["auto", "haar-dtw", "hmm"]), st.data())
+@given(st.sampled_from(["auto", "large", "haar-dtw", "hmm"]), st.data())
 def test_a_mutated_model_gives_a_result_or_an_input_error(saved, method, data):
     stored, path = read_model(saved / method), saved / "mutant"
     part = data.draw(st.sampled_from(["bytes", "header", "settings", "tensor", "tensor"]))
@@ -107,6 +127,7 @@ def test_a_mutated_model_gives_a_result_or_an_input_error(saved, method, data):
     elif part == "tensor":
         name = data.draw(st.sampled_from(sorted(stored.tensors)))
         array = stored.tensors[name].copy()
+        assume(array.size)
         value = data.draw(st.sampled_from([-1, 0, 1, 7, 2**31 - 1, 1e38, np.nan]))
         with np.errstate(all="ignore"):
             array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(value).astype(
@@ -120,8 +141,8 @@ def test_a_mutated_model_gives_a_result_or_an_input_error(saved, method, data):
         raw[data.draw(st.integers(0, min(1500, len(raw) - 1)))] = data.draw(st.integers(0, 255))
         path.write_bytes(raw)
     try:
-        result = load(path).explain([["walk", "talk", "fly"]])
+        result = load(path).explain(aimed(1) if method == "large" else [["walk", "talk", "fly"]])
     except InputError as error:
-        assert "mutant" in str(error)
+        assert "mutant" in str(error) or "the field" in str(error)
     else:
         assert 0 <= result.predictions[0].confidence <= 1

@@ -50,7 +50,17 @@ def test_a_large_log_is_sampled_and_says_so(monkeypatch):
     assert "Only the 60 largest classes" in page
 
 
-def test_a_result_displays_in_a_notebook():
-    shown = playprint.similar([["a"], ["b"]])._repr_html_()
-    assert shown.startswith("<iframe srcdoc=")
-    assert shown.count("<") == 2
+def test_the_review_queue_can_be_searched_and_sorted(open_report, tmp_path):
+    model = playprint.PlayerClassifier().fit(made_log(60, n_classes=2, length=10))
+    log = made_log(n_classes=2, length=10, seed=1, prefix="new")
+    result = model.explain(log, target="class1", false_alarms=0.1)
+    (tmp_path / "queue.html").write_text(result.to_html(), encoding="utf-8")
+    page = open_report(tmp_path / "queue.html")
+    listed = page.locator("#players tr:visible td:first-child")
+    players = [each.player for each in result.predictions]
+    assert listed.all_inner_texts() == players
+    assert "10.0%" in page.inner_text("#thresholds .chosen")
+    page.get_by_role("button", name="P(class1)").click()
+    assert listed.all_inner_texts() == players[::-1]
+    page.get_by_role("searchbox").fill("new007")
+    assert listed.all_inner_texts() == ["new007"]

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import playprint
+from playprint.cli.classify_views import show_evaluation, show_predictions
 from playprint.cli.log_options import Log, Running, Warping, with_groups
 from playprint.cli.options import DISTANCES, Json, ModelFile, ReportFile, Seed, SplitBy, TableFile
 from playprint.cli.output import check_output, check_outputs, deliver, print_json
-from playprint.cli.terminal import command, more, say, table
-
-if TYPE_CHECKING:
-    from playprint.results.evaluation import Evaluation, MethodScore
-    from playprint.results.predictions import Predictions
+from playprint.cli.terminal import command, say
 
 app = typer.Typer()
 
 _METHODS = f"auto, hmm, {DISTANCES}"
-_ROWS = 20
-_PLAYERS = 50
-_MATRIX_CLASSES = 12
 Neighbors = Annotated[int, typer.Option("-k", help="Neighbours in the vote of a distance method.")]
 
 
@@ -99,6 +92,23 @@ def predict(
     *,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `actions train`.")],
     log: Log,
+    target: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Rank players by this label's probability.")
+    ] = None,
+    base_rate: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The share of this log that you expect the target to have, such as 0.05.",
+            show_default="as in training",
+        ),
+    ] = None,
+    false_alarms: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="Flag the target, wrongly flagging this share of others."
+        ),
+    ] = None,
     output: TableFile = None,
     report: ReportFile = None,
     as_json: Json = False,
@@ -108,80 +118,10 @@ def predict(
     with command() as notes:
         check_outputs([model, *log.files], output, report)
         classifier = playprint.load(model, kind="actions").set_params(**running.options)
-        result = classifier.explain(log.read())
+        result = classifier.explain(
+            log.read(remembered=classifier.reading_),
+            target=target,
+            base_rate=base_rate,
+            false_alarms=false_alarms,
+        )
         deliver(result, notes, show_predictions, as_json=as_json, output=output, report=report)
-
-
-def show_evaluation(result: Evaluation) -> None:
-    say(result._finding, "", f"{result._source}, {result._protocol}:\n")
-    rows = [
-        (
-            name,
-            f"{each.accuracy:.1%}",
-            "{:.1%} to {:.1%}".format(*each.accuracy_interval),
-            f"{each.balanced_accuracy:.1%}",
-        )
-        for name, each in result.methods.items()
-    ]
-    rows += [
-        (f"{name} baseline", f"{value:.1%}", "", "") for name, value in result.baselines.items()
-    ]
-    table(["Method", "Accuracy", "95% interval", "Balanced"], rows, "lrrr")
-    best = result.methods[result._best]
-    _show_classes(result._best, best)
-    if best.suspects:
-        say(f"\nLabels that {result._best} confidently disagrees with:\n")
-        table(
-            ["Player", "Label", "Predicted", "Confidence"],
-            (
-                (s.player, s.label, s.predicted, f"{s.confidence:.1%}")
-                for s in best.suspects[:_ROWS]
-            ),
-            "lllr",
-        )
-        more(len(best.suspects) - _ROWS, "--json lists all")
-
-
-def _show_classes(method: str, score: MethodScore) -> None:
-    labels, counts = score.confusion.labels, score.confusion.counts
-    rows = [
-        [
-            c.label,
-            f"{c.n_players:,}",
-            "n/a" if c.precision is None else f"{c.precision:.1%}",
-            f"{c.recall:.1%}",
-        ]
-        for c in score.classes
-    ]
-    header = ["Class", "Players", "Precision", "Recall"]
-    if len(labels) <= _MATRIX_CLASSES:
-        say(f"\nClasses under {method}, and the confusion matrix:\n")
-        lines = ([*row, *map("{:,}".format, line)] for row, line in zip(rows, counts, strict=True))
-        table([*header, *(f"as {label}" for label in labels)], lines, "l" + "r" * (3 + len(labels)))
-        return
-    say(f"\nThe hardest classes under {method}:\n")
-    hardest = sorted(range(len(labels)), key=lambda c: score.classes[c].recall)[:_MATRIX_CLASSES]
-    for c in hardest:
-        mistakes = Counter({label: n for label, n in zip(labels, counts[c], strict=True) if n})
-        mistakes.pop(labels[c], 0)
-        rows[c].append(", ".join(f"{label} ({n:,})" for label, n in mistakes.most_common(3)))
-    table([*header, "Mistaken for"], (rows[c] for c in hardest), "lrrrl")
-    more(len(labels) - len(hardest), "--report and --json have the whole confusion matrix")
-
-
-def show_predictions(result: Predictions) -> None:
-    say(f"{result._finding}\n")
-    rows = (
-        (
-            each.player,
-            each.label,
-            f"{each.confidence:.1%}",
-            "yes" if each.novel else "",
-            f"{each.neighbors[0].player} ({each.neighbors[0].label})",
-            each.patterns[0] if each.patterns else "",
-        )
-        for each in result.predictions[:_PLAYERS]
-    )
-    table(["Player", "Label", "Confidence", "Novel", "Nearest", "Strongest pattern"], rows, "llr")
-    more(len(result.predictions) - _PLAYERS, "-o FILE and --json have all")
-    say(f"\nWith {result._method}, confidence is {result._confidence_means}.")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.features.pace import Pace
 from playprint.jit import kernel
 from playprint.logs.log import Sequences
 
@@ -49,28 +50,26 @@ class Counts(NamedTuple):
     tags: NDArray[np.int16]
     """(kinds of tag, events)"""
 
-
-def typical_gap(sequences: Sequences) -> float | None:
-    """The median positive gap between events. Times are read in this unit, whatever their own."""
-    if sequences.times is None:
-        return None
-    gaps = np.diff(sequences.times)
-    gaps[sequences.offsets[1:-1] - 1] = 0
-    positive = gaps[gaps > 0]
-    return float(np.median(positive, overwrite_input=True)) if len(positive) else None
+    def opening(self, entries: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which entries are tagged as a session's first action, and so can come only once."""
+        kinds, first = FAMILIES[self.families[entries], 1], self.tags[POSITION] == 0
+        opens: NDArray[np.bool_] = (
+            first[self.events[entries]] & (kinds != PLAIN) & (kinds != QUARTER)
+        )
+        return opens
 
 
 @dataclass(frozen=True)
 class PatternCounter:
-    """Counts the patterns of the first `n_views` views. Timing needs a `gap`, as its unit."""
+    """Counts the patterns of the first `n_views` views. Timing needs a `pace`, as its unit."""
 
     n_views: int
-    gap: float | None = None
+    pace: Pace | None = None
 
     @classmethod
-    def of_all(cls, gap: float | None) -> PatternCounter:
-        """Every view that a log with this typical gap, or without times, allows."""
-        return cls(UNTIMED_VIEWS if gap is None else len(VIEWS), gap)
+    def of_all(cls, pace: Pace | None) -> PatternCounter:
+        """Every view that a log with this pace, or without times, allows."""
+        return cls(UNTIMED_VIEWS if pace is None else len(VIEWS), pace)
 
     def count(self, sequences: Sequences) -> Counts:
         owners = np.repeat(np.arange(len(sequences)), sequences.lengths)
@@ -80,13 +79,13 @@ class PatternCounter:
         tags[POSITION] = np.log2(places + 1)
         tags[QUARTER] = 4 * places // sequences.lengths[owners]
         n_views = min(self.n_views, UNTIMED_VIEWS)
-        if self.gap is not None and sequences.times is not None:
+        if self.pace is not None and sequences.times is not None:
             n_views, times = self.n_views, sequences.times
             gaps = np.diff(times, prepend=0)
             for tag, steps in _STEPS_PER_DOUBLING.items():
                 spans = times - times[starts] if tag == ELAPSED else gaps
                 # Rounding puts the edges at irrational ratios, where no clock's ticks fall.
-                doublings = np.log2(np.clip(spans / self.gap, 1e-30, 1e30))
+                doublings = np.log2(np.clip(spans / self.pace.gap, 1e-30, 1e30))
                 tags[tag] = np.where(spans > 0, np.round(steps * doublings), _AT_ONCE)
                 tags[tag, sequences.offsets[:-1]] = _OPENING
         families = FAMILIES[FAMILIES[:, 0] < n_views]
@@ -109,10 +108,11 @@ class PatternCounter:
             return actions, f" (within events {2**tag:,} to {2 ** (tag + 1) - 1:,})"
         if tag == _AT_ONCE:
             return actions, " (at the very start)" if kind == ELAPSED else " (with no pause)"
-        time = float(f"{(self.gap or 1) * 2 ** (tag / _STEPS_PER_DOUBLING[kind]):.2g}")
-        about = f"{time:,.0f}" if time >= 10 else f"{time:g}"
+        pace = self.pace or Pace(1.0)
+        about = pace.spelled(pace.gap * 2 ** (tag / _STEPS_PER_DOUBLING[kind]))
         if kind == ELAPSED:
-            return actions, f" (at about time {about})"
+            when = f"about {about} into a session" if pace.span else f"at about time {about}"
+            return actions, f" ({when})"
         return (
             actions,
             f" (after a pause of about {about})" if length == 1 else f" (about {about} apart)",

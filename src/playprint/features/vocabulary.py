@@ -13,6 +13,7 @@ from scipy import sparse
 
 from playprint.features.patterns import FAMILIES, VIEWS, Counts, PatternCounter
 from playprint.jit import kernel
+from playprint.logs.buffers import GrowingArray
 from playprint.logs.log import Sequences
 
 _CHUNK_EVENTS = 200_000
@@ -67,7 +68,31 @@ class Vocabulary:
 
     def vectors(self, sequences: Sequences) -> Any:
         """`weigh` for any number of sequences."""
-        parts = [self.weigh(self.counter.count(c))[0].copy() for c in chunks(sequences)]
+        values, columns, sizes = (
+            GrowingArray(np.float32),
+            GrowingArray(np.int32),
+            [np.zeros(1, np.int32)],
+        )
+        total = 0
+        for chunk in chunks(sequences):  # stacking the parts would hold them all twice
+            part = self.weigh(self.counter.count(chunk))[0]
+            values.put(total, part.data)
+            columns.put(total, part.indices)
+            sizes.append(np.diff(part.indptr))
+            total += part.nnz
+        first = np.concatenate(sizes).cumsum(dtype=np.int32 if total < 2**31 else np.int64)
+        shape = len(sequences), len(self.keys)
+        return sparse.csr_array((values.take(total), columns.take(total), first), shape=shape)
+
+    def rates(self, sequences: Sequences) -> Any:
+        """A sparse row for each sequence, of each pattern's count an event, or 1 if it opens."""
+        parts = []
+        for chunk in chunks(sequences):
+            counts = self.counter.count(chunk)
+            rows, entries = self.weigh(counts)
+            events = np.repeat(chunk.lengths, np.diff(rows.indptr))
+            rows.data[:] = np.where(counts.opening(entries), 1, counts.counts[entries] / events)
+            parts.append(rows.copy())
         return sparse.vstack(parts, format="csr")
 
 

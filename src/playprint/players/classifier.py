@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, Self
@@ -15,15 +16,20 @@ from playprint.errors import InputError, collect_warnings
 from playprint.files import PathLike
 from playprint.logs.inputs import SequencesLike
 from playprint.logs.log import ActionLog
+from playprint.memory import check_fits
 from playprint.modelfile import StoredModel
 from playprint.parallel import Workers, workers
 from playprint.players import classifier_file
+from playprint.players.classifier_file import Contents
 from playprint.players.cohort import gather, labelled, source_name, source_warnings
-from playprint.players.explanation import Explainer, novelty_limit
+from playprint.players.explanation import Explainer
+from playprint.players.folds import mention_groupings
 from playprint.players.inference import Trained
 from playprint.players.methods import Settings
 from playprint.players.newcomers import admit
 from playprint.players.portrait import PortraitSource
+from playprint.players.review import Review
+from playprint.players.track_record import examine
 from playprint.progress import Progress
 from playprint.results.predictions import Predictions
 from playprint.seeds import RandomState
@@ -71,18 +77,26 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sequences: SequencesLike,
         labels: Iterable[Any] | None = None,
         groups: Iterable[Any] | None = None,
+        *,
+        y: Iterable[Any] | None = None,
     ) -> Self:
         """Learn from a log, or from sequences and their labels. None is unlabelled.
 
         Sequences that share a value in `groups` stay together in the splits that tune `auto`.
+        `y` is scikit-learn's name for `labels`.
         """
+        if y is not None and labels is not None:
+            raise InputError("Got both labels and y, which are one thing. Pass either.")
+        labels = y if labels is None else labels
         settings, source = Settings.among(self.get_params(deep=False)), source_name(sequences)
         cohort = labelled(gather(sequences, labels, groups), source, settings.random_state)
         settings.check_neighbors(len(cohort), source)
+        mention_groupings(sequences, cohort)
         with self._workers() as pool:
             model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
-        self._adopt(model, sequences._ignored if isinstance(sequences, ActionLog) else (), None)
-        return self
+        if isinstance(sequences, ActionLog):
+            return self._adopt(Contents(model, sequences._ignored, sequences._reading))
+        return self._adopt(Contents(model, (), {}))
 
     def predict_proba(self, sequences: SequencesLike) -> NDArray[np.float64]:
         """A row for each sequence and a column for each of `classes_`.
@@ -90,16 +104,15 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The sessions of one player in a log share that player's row.
         """
         check_is_fitted(self)
-        given = gather(sequences)
-        players, barred = admit(given, self._model, self._ignored, source_name(sequences))
+        given, model = gather(sequences), self._contents.model
+        players, barred = admit(given, model, self._contents.ignored, source_name(sequences))
         if len(players) < len(given):
             raise InputError(
                 "Some players have only actions that the model ignores, and so get no label. "
                 "Leave them out, or use explain, which skips them."
             )
         with self._workers() as pool:
-            keys = np.arange(len(self._model.cohort))
-            chances = self._model.probabilities(players, barred, keys, pool)
+            chances = model.probabilities(players, barred, np.arange(len(model.cohort)), pool)
         rows = np.empty((len(given.sequences), chances.shape[1]))
         rows[given.origins] = chances[given.owners]
         return rows
@@ -110,54 +123,90 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels: NDArray[Any] = self.classes_[chosen]
         return labels
 
-    def explain(self, log: SequencesLike) -> Predictions:
-        """A label for each player, with its confidence and reasons."""
+    def explain(
+        self,
+        log: SequencesLike,
+        *,
+        target: Any = None,
+        base_rate: float | None = None,
+        false_alarms: float | None = None,
+    ) -> Predictions:
+        """A label for each player, with its confidence and reasons.
+
+        With `target`, the players come in order of that class's probability. `base_rate` is the
+        share of them that you expect it to have, and `false_alarms` the share of other players
+        that may be flagged as it.
+        """
         check_is_fitted(self)
-        settings, source = self._model.settings, source_name(log)
+        contents, source = self._contents, source_name(log)
+        model, names = contents.model, contents.model.cohort.names
         with collect_warnings() as notes, self._workers() as pool:
-            players, barred = admit(gather(log), self._model, self._ignored, source)
-            patterns = self._model.method.pattern_weights(self._model.cohort)
-            explainer = Explainer(self._model, patterns, self._limit(pool))
-            predictions = explainer.explain(players, barred, pool)
+            players, barred = admit(gather(log), model, contents.ignored, source)
+            check_fits(
+                120.0 * len(players) * len(names),
+                f"The probabilities of {len(names):,} classes for {len(players):,} players",
+                "Predict a part of the log at a time.",
+            )
+            limit = self._examined(pool)
+            review = Review.of(model, contents.record, target, base_rate, false_alarms)
+            reasons = model.method.reasons(model.cohort, with_rates=contents.record is not None)
+            explainer = Explainer(model, reasons, limit, review)
+            predictions, chances = explainer.explain(players, barred, pool)
+            review.mention_mix(chances)
+            on_labels = review.on_labels(players, chances)
         kinds = [prediction.label for prediction in predictions]
+        if target is not None:
+            predictions.sort(key=lambda each: (-(each.target_probability or 0), each.player))
         return Predictions(
-            predictions=predictions,
+            predictions=tuple(predictions),
+            target=None if target is None else str(target),
+            base_rate=review.base_rate,
+            false_alarms=review.false_alarms,
+            thresholds=review.thresholds(chances),
+            held_out=review.on_record(),
+            on_labels=on_labels,
             warnings=(*source_warnings(log), *notes),
             _source=source,
-            _portrait=PortraitSource(players, kinds, settings.measure),
-            _method=settings.method,
-            _confidence_means=settings.learner.confidence_means,
+            _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+            _portrait=PortraitSource(players, kinds, model.settings.measure),
+            _method=model.settings.method,
+            _confidence_means=model.method.confidence_means,
         )
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `playprint.load` opens."""
         check_is_fitted(self)
         with self._workers() as pool:
-            classifier_file.save(path, self._model, self._ignored, self._limit(pool))
+            self._examined(pool)
+        classifier_file.save(path, self._contents)
 
     @classmethod
     def _restore(cls, stored: StoredModel) -> Self:
-        model, ignored, limit = classifier_file.restore(stored)
-        classifier = cls(**vars(model.settings))
-        classifier._adopt(model, ignored, limit)
-        return classifier
+        contents = classifier_file.restore(stored)
+        return cls(**vars(contents.model.settings))._adopt(contents)
 
-    def _adopt(self, model: Trained, ignored: tuple[str, ...], limit: float | None) -> None:
-        self._model, self._ignored, self._novelty_limit = model, ignored, limit
-        self.classes_ = np.array(model.cohort.classes)
+    def _adopt(self, contents: Contents) -> Self:
+        self._contents, self.reading_ = contents, dict(contents.reading)
+        self.classes_ = np.array(contents.model.cohort.classes)
+        return self
 
-    def _limit(self, pool: Workers) -> float:
-        """Measured on first use, since cross-validation has no need of it."""
-        if self._novelty_limit is None:
-            self._novelty_limit = novelty_limit(self._model, pool)
-        return self._novelty_limit
+    def _examined(self, pool: Workers) -> float:
+        """The novelty limit. It and the record wait, since cross-validation needs neither."""
+        contents = self._contents
+        if contents.novelty_limit is None:
+            contents.novelty_limit, contents.record = examine(contents.model, pool)
+        return contents.novelty_limit
 
     def _workers(self) -> AbstractContextManager[Workers]:
         return workers(self.n_jobs, self.scheduler, self.progress)
 
     def __sklearn_clone__(self) -> Self:
         """Clones share the Dask client and the progress callback, which cannot be copied."""
-        return type(self)(**self.get_params(deep=False))
+        bare = copy.copy(self)
+        bare.scheduler = bare.progress = None
+        clone: Self = super(PlayerClassifier, bare).__sklearn_clone__()
+        clone.scheduler, clone.progress = self.scheduler, self.progress
+        return clone
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,27 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 import numpy as np
 
 from playprint.files import PathLike
 from playprint.logs.log import Sequences
+from playprint.logs.reading import check_reading
 from playprint.modelfile import StoredModel, text_tensors, write_model
 from playprint.players.cohort import Cohort
 from playprint.players.inference import Trained
 from playprint.players.methods import Settings
+from playprint.players.track_record import TrackRecord
 from playprint.results.base import plain
 
 
-def save(path: PathLike, model: Trained, ignored: Sequence[str], novelty_limit: float) -> None:
+@dataclass(eq=False)
+class Contents:
+    """All that a fitted classifier knows."""
+
+    model: Trained
+    ignored: tuple[str, ...]
+    reading: Mapping[str, Any]
+    """How the training log was read."""
+    novelty_limit: float | None = None
+    record: TrackRecord | None = None
+    """This and the limit are measured on first use. Format 1 has only the limit."""
+
+
+def save(path: PathLike, contents: Contents) -> None:
+    model = contents.model
     cohort = model.cohort
     header = {
         "settings": plain(asdict(model.settings)),
         "alphabet": cohort.sequences.alphabet,
         "classes": cohort.classes,
-        "ignore": list(ignored),
+        "ignore": list(contents.ignored),
+        "reading": dict(contents.reading),
         "named": cohort.named,
     }
     tensors = {
@@ -32,13 +50,14 @@ def save(path: PathLike, model: Trained, ignored: Sequence[str], novelty_limit: 
         "sessions": cohort.first,
         "offsets": cohort.sequences.offsets,
         "codes": cohort.sequences.codes,
-        "novelty_limit": np.array([novelty_limit]),
+        "novelty_limit": np.array([contents.novelty_limit]),
         **model.method.tensors(),
+        **(contents.record.tensors() if contents.record else {}),
     }
     write_model(path, "actions", header, tensors)
 
 
-def restore(stored: StoredModel) -> tuple[Trained, tuple[str, ...], float]:
+def restore(stored: StoredModel) -> Contents:
     """What `save` took. Kernels trust their indices, so every one is checked here."""
     header = stored.header
     settings = Settings(
@@ -63,7 +82,13 @@ def restore(stored: StoredModel) -> tuple[Trained, tuple[str, ...], float]:
     origins, named = np.arange(len(sequences)), bool(header["named"])
     cohort = Cohort(players, sequences, first, labels, classes, units, origins, named)
     model = Trained(settings, cohort, settings.learner.restore(stored, cohort, settings))
-    return model, tuple(ignored), float(stored.tensor("novelty_limit", np.float64, 1)[0])
+    return Contents(
+        model,
+        tuple(ignored),
+        check_reading(header.get("reading", {})),
+        float(stored.tensor("novelty_limit", np.float64, 1)[0]),
+        TrackRecord.restore(stored, len(classes)) if "record.labels" in stored.tensors else None,
+    )
 
 
 def _distinct(stored: StoredModel, key: str, *kinds: type) -> list[str]:

@@ -43,6 +43,11 @@ class Cohort:
         return len(self.players)
 
     @cached_property
+    def names(self) -> list[str]:
+        """The classes as text."""
+        return [str(label) for label in self.classes]
+
+    @cached_property
     def owners(self) -> Indices:
         """Each session's player."""
         return np.repeat(np.arange(len(self)), np.diff(self.first))
@@ -67,6 +72,14 @@ class Cohort:
         """As many of the first players as have `sessions` in all, but at least `least`."""
         count = max(least, int(np.searchsorted(self.first, sessions, "right")) - 1)
         return self if count >= len(self) else self.take(np.arange(count))
+
+    def balanced(self, count: int) -> Indices:
+        """About `count` sessions, with the classes taking turns for as long as each has any."""
+        labels = self.labels[self.owners]
+        order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+        turns = np.empty(len(labels), np.int64)
+        turns[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return np.argsort(turns, kind="stable")[: max(count, 3 * len(sizes))]
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Average rows of sessions into rows of players."""

@@ -13,9 +13,11 @@ from playprint.logs.log import ActionLog
 from playprint.memory import check_fits
 from playprint.parallel import workers
 from playprint.players.cohort import Cohort, gather, labelled, source_name, source_warnings
+from playprint.players.differences import class_differences
 from playprint.players.folds import (
     assign_folds,
     length_baseline,
+    mention_groupings,
     mention_small_classes,
     out_of_fold,
 )
@@ -78,6 +80,7 @@ def evaluate(
             len(cohort) - int(np.bincount(folds).max()), "the smallest training fold"
         )
         mention_small_classes(cohort, folds, cv)
+        mention_groupings(log, cohort)
         chosen = _affordable(everything, cohort, n_folds) if method is None else everything
         baselines = {
             "majority": float(np.bincount(cohort.labels).max() / len(cohort)),
@@ -87,6 +90,7 @@ def evaluate(
             s.method: score(cohort, *out_of_fold(cohort, folds, s, pool), seed) for s in chosen
         }
         _mention_weaknesses(scores, baselines)
+        differences = class_differences(cohort, seed)
 
     protocol = "leave-one-out" if cv == "loo" else f"{n_folds}-fold cross-validation"
     if cohort.units.max() + 1 < len(cohort):
@@ -97,26 +101,25 @@ def evaluate(
         n_folds=n_folds,
         baselines=baselines,
         methods=scores,
+        differences=differences,
         warnings=(*source_warnings(log), *notes),
         _source=source,
         _protocol=protocol,
-        _portrait=PortraitSource(
-            cohort, [str(cohort.classes[c]) for c in cohort.labels], base.measure
-        ),
+        _portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
     )
 
 
 def _affordable(candidates: list[Settings], cohort: Cohort, n_folds: int) -> list[Settings]:
-    """The methods that should finish in a minute or two. `auto` stays unless folds are many."""
+    """The methods that together should take a minute or two, `auto` first if folds are few."""
     seconds = {s.method: s.learner.rough_seconds(cohort, s, n_folds) for s in candidates}
-    kept = {name for name in seconds if seconds[name] <= _PATIENCE_SECONDS}
-    if n_folds <= 10:
-        kept.add("auto")
-    kept = kept or {min(seconds, key=seconds.__getitem__)}
+    turns = sorted(seconds, key=lambda name: (name != "auto" or n_folds > 10, seconds[name]))
+    totals = np.cumsum([seconds[name] for name in turns])
+    patience = max(_PATIENCE_SECONDS, 1.25 * totals[0])
+    kept = {name for name, total in zip(turns, totals, strict=True) if total <= patience}
     if left_out := [name for name in seconds if name not in kept]:
         warn(
-            f"Left out {', '.join(left_out)}, which would take minutes or more with this log and "
-            "these folds. Ask for any of them with --method."
+            """The methods that together should take a minute or two. `auto` leads if folds are few."""
+            "log and these folds. Ask for any of them with --method."
         )
     return [settings for settings in candidates if settings.method in kept]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,79 +14,107 @@ from playprint.errors import warn
 from playprint.logs.log import Sequences
 from playprint.parallel import Workers, stop_point
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.inference import Batch, Trained
-from playprint.players.methods.pattern_weights import PatternWeights
-from playprint.players.methods.vote import closest_sessions, nearest
+from playprint.players.inference import Batch, Trained, searched_once
+from playprint.players.methods.reasons import Reasons
+from playprint.players.novelty import are_novel
+from playprint.players.review import Review
 from playprint.results.predictions import Neighbor, Prediction, Stretch
 
 _NEIGHBORS = 3
-_NOVELTY_SESSIONS = 500
-_NOVELTY_RATE = 0.01
+_FEWEST_DISPUTES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
     model: Trained
-    patterns: PatternWeights
+    reasons: Reasons
     novelty_limit: float
+    review: Review
 
-    def explain(self, players: Cohort, barred: Indices, pool: Workers) -> tuple[Prediction, ...]:
-        """`barred` is each player's own place among the training players, or -1."""
-        batches = self.model.batches(_explain, self, players, barred, pool)
-        return tuple(prediction for batch in batches for prediction in batch)
+    def explain(
+        self, players: Cohort, barred: Indices, pool: Workers
+    ) -> tuple[list[Prediction], NDArray[Any]]:
+        """The predictions, and the probabilities before any base rate.
+
+        `barred` is each player's own place among the training players, or -1.
+        """
+        _ = self.model.index  # once here, not once on each worker
+        batches = list(self.model.batches(_explain, self, players, barred, pool))
+        return [each for part, _ in batches for each in part], np.vstack([c for _, c in batches])
+
+    def dissent(self, nearest: str) -> str:
+        """Why the verdict is not the nearest player's label."""
+        model, record = self.model, self.review.record
+        text = f"The nearest player is {nearest}, but "
+        if model.method.votes:
+            return text + "the rest of the vote, or the base rate, outweighs it."
+        text += f"nearness compares only the order of actions, and {model.settings.method} "
+        text += "does not poll neighbours."
+        disputed, won = record.disputes if record else (0, 0)
+        if disputed >= _FEWEST_DISPUTES:
+            text += f" Where they disagreed in training, it was right in {won:,} of {disputed:,}."
+        return text
 
 
-def _explain(explainer: Explainer, batch: Batch) -> list[Prediction]:
-    model, players = explainer.model, batch[0]
-    training = model.cohort
-    whole = model.distances(players)
-    distances = model.barring(whole, batch, np.arange(len(training)))
-    chances = model.method.probabilities(players, distances if model.method.votes else whole)
-    labels = chances.argmax(axis=1)
+def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], NDArray[Any]]:
+    model, review, players = explainer.model, explainer.review, batch[0]
+    training, names = model.cohort, model.cohort.names
+    count = max(_NEIGHBORS, model.settings.n_neighbors)
+    nearest = searched_once(lambda: model.nearest(batch, np.arange(len(training)), count))
+    raw, shortlist = model.method.with_shortlist(players, nearest)
+    if shortlist is None or count > shortlist.shape[1]:
+        sessions, distances = nearest(count)
+    else:
+        sessions, distances = model.nearest_among(batch, shortlist, count)
+    chances, flags = review.adjusted(raw), review.flags(raw)
+    labels = explained = chances.argmax(axis=1)
+    if review.target is not None:
+        leaning = raw[:, review.target] > model.method.priors(training)[review.target]
+        explained = np.where(leaning if flags is None else leaning | flags, review.target, labels)
 
-    between = closest_sessions(closest_sessions(distances, training, 1), players, 0)
-    count = min(max(_NEIGHBORS, model.settings.n_neighbors), len(training))
-    places, values = nearest(between, count)
-    own, theirs = _closest_pairs(distances, players, training, places[:, 0])
-    names = [str(label) for label in training.classes]
-    neighbors = [
-        tuple(
-            Neighbor(training.players[place], names[training.labels[place]], value)
-            for place, value in zip(row, nearness, strict=True)
-            if value < np.inf
-        )
-        for row, nearness in zip(places.tolist(), values.tolist(), strict=True)
-    ]
-
-    sequences = players.sequences
-    unseen = sequences.codes >= len(training.sequences.alphabet)
-    unseen_share = np.add.reduceat(unseen, sequences.offsets[:-1], dtype=int) / sequences.lengths
-    novel = _remoteness(model, players, distances) > explainer.novelty_limit
-    novel |= players.mean(unseen_share) > 0.5
-
+    own, theirs, neighbors = _neighbors(players, training, sessions, distances)
+    dissents = {name: explainer.dissent(name) for name in {each[0].label for each in neighbors}}
+    verdicts = [names[label] for label in labels]
+    nothing = [None] * len(players)
     columns = (
         players.players,
-        [names[label] for label in labels],
+        verdicts,
         chances.max(axis=1).tolist(),
-        novel.tolist(),
-        explainer.patterns.strongest(players, labels),
+        are_novel(model, batch, sessions, distances, explainer.novelty_limit).tolist(),
+        map(tuple, explainer.reasons(players, explained)),
         neighbors,
-        _alignments(model, sequences[own], training.sequences[theirs]),
+        _alignments(model, players.sequences[own], training.sequences[theirs]),
+        np.diff(players.sequences.offsets[players.first]).tolist(),
+        [dict(zip(names, row, strict=True)) for row in chances.tolist()],
+        nothing if review.target is None else chances[:, review.target].tolist(),
+        nothing if flags is None else flags.tolist(),
+        [
+            None if each[0].label == verdict else dissents[each[0].label]
+            for each, verdict in zip(neighbors, verdicts, strict=True)
+        ],
+        [names[label] for label in explained],
     )
-    return [Prediction(*row) for row in zip(*columns, strict=True)]
+    return [Prediction(*row) for row in zip(*columns, strict=True)], raw
 
 
-def _closest_pairs(
-    distances: NDArray[Any], players: Cohort, training: Cohort, partners: Indices
-) -> tuple[Indices, Indices]:
-    """For each player, the two sessions that make its distance to its partner."""
-    own, theirs = players.first[:-1].copy(), training.first[partners]
-    heights, widths = np.diff(players.first), np.diff(training.first)[partners]
-    for p in np.flatnonzero(heights * widths > 1):
-        block = distances[own[p] : own[p] + heights[p], theirs[p] : theirs[p] + widths[p]]
-        row, column = divmod(int(block.argmin()), int(widths[p]))
-        own[p], theirs[p] = own[p] + row, theirs[p] + column
-    return own, theirs
+def _neighbors(
+    players: Cohort, training: Cohort, sessions: Indices, distances: NDArray[Any]
+) -> tuple[Indices, Indices, list[tuple[Neighbor, ...]]]:
+    """Each player's closest pair of sessions, and its nearest players over all its sessions."""
+    count = sessions.shape[1]
+    others, values = training.owners[sessions].ravel(), distances.ravel()
+    order = np.lexsort((others, values, np.repeat(players.owners, count)))
+    found = list(zip(others[order].tolist(), values[order].tolist(), strict=True))
+    neighbors = []
+    for start, end in pairwise((players.first * count).tolist()):
+        nearest: dict[int, Neighbor] = {}
+        for other, value in found[start:end]:
+            if other not in nearest and len(nearest) < count and value < np.inf:
+                label = training.names[training.labels[other]]
+                nearest[other] = Neighbor(training.players[other], label, value)
+        neighbors.append(tuple(nearest.values()))
+    closest = order[players.first[:-1] * count]
+    return closest // count, sessions.ravel()[closest], neighbors
 
 
 def _alignments(
@@ -117,38 +146,3 @@ def _alignments(
                 for i, j, k, m, cost, aligned, code in rows
             )
     return found
-
-
-def _remoteness(model: Trained, players: Cohort, distances: NDArray[Any]) -> NDArray[Any]:
-    """How far a player's sessions are from the nearest training session, on average.
-
-    A DTW distance grows with length, so it is taken for each column of the two series.
-    """
-    measure = model.settings.measure
-    if measure.warps:
-        own = measure.columns(players.sequences)
-        distances = distances / (own[:, None] + measure.columns(model.cohort.sequences))
-    return players.mean(distances.min(axis=1))
-
-
-def novelty_limit(model: Trained, pool: Workers) -> float:
-    """The remoteness that about 1% of players like the training ones exceed."""
-    training = model.cohort
-    # Players of one unit are closer than strangers would be, so they do not count for each other.
-    keys = training.units if len(np.unique(training.units)) > 1 else np.arange(len(training))
-    sample = training.head(_NOVELTY_SESSIONS, least=20)
-    parts = model.batches(
-        _held_out, (model, keys), sample, keys, pool, "Comparing training players"
-    )
-    values = np.sort(np.concatenate(list(parts)))
-    rank = int(np.ceil((1 - _NOVELTY_RATE) * (len(values) + 1)))
-    if rank <= len(values):
-        return float(values[rank - 1])
-    # Too few players to reach that rank: extend the largest value along an exponential tail.
-    tail = (values[-1] - np.median(values)) / np.log((len(values) + 1) / 2)
-    return float(values[-1] - tail * np.log(_NOVELTY_RATE * (len(values) + 1)))
-
-
-def _held_out(shared: tuple[Trained, Indices], batch: Batch) -> NDArray[Any]:
-    model, keys = shared
-    return _remoteness(model, batch[0], model.barring(model.distances(batch[0]), batch, keys))

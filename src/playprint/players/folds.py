@@ -10,10 +10,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
-from playprint.errors import InputError, check_whole, collect_warnings, counted, listing, warn
+from playprint.errors import (
+    InputError,
+    check_whole,
+    collect_warnings,
+    counted,
+    listing,
+    quoted,
+    warn,
+)
+from playprint.logs.log import ActionLog
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.inference import Batch, Trained
+from playprint.players.inference import Batch, Trained, searched_once
 from playprint.players.methods import Settings
 from playprint.players.methods.vote import Vote
 from playprint.progress import no_report
@@ -62,6 +71,18 @@ def assign_folds(cohort: Cohort, cv: int | str) -> Indices:
     return folds[cohort.units]
 
 
+def mention_groupings(source: Any, cohort: Cohort) -> None:
+    """Warn of unused columns whose values several players share, unless some are grouped."""
+    grouped = cohort.units.max() + 1 < len(cohort)
+    if isinstance(source, ActionLog) and source._groupings and not (source.groups or grouped):
+        name = quoted(source._groupings[0])
+        warn(
+            f"Several players share each value of the column {name}. If that makes them alike, as "
+            "one match or one person's accounts would, then held-out figures are too good. "
+            f"Pass --split-by {name} to keep them together."
+        )
+
+
 def mention_small_classes(cohort: Cohort, folds: Indices, cv: int | str) -> None:
     """Warn of classes that some folds lack, or that one fold holds entirely."""
     sizes = np.bincount(cohort.labels)
@@ -92,6 +113,7 @@ def out_of_fold(
     if settings.learner.votes:  # a vote learns nothing, so barring a player's own fold is the same
         model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
         part = _part(pool, settings.method, 0, 1)
+        _ = model.index  # once here, not once on each worker
         votes = model.batches(_two_votes, (model, folds), cohort, folds, part)
         narrow, wide = map(np.vstack, zip(*votes, strict=True))
         return narrow, wide
@@ -113,9 +135,9 @@ def out_of_fold(
 
 def _two_votes(shared: tuple[Trained, Indices], batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
     model, folds = shared
-    distances = model.barring(model.distances(batch[0]), batch, folds)
     wide = Vote(model.cohort, max(_WIDE_VOTE, model.settings.n_neighbors))
-    return model.method.probabilities(batch[0], distances), wide.probabilities(batch[0], distances)
+    nearest = searched_once(lambda: model.nearest(batch, folds, wide.n_neighbors))
+    return model.method.probabilities(batch[0], nearest), wide.probabilities(batch[0], nearest)
 
 
 def length_baseline(cohort: Cohort, folds: Indices) -> float:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances.measure import Prepared
+from playprint.distances.nearest import Index
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
 from playprint.players.methods import Settings
-from playprint.players.methods.base import Method
+from playprint.players.methods.base import Method, Nearest
 
 Value = TypeVar("Value")
 
@@ -23,8 +23,7 @@ Batch = tuple[Cohort, Indices]
 
 _BATCH_SESSIONS = 512
 _BATCH_EVENTS = 200_000
-_BATCH_DISTANCES = 2_000_000
-_TILE_WIDTH = 2048
+_BATCH_DISTANCES = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,28 +33,44 @@ class Trained:
     method: Method
 
     @cached_property
-    def prepared(self) -> Prepared:
-        return self.settings.measure.prepare(self.cohort.sequences)
+    def index(self) -> Index:
+        return Index.of(self.settings.measure, self.cohort.sequences, self.cohort.owners)
 
-    def distances(self, players: Cohort, count: int | None = None) -> NDArray[Any]:
-        """From a batch's sessions to all the training sessions, or to the first `count`."""
-        count = len(self.cohort.sequences) if count is None else count
-        queries = np.arange(len(players.sequences))
-        distances = np.empty((len(queries), count))
-        if count:
-            measure = self.settings.measure
-            own = measure.prepare(players.sequences)
-            for start in range(0, count, _TILE_WIDTH):
-                others = np.arange(start, min(start + _TILE_WIDTH, count))
-                distances[:, start : start + len(others)] = measure.tile(
-                    own, queries, self.prepared, others
-                )
-        return distances
-
-    def barring(self, distances: NDArray[Any], batch: Batch, keys: Indices) -> NDArray[Any]:
-        """A copy of `distances` that is infinite where the keys match."""
+    def nearest(
+        self, batch: Batch, keys: Indices, count: int, per_column: bool = False
+    ) -> tuple[Indices, NDArray[np.float64]]:
+        """`Index.nearest` among the training players whose key is not the player's own."""
         players, barred = batch
-        return np.where(barred[players.owners, None] == keys[self.cohort.owners], np.inf, distances)
+        count = min(count, len(self.cohort))
+        return self.index.nearest(
+            players.sequences, count, barred[players.owners], keys[self.cohort.owners], per_column
+        )
+
+    def nearest_among(
+        self, batch: Batch, shortlist: Indices, count: int
+    ) -> tuple[Indices, NDArray[np.float64]]:
+        """`nearest` within each session's shortlist, unless that holds too few other players."""
+        (players, barred), measure, index = batch, self.settings.measure, self.index
+        own, barred = measure.prepare(players.sequences), barred[players.owners]
+        distances = np.vstack(
+            [
+                measure.tile(own, np.full(1, q), index.prepared, row)
+                for q, row in enumerate(shortlist)
+            ]
+        )
+        owners = index.owners[shortlist]
+        order = np.lexsort((shortlist, distances, owners))
+        sessions, owners = (np.take_along_axis(each, order, 1) for each in (shortlist, owners))
+        distances = np.take_along_axis(distances, order, 1)
+        distances[(np.diff(owners, prepend=-1) == 0) | (owners == barred[:, None])] = np.inf
+        order = np.argsort(distances, kind="stable")[:, :count]
+        sessions = np.take_along_axis(sessions, order, 1)
+        distances = np.take_along_axis(distances, order, 1)
+        if len(short := np.flatnonzero(np.isinf(distances[:, -1]))):
+            sessions[short], distances[short] = index.nearest(
+                players.sequences[short], order.shape[1], barred[short], index.owners
+            )
+        return sessions, distances
 
     def batches(
         self,
@@ -67,7 +82,6 @@ class Trained:
         stage: str | None = "Predicting",
     ) -> Iterator[Value]:
         """Run `function(shared, batch)` over the players, who use the training alphabet."""
-        _ = self.prepared  # once here, not once on each worker
         most = min(
             _BATCH_SESSIONS,
             max(16, _BATCH_DISTANCES // len(self.cohort.sequences)),
@@ -79,15 +93,20 @@ class Trained:
         self, players: Cohort, barred: Indices, keys: Indices, pool: Workers
     ) -> NDArray[Any]:
         """(players, classes). No player gets a vote from a training player with its key."""
+        if self.method.votes:
+            _ = self.index  # once here, not once on each worker
         return np.vstack(list(self.batches(_probabilities, (self, keys), players, barred, pool)))
 
 
 def _probabilities(shared: tuple[Trained, Indices], batch: Batch) -> NDArray[Any]:
     model, keys = shared
-    distances = model.distances(batch[0], model.method.n_compared)
-    if model.method.votes:
-        distances = model.barring(distances, batch, keys)
-    return model.method.probabilities(batch[0], distances)
+    return model.method.probabilities(batch[0], partial(model.nearest, batch, keys))
+
+
+def searched_once(search: Callable[[], tuple[Indices, NDArray[np.float64]]]) -> Nearest:
+    """The first neighbours of one search, which runs only if they are asked for."""
+    once = cache(search)
+    return lambda count: (once()[0][:, :count], once()[1][:, :count])
 
 
 class _Batches:

@@ -1,4 +1,4 @@
-"""Figures from out-of-fold predictions."""
+"""Figures from predictions of players whose labels are known."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from playprint.players.cohort import Cohort, Indices
-from playprint.results.evaluation import ClassScore, Confusion, MethodScore, Suspect
+from playprint.results.evaluation import ClassScore, Confusion, ErrorRates, MethodScore, Suspect
 
 _RESAMPLES = 2000
 _SUSPECT_ODDS = 4
@@ -18,24 +18,33 @@ _TRUSTED = 0.75
 
 def score(cohort: Cohort, chances: NDArray[Any], support: NDArray[Any], seed: int) -> MethodScore:
     """`chances` give the predictions, and `support` how sure each is."""
-    predicted, names = chances.argmax(axis=1), tuple(map(str, cohort.classes))
+    predicted, names = chances.argmax(axis=1), tuple(cohort.names)
     counts = np.zeros((len(names), len(names)), np.int64)
     np.add.at(counts, (cohort.labels, predicted), 1)
+    rates = error_rates(cohort.labels, predicted, cohort.names)
+    return MethodScore(
+        accuracy=rates.accuracy,
+        accuracy_interval=interval(predicted == cohort.labels, cohort.units, seed),
+        balanced_accuracy=rates.balanced_accuracy,
+        classes=rates.classes,
+        confusion=Confusion(names, tuple(map(tuple, counts.tolist()))),
+        suspects=_suspects(cohort, predicted, support),
+    )
+
+
+def error_rates(labels: Indices, predicted: Indices, names: list[str]) -> ErrorRates:
+    """The figures of the classes that some player has. There must be one."""
     hits, sizes, called = (
-        values.tolist() for values in (counts.diagonal(), counts.sum(1), counts.sum(0))
+        np.bincount(values, minlength=len(names)).tolist()
+        for values in (labels[labels == predicted], labels, predicted)
     )
     classes = tuple(
         ClassScore(name, size, hit / calls if calls else None, hit / size)
         for name, hit, size, calls in zip(names, hits, sizes, called, strict=True)
+        if size
     )
-    return MethodScore(
-        accuracy=sum(hits) / len(cohort),
-        accuracy_interval=interval(predicted == cohort.labels, cohort.units, seed),
-        balanced_accuracy=float(np.mean([each.recall for each in classes])),
-        classes=classes,
-        confusion=Confusion(names, tuple(map(tuple, counts.tolist()))),
-        suspects=_suspects(cohort, predicted, support),
-    )
+    balanced = float(np.mean([each.recall for each in classes]))
+    return ErrorRates(len(labels), sum(hits) / len(labels), balanced, classes)
 
 
 def interval(correct: NDArray[np.bool_], units: Indices, seed: int) -> tuple[float, float]:
@@ -76,8 +85,8 @@ def _suspects(cohort: Cohort, predicted: Indices, support: NDArray[Any]) -> tupl
     return tuple(
         Suspect(
             cohort.players[p],
-            str(cohort.classes[cohort.labels[p]]),
-            str(cohort.classes[predicted[p]]),
+            cohort.names[cohort.labels[p]],
+            cohort.names[predicted[p]],
             float(confidence[p]),
         )
         for p in flagged

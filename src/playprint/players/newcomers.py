@@ -9,7 +9,6 @@ import numpy as np
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.adapting import in_alphabet
-from playprint.logs.log import Sequences
 from playprint.logs.text import caseless
 from playprint.players.cohort import Cohort, Indices
 from playprint.players.inference import Trained
@@ -21,7 +20,7 @@ def admit(
     """The players in the model's terms, and each one's place among its training players or -1."""
     players = _without(players, ignored, source)
     sequences = in_alphabet(players.sequences, model.cohort.sequences.alphabet)
-    players = model.method.adapt(replace(players, sequences=sequences))
+    players = model.method.adapt(replace(players, sequences=sequences), source)
 
     training = model.cohort
     places = {
@@ -52,7 +51,10 @@ def _without(players: Cohort, ignored: Sequence[str], source: str) -> Cohort:
         )
     times = None if sequences.times is None else sequences.times[kept]
     offsets = np.concatenate([[0], np.cumsum(lengths)])
-    thinned = Sequences(sequences.alphabet, sequences.codes[kept], offsets, times)
+    fields = {name: values[kept] for name, values in sequences.fields.items()}
+    thinned = replace(
+        sequences, codes=sequences.codes[kept], offsets=offsets, times=times, fields=fields
+    )
     if lengths.all():
         return replace(players, sequences=thinned)
     sessions = np.flatnonzero(lengths)

@@ -8,12 +8,14 @@ from playprint.report import players
 from playprint.report.page import fill
 from playprint.results.predictions import Predictions
 
-_LISTED = 200
+_LISTED = 300
 
 
 def render(result: Predictions) -> str:
     portrait = result._portrait()
-    doubtful_first = sorted(result.predictions, key=lambda p: (not p.novel, p.confidence, p.player))
+    listed = list(result.predictions)
+    if result.target is None:
+        listed.sort(key=lambda each: (not each.novel, each.confidence, each.player))
     novel = Counter(each.label for each in result.predictions if each.novel)
     confidence = dict.fromkeys(portrait.sizes, 0.0)
     for each in result.predictions:
@@ -25,7 +27,7 @@ def render(result: Predictions) -> str:
         warnings=result.warnings,
         finding=result._finding,
         labels=[(label, size, confidence[label] / size, novel[label]) for label, size in sizes],
-        listed=doubtful_first[:_LISTED],
+        listed=listed[:_LISTED],
         portrait=portrait,
         map=players.player_map(portrait),
         legend=players.legend(portrait),

@@ -20,6 +20,27 @@ class ClassScore:
 
 
 @dataclass(frozen=True, slots=True)
+class ErrorRates:
+    n_players: int
+    accuracy: float
+    balanced_accuracy: float
+    classes: tuple[ClassScore, ...]
+    caught: float | None = None
+    accused: float | None = None
+    """With flags, the shares of the target's players and of the others that got one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A figure of play in which a class differs from the others."""
+
+    label: str
+    text: str
+    value: float
+    others: float
+
+
+@dataclass(frozen=True, slots=True)
 class Confusion:
     labels: tuple[str, ...]
     counts: tuple[tuple[int, ...], ...]
@@ -53,6 +74,7 @@ class Evaluation(ActionResult):
     n_folds: int
     baselines: Mapping[str, float]
     methods: Mapping[str, MethodScore]
+    differences: tuple[Difference, ...] = ()
     _protocol: str = ""
 
     @property

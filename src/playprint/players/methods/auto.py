@@ -1,259 +1,232 @@
-"""The `auto` method: ridge regression on patterns, position, timing and the Haar-DTW shape."""
+"""The `auto` method: ridge regression on patterns, position, timing, shape and fields."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, special
+from scipy import special
 
-from playprint.distances.measure import Measure
-from playprint.distances.tiles import Grid
 from playprint.errors import warn
-from playprint.features.adapting import in_time_unit
-from playprint.features.patterns import VIEWS, PatternCounter, typical_gap
+from playprint.features.pace import Pace
+from playprint.features.patterns import VIEWS, PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.memory import check_fits
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
-from playprint.players.methods.base import Method
+from playprint.players.methods import tuning
+from playprint.players.methods.base import HeldOut, Method, Nearest
 from playprint.players.methods.calibration import calibrate
-from playprint.players.methods.dual_ridge import (
-    Matrix,
-    Rows,
-    solve_exactly,
-    solve_iteratively,
-    sparse_gram,
+from playprint.players.methods.dual_ridge import Matrix, Rows, sparse_gram
+from playprint.players.methods.field_likeness import Fields
+from playprint.players.methods.landmarks import LANDMARKS, Shapes
+from playprint.players.methods.reasons import (
+    SHOWN,
+    PatternWeights,
+    Reasons,
+    class_rates,
+    vocabulary_size,
 )
-from playprint.players.methods.pattern_weights import PatternWeights, vocabulary_size
 
 if TYPE_CHECKING:
     from playprint.players.methods import Settings
 
-LANDMARKS = 600
-EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
-_TUNING_SESSIONS = 1000
-_PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-_EMPHASIS = 3.0
-_ASPECTS = ("patterns", "position", "timing", "shape")
+_ASPECTS = ("patterns", "position", "timing")
 _ASPECT_OF_VIEW = np.array([_ASPECTS.index(aspect) for aspect, _, _ in VIEWS])
+_FIELD_VIEWS = 9  # fields start with about the say of all the other views together
 
 
 @dataclass(frozen=True, eq=False)
 class Auto(Method):
     """Probabilities are the softmax of scores, averaged over a player's sessions."""
 
+    names: list[str]
     patterns: PatternWeights
-    shape_scale: float
-    shape_weights: NDArray[np.float32]
-    """(landmarks, classes), on exp(-distance / shape_scale) to the first training sessions."""
+    shapes: Shapes
+    fields: Fields | None
+    weights: list[NDArray[np.float32]]
+    """(landmarks, classes), for the shapes and then for the fields if there are any."""
     offsets: NDArray[np.float32]
+    held_out: HeldOut | None = None
 
     confidence_means = "a calibrated probability"
+    calibrated = True
 
     @classmethod
     def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Auto:
         """Tune, fit and calibrate on `cohort` alone, never splitting one of its units."""
-        n, n_classes = len(cohort.sequences), len(cohort.classes)
+        sequences, n_classes = cohort.sequences, len(cohort.classes)
         check_fits(
-            40.0 * n * n_classes,
-            f"auto with {n:,} sessions in {n_classes:,} classes",
+            len(sequences) * (40.0 * n_classes + 8 * LANDMARKS),
+            f"auto with {len(sequences):,} sessions in {n_classes:,} classes",
             "Check --label, or use --method haar-dtw.",
         )
         pool.report("Counting patterns", 0, 1)
-        counter = PatternCounter.of_all(typical_gap(cohort.sequences))
-        sample = cohort.sequences[:EXACT_SESSIONS]
+        counter = PatternCounter.of_all(Pace.learn(sequences, cohort.first))
+        sample = sequences[: tuning.EXACT_SESSIONS]
         vocabulary, views = Vocabulary.learn(counter, sample, vocabulary_size(n_classes))
-        scale, projection, shapes = _shape_features(cohort, settings.measure, pool)
-        rows = Rows(vocabulary.vectors(cohort.sequences), shapes)
+        rates = class_rates(vocabulary, cohort)
+
+        shapes, onto, dense = Shapes.learn(
+            sequences, settings.measure, len(sequences) > tuning.EXACT_SESSIONS, pool
+        )
+        fields, projections = None, [onto]
+        sizes = [*np.bincount(_ASPECT_OF_VIEW[: counter.n_views], minlength=len(_ASPECTS)), 1]
+        if sequences.fields:
+            fields, onto, more = Fields.learn(cohort, pool)
+            more *= _FIELD_VIEWS**0.5
+            dense, sizes = np.hstack([dense, more]), [*sizes, _FIELD_VIEWS]
+            projections.append(onto * _FIELD_VIEWS**0.5)
+            del more
+        rows = Rows(vocabulary.vectors(sequences), dense)
+        cuts = np.cumsum([onto.shape[1] for onto in projections])[:-1]
 
         labels, units = cohort.labels[cohort.owners], cohort.units[cohort.owners]
-        targets = np.zeros((n, n_classes), np.float32)
-        targets[np.arange(n), labels] = 1
+        targets = np.zeros((len(rows), n_classes), np.float32)
+        targets[np.arange(len(rows)), labels] = 1
         means = targets.mean(axis=0)
         targets -= means
 
-        aspects, tuning = _ASPECT_OF_VIEW[views], slice(_TUNING_SESSIONS)
-        sizes = np.append(np.bincount(_ASPECT_OF_VIEW[: counter.n_views], minlength=3), 1)
-        gains, penalty = _tune(
-            rows.take(tuning), aspects, sizes, targets[tuning], labels[tuning], units[tuning], pool
+        aspects, head = _ASPECT_OF_VIEW[views], slice(tuning.TUNING_SESSIONS)
+        kernels = _kernels(rows.take(head), aspects, cuts)
+        gains, penalty = tuning.tune(
+            kernels, np.array(sizes), targets[head], labels[head], units[head], pool
         )
         gains = np.sqrt(gains).astype(np.float32)
-        rows.sparse.data *= gains[aspects][rows.sparse.indices]
-        rows.dense[:] *= gains[-1]
+        pattern_gains, dense_gains = gains[aspects], gains[len(_ASPECTS) :]
+        rows.scale(pattern_gains, np.repeat(dense_gains, [onto.shape[1] for onto in projections]))
 
-        duals, held_out, fair = _solve(rows, penalty, targets, labels, units, pool)
-        judged = fair[cohort.first[:-1]]
-        shares = np.bincount(cohort.labels) / len(cohort)
-        if judged.any():
-            scores = cohort.mean(held_out + means)[judged]
-            sharpness, offsets = calibrate(scores, cohort.labels[judged], shares)
-        else:
-            warn(
-                "No class has players on both sides of any split, so confidence could not be "
-                "calibrated and is only a ranking. Label at least two separate players a class."
-            )
-            sharpness, offsets = 1.0, np.zeros(n_classes)
-        on_patterns, on_shapes, intercept = rows.weights((sharpness * duals).astype(np.float32))
-        on_patterns *= gains[aspects][:, None]
+        duals, scores, fair = tuning.solve(rows, penalty, targets, labels, units, pool)
+        sharpness, offsets, held_out = _calibrated(cohort, scores + means, fair)
+        on_patterns, on_dense, intercept = rows.weights((sharpness * duals).astype(np.float32))
+        on_patterns *= pattern_gains[:, None]
+        parts = zip(dense_gains, projections, np.split(on_dense, cuts), strict=True)
         return cls(
-            PatternWeights(vocabulary, on_patterns),
-            scale,
-            gains[-1] * projection @ on_shapes,
+            cohort.names,
+            PatternWeights(vocabulary, on_patterns, rates),
+            shapes,
+            fields,
+            [gain * onto @ part for gain, onto, part in parts],
             (intercept + sharpness * means + offsets).astype(np.float32),
+            held_out,
         )
 
     @staticmethod
     def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
         n, events = len(cohort.sequences), len(cohort.sequences.codes)
         shapes = n * min(n, LANDMARKS) * settings.pair_seconds(cohort)
-        solving = 2e-7 * min(n, EXACT_SESSIONS) ** 2 + 1e-6 * min(n, _TUNING_SESSIONS) ** 2
+        exact, tuned = min(n, tuning.EXACT_SESSIONS), min(n, tuning.TUNING_SESSIONS)
+        solving = 2e-7 * exact**2 + 1e-6 * tuned**2 + 3e-6 * n * len(cohort.classes)
         return n_folds * (0.02 + solving + shapes + 1e-6 * events)
 
-    def adapt(self, players: Cohort) -> Cohort:
-        gap = self.patterns.vocabulary.counter.gap
-        return replace(players, sequences=in_time_unit(players.sequences, gap))
+    def adapt(self, players: Cohort, source: str) -> Cohort:
+        if self.fields:
+            self.fields.signals.check(players.sequences, source)
+        if (pace := self.patterns.vocabulary.counter.pace) is None:
+            return players
+        return replace(players, sequences=pace.rescaled(players.sequences, players.first))
 
-    def pattern_weights(self, training: Cohort) -> PatternWeights:
-        return self.patterns
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> Matrix:
+        return self._chances(batch, self.shapes.likeness(batch.sequences))
 
-    @property
-    def n_compared(self) -> int:
-        return len(self.shape_weights)
+    def with_shortlist(self, batch: Cohort, nearest: Nearest) -> tuple[Matrix, Indices | None]:
+        likeness = self.shapes.likeness(batch.sequences)
+        return self._chances(batch, likeness), self.shapes.shortlist(likeness)
 
-    def probabilities(self, batch: Cohort, distances: Matrix) -> Matrix:
+    def _chances(self, batch: Cohort, shapes: Matrix) -> Matrix:
         scores = self.patterns.vocabulary.vectors(batch.sequences) @ self.patterns.weights
-        likeness = np.exp(-distances[:, : self.n_compared] / self.shape_scale)
-        # einsum adds in one order, whatever the batch's size and the BLAS threads.
-        scores = scores + np.einsum("sl,lc->sc", likeness, self.shape_weights) + self.offsets
-        chances: Matrix = special.softmax(batch.mean(scores), axis=1)
+        views = [shapes, self.fields.likeness(batch.sequences)] if self.fields else [shapes]
+        for likeness, weights in zip(views, self.weights, strict=True):
+            # einsum adds in one order, whatever the batch's size and the BLAS threads.
+            scores = scores + np.einsum("sl,lc->sc", likeness, weights)
+        chances: Matrix = special.softmax(batch.mean(scores + self.offsets), axis=1)
         return chances
 
+    def reasons(self, training: Cohort, with_rates: bool) -> Reasons:
+        return self._strongest
+
+    def _strongest(self, batch: Cohort, labels: Indices) -> list[list[str]]:
+        patterns = self.patterns.strongest(self.names, batch, labels)
+        if self.fields is None:
+            return patterns
+        figures = self.fields.strongest(batch, labels, self.names)
+        return [(own + more)[:SHOWN] for own, more in zip(figures, patterns, strict=True)]
+
     def tensors(self) -> Tensors:
-        vocabulary = self.patterns.vocabulary
-        return {
+        vocabulary, pace = self.patterns.vocabulary, self.patterns.vocabulary.counter.pace
+        tensors: Tensors = {
             "auto.keys": vocabulary.keys,
             "auto.rarity": vocabulary.rarity,
             "auto.pattern_weights": self.patterns.weights,
-            "auto.shape_weights": self.shape_weights,
+            **self.shapes.tensors(),
+            "auto.shape_weights": self.weights[0],
             "auto.offsets": self.offsets,
-            "auto.scales": np.array([self.shape_scale, vocabulary.counter.gap or 0.0]),
+            "auto.scales": np.array([self.shapes.scale, pace.gap if pace else 0.0]),
         }
+        if self.patterns.rates is not None:
+            tensors["auto.rates"] = self.patterns.rates
+        if pace and pace.span:
+            tensors["auto.pace"] = np.array([*pace.span, pace.per_second or 0.0])
+        if self.fields:
+            tensors |= self.fields.tensors("auto.fields") | {"auto.field_weights": self.weights[1]}
+        return tensors
 
     @classmethod
     def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Auto:
         n_classes = len(cohort.classes)
         keys = stored.tensor("auto.keys", np.uint64, None)
         rarity = stored.tensor("auto.rarity", np.float32, len(keys) + 1)
-        shape_weights = stored.tensor("auto.shape_weights", np.float32, None, n_classes)
+        weights = [stored.tensor("auto.shape_weights", np.float32, None, n_classes)]
         scale, gap = stored.tensor("auto.scales", np.float64, 2).tolist()
-        in_order = (keys[1:] > keys[:-1]).all() and 0 < len(shape_weights) <= len(cohort.sequences)
+        in_order = (keys[1:] > keys[:-1]).all() and 0 < len(weights[0]) <= len(cohort.sequences)
         if not in_order or scale <= 0 or gap < 0 or rarity.min() < 1:
             raise ValueError("the weights of auto are inconsistent")
-        counter = PatternCounter.of_all(gap or None)
-        weights = stored.tensor("auto.pattern_weights", np.float32, len(keys), n_classes)
-        patterns = PatternWeights(Vocabulary(counter, keys, rarity), weights)
+
+        pace, rates, fields = Pace(gap) if gap else None, None, None
+        if pace and "auto.pace" in stored.tensors:
+            low, high, per_second = stored.tensor("auto.pace", np.float64, 3).tolist()
+            if not 0 < low <= high or per_second < 0:
+                raise ValueError("the pace of auto is inconsistent")
+            pace = Pace(gap, (low, high), per_second or None)
+        if "auto.rates" in stored.tensors:
+            rates = stored.tensor("auto.rates", np.float16, len(keys), n_classes)
+        if "auto.field_weights" in stored.tensors:
+            fields = Fields.restore(stored, "auto.fields", n_classes)
+            shape = len(fields.landmarks), n_classes
+            weights.append(stored.tensor("auto.field_weights", np.float32, *shape))
+        patterns = PatternWeights(
+            Vocabulary(PatternCounter.of_all(pace), keys, rarity),
+            stored.tensor("auto.pattern_weights", np.float32, len(keys), n_classes),
+            rates,
+        )
+        shapes = Shapes.restore(stored, cohort.sequences, settings.measure, len(weights[0]), scale)
         offsets = stored.tensor("auto.offsets", np.float32, n_classes)
-        return cls(patterns, scale, shape_weights, offsets)
+        return cls(cohort.names, patterns, shapes, fields, weights, offsets)
 
 
-def _shape_features(
-    cohort: Cohort, measure: Measure, pool: Workers
-) -> tuple[float, Matrix, Matrix]:
-    """Features whose products approximate exp(-2 d / median d), from distances to landmarks."""
-    landmarks = measure.prepare(cohort.sequences[:LANDMARKS])
-    count = len(landmarks.lengths)
-    distances = Grid(measure, landmarks).matrix(pool)
-    apart = distances[distances > 0]
-    scale = float(np.median(apart)) / 2 if len(apart) else 1.0
-    if len(cohort.sequences) > count:
-        others = measure.prepare(cohort.sequences[count:])
-        distances = np.vstack([distances, Grid(measure, others, landmarks).matrix(pool)])
-    likeness = np.exp(-distances / scale).astype(np.float32)
-    values, vectors = linalg.eigh(likeness[:count].astype(np.float64), driver="evd")
-    kept = values > 0.1  # DTW is no metric, and its small and negative directions are noise
-    projection = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    return scale, projection, likeness @ projection
+def _kernels(rows: Rows, aspects: Indices, cuts: Indices) -> Matrix:
+    """A kernel for each aspect of the patterns, and for each part of the dense features."""
+    parts = [rows.sparse[:, np.flatnonzero(aspects == aspect)] for aspect in range(len(_ASPECTS))]
+    dense = [part @ part.T for part in np.split(rows.dense, cuts, axis=1)]
+    return np.stack([*(sparse_gram(part, part) for part in parts), *dense])
 
 
-def _testable(labels: Indices, units: Indices) -> NDArray[np.bool_]:
-    """The rows whose class is still there when their unit is left out."""
-    pairs = np.unique(np.column_stack([labels, units]), axis=0)
-    spread: NDArray[np.bool_] = np.bincount(pairs[:, 0])[labels] > 1
-    return spread
-
-
-def _tune(
-    rows: Rows,
-    aspects: Indices,
-    sizes: Indices,
-    targets: Matrix,
-    labels: Indices,
-    units: Indices,
-    pool: Workers,
-) -> tuple[Matrix, float]:
-    """Each aspect's weight and the penalty, by the squared error with each unit left out.
-
-    `sizes` counts each aspect's views. All views start equal, and a short search may raise or
-    lower each aspect once or twice.
-    """
-    gains = np.ones(len(_ASPECTS))
-    fair = _testable(labels, units)
-    if not fair.any():
-        return gains / sizes.sum(), 0.1
-    parts = [rows.sparse[:, np.flatnonzero(aspects == aspect)] for aspect in range(3)]
-    kernels = np.stack([*(sparse_gram(part, part) for part in parts), rows.dense @ rows.dense.T])
-    seen: dict[tuple[Any, ...], NDArray[Any]] = {}
-
-    def errors(gains: Matrix, step: int) -> NDArray[Any]:
-        if (step, *gains) not in seen:
-            pool.report("Tuning", len(seen), max(16, len(seen)))
-            kernel = np.tensordot((gains / (gains @ sizes)).astype(np.float32), kernels, 1) + 1
-            held_out = solve_exactly(kernel, _PENALTIES[step], targets, units)[1]
-            seen[step, *gains] = ((held_out - targets)[fair] ** 2).sum(axis=1)
-        return seen[step, *gains]
-
-    def best_penalty(gains: Matrix, step: int) -> int:
-        for move in (1, -1):
-            while 0 <= step + move < len(_PENALTIES):
-                if errors(gains, step + move).mean() >= errors(gains, step).mean():
-                    break
-                step += move
-        return step
-
-    step = best_penalty(gains, _PENALTIES.index(0.3))
-    for aspect in np.flatnonzero(sizes):
-        for factor in (_EMPHASIS, 1 / _EMPHASIS):
-            for _ in range(2):
-                trial = gains * np.where(np.arange(len(gains)) == aspect, factor, 1)
-                saved = errors(gains, step) - errors(trial, step)
-                if not saved.mean() > saved.std() / np.sqrt(len(saved)):  # one standard error
-                    break
-                gains = trial
-            if gains[aspect] != 1:
-                break
-    return gains / (gains @ sizes), _PENALTIES[best_penalty(gains, step)]
-
-
-def _solve(
-    rows: Rows, penalty: float, targets: Matrix, labels: Indices, units: Indices, pool: Workers
-) -> tuple[Matrix, Matrix, NDArray[np.bool_]]:
-    """The duals, scores from fits that never saw the row's unit, and which of those are fair."""
-    if len(rows) <= EXACT_SESSIONS:
-        pool.report("Fitting", 0, 1)
-        return *solve_exactly(rows.gram(rows), penalty, targets, units), _testable(labels, units)
-    # Units that hold up to a fifth of the rows sit out of a first fit, to calibrate the second.
-    sizes, room = np.bincount(units), len(rows) // 5
-    small = sizes <= max(room, sizes[sizes > 0].min())
-    aside = (small & (np.cumsum(sizes * small) - sizes < room))[units]
-    held_out = np.zeros_like(targets)
-    fair = aside & np.isin(labels, labels[~aside])
-    if fair.any():
-        rest = rows.take(~aside)
-        weights = rest.weights(solve_iteratively(rest, penalty, targets[~aside], pool))
-        del rest
-        held_out[aside] = rows.take(aside).scores(weights)
-    return solve_iteratively(rows, penalty, targets, pool), held_out, fair
+def _calibrated(
+    cohort: Cohort, scores: Matrix, fair: NDArray[np.bool_]
+) -> tuple[float, Matrix, HeldOut]:
+    """The sharpness and offsets that suit the `fair` sessions' held-out scores, and the result."""
+    judged = np.flatnonzero(fair[cohort.first[:-1]])
+    scores, sharpness, offsets = cohort.mean(scores)[judged], 1.0, np.zeros(len(cohort.classes))
+    if len(judged):
+        shares = np.bincount(cohort.labels) / len(cohort)
+        sharpness, offsets = calibrate(scores, cohort.labels[judged], shares)
+    else:
+        warn(
+            "No class has players on both sides of any split, so confidence could not be "
+            "calibrated and is only a ranking. Label at least two separate players a class."
+        )
+    chances = special.softmax(sharpness * scores + offsets, axis=1)
+    return sharpness, offsets, HeldOut(judged, chances)

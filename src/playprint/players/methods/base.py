@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.players.cohort import Cohort
-from playprint.players.methods.pattern_weights import PatternWeights
+from playprint.players.cohort import Cohort, Indices
+from playprint.players.methods.reasons import PatternWeights, Reasons
 
 if TYPE_CHECKING:
     from playprint.players.methods import Settings
+
+Nearest = Callable[[int], tuple[Indices, NDArray[np.float64]]]
+"""For each session of a batch, a session of each of its n nearest players, and the distances."""
+
+
+class HeldOut(NamedTuple):
+    """Some training players' probabilities, from fits that never saw their units."""
+
+    players: Indices
+    chances: NDArray[np.float64]
 
 
 class Method(ABC):
     """A fitted method."""
 
     confidence_means: ClassVar[str]
+    calibrated: ClassVar[bool] = False
     votes: ClassVar[bool] = False
     """Whether it learns nothing, and only polls the training players that it may see."""
+    held_out: HeldOut | None = None
+    """Set if fitting gave them along the way."""
 
     @classmethod
     @abstractmethod
@@ -37,22 +53,27 @@ class Method(ABC):
         """The cost of cross-validation on a small machine. It depends on the log alone."""
 
     @abstractmethod
-    def probabilities(self, batch: Cohort, distances: NDArray[Any]) -> NDArray[Any]:
-        """(players, classes), given the distances from the batch's sessions."""
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
+        """(players, classes)"""
 
-    @property
-    def n_compared(self) -> int:
-        """To how many of the first training sessions it needs distances."""
-        return 0
+    def with_shortlist(
+        self, batch: Cohort, nearest: Nearest
+    ) -> tuple[NDArray[Any], Indices | None]:
+        """The probabilities, and perhaps each session's likely neighbours, to save a search."""
+        return self.probabilities(batch, nearest), None
+
+    def priors(self, training: Cohort) -> NDArray[np.float64]:
+        """The mix of classes that its probabilities assume."""
+        return np.bincount(training.labels) / len(training)
 
     def tensors(self) -> Tensors:
         """What a model file must hold besides the training players."""
         return {}
 
-    def adapt(self, players: Cohort) -> Cohort:
+    def adapt(self, players: Cohort, source: str) -> Cohort:
         """New players in the terms that it learnt in."""
         return players
 
-    def pattern_weights(self, training: Cohort) -> PatternWeights:
-        """The patterns that speak for each class."""
-        return PatternWeights.contrast(training)
+    def reasons(self, training: Cohort, with_rates: bool) -> Reasons:
+        """By default, the player's patterns that are most typical of the class."""
+        return partial(PatternWeights.contrast(training, with_rates).strongest, training.names)

@@ -20,6 +20,7 @@ Matrix = NDArray[Any]
 _DENSE_SHARE = 1 / 40  # columns fuller than this multiply faster as dense blocks
 _BLOCK = 2048
 _PIVOTS = 1000
+_BASIS_CELLS = 50_000_000
 _TOLERANCE = 0.01
 _MAX_STEPS = 150
 _CLASSES_AT_ONCE = 64
@@ -37,6 +38,13 @@ class Rows:
 
     def take(self, chosen: Any) -> Rows:
         return Rows(self.sparse[chosen], self.dense[chosen])
+
+    def scale(self, sparse: Matrix, dense: Matrix) -> None:
+        """Multiply each column by its factor, in place."""
+        for start in range(0, self.sparse.nnz, 1 << 22):
+            part = slice(start, start + (1 << 22))
+            self.sparse.data[part] *= sparse[self.sparse.indices[part]]
+        self.dense[:] *= dense
 
     def gram(self, other: Rows) -> Matrix:
         """The kernel between these rows and `other`, intercept included."""
@@ -86,54 +94,65 @@ def solve_exactly(
     return duals, targets - residuals
 
 
-def solve_iteratively(rows: Rows, penalty: float, targets: Matrix, pool: Workers) -> Matrix:
-    """The duals by conjugate gradients, in time and memory linear in the rows.
+class ConjugateGradients:
+    """The duals in time and memory linear in the rows.
 
     The preconditioner is the Nystrom approximation on the first rows, which are a random sample.
     """
-    pivots = rows.take(slice(_PIVOTS))
-    cross = np.concatenate(
-        [rows.take(slice(at, at + 4096)).gram(pivots) for at in range(0, len(rows), 4096)]
-    )
-    values, vectors = linalg.eigh(cross[: len(pivots)].astype(np.float64))
-    kept = values > 1e-3
-    basis = cross @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    trace = rows.sparse.data @ rows.sparse.data + np.vdot(rows.dense, rows.dense) + len(rows)
-    floor = penalty + max(0.0, float(trace - np.vdot(basis, basis)) / len(rows))
-    basis = basis.astype(np.float64)
-    core = linalg.cho_factor(basis.T @ basis + floor * np.eye(basis.shape[1]))
 
-    def precondition(block: Matrix) -> Matrix:
-        solved: Matrix = (block - basis @ linalg.cho_solve(core, basis.T @ block)) / floor
-        return solved
+    def __init__(self, rows: Rows, penalty: float, pool: Workers) -> None:
+        self.rows, self.penalty, self.pool = rows, penalty, pool
+        pivots = rows.take(slice(min(_PIVOTS, max(100, _BASIS_CELLS // len(rows)))))
+        values, vectors = linalg.eigh(pivots.gram(pivots).astype(np.float64))
+        onto = (vectors[:, values > 1e-3] / np.sqrt(values[values > 1e-3])).astype(np.float32)
+        self.basis = np.empty((len(rows), onto.shape[1]))
+        for start in range(0, len(rows), 4096):
+            pool.report("Preparing to fit", start, len(rows))
+            part = slice(start, start + 4096)
+            self.basis[part] = rows.take(part).gram(pivots) @ onto
+        trace = rows.sparse.data @ rows.sparse.data + np.vdot(rows.dense, rows.dense) + len(rows)
+        self.floor = penalty + max(0.0, float(trace - np.vdot(self.basis, self.basis)) / len(rows))
 
-    def apply(block: Matrix) -> Matrix:
-        parts = np.array_split(block, min(pool.n_jobs, block.shape[1]), axis=1)
-        image: Matrix = np.hstack(list(pool.local().map(_kernel_times, rows, parts)))
-        image += penalty * block
-        return image
+    def solve(self, targets: Matrix, start: Matrix, used: Matrix | None = None) -> Matrix:
+        """The duals of a fit to the `used` rows, going on from `start`."""
+        mask = np.ones((len(targets), 1), bool) if used is None else used[:, None]
+        basis, unused, pool = self.basis, self.basis[~mask[:, 0]], self.pool
+        gram = basis.T @ basis - unused.T @ unused
+        core = linalg.cho_factor(gram + self.floor * np.eye(len(gram)))
 
-    duals = np.zeros(targets.shape, np.float32)
-    for start in range(0, targets.shape[1], _CLASSES_AT_ONCE):
-        classes = slice(start, start + _CLASSES_AT_ONCE)
-        residual = targets[:, classes].astype(np.float64)
-        initial = np.linalg.norm(residual)
-        direction = precondition(residual)
-        energy = (residual * direction).sum(axis=0)
-        for _ in range(_MAX_STEPS):
-            left = np.linalg.norm(residual) / initial
-            if not left > _TOLERANCE:
-                break
-            done = start + residual.shape[1] * max(0.0, np.log(left) / np.log(_TOLERANCE))
-            pool.report("Fitting", done, targets.shape[1])
-            image = apply(direction)
-            step = energy / np.maximum((direction * image).sum(axis=0), 1e-30)
-            duals[:, classes] += step * direction
-            residual -= step * image
-            solved = precondition(residual)
-            previous, energy = energy, (residual * solved).sum(axis=0)
-            direction = solved + energy / np.maximum(previous, 1e-30) * direction
-    return duals
+        def precondition(block: Matrix) -> Matrix:
+            solved: Matrix = mask * (block - basis @ linalg.cho_solve(core, basis.T @ block))
+            return solved / self.floor
+
+        def apply(block: Matrix) -> Matrix:
+            parts = np.array_split(block, min(pool.n_jobs, block.shape[1]), axis=1)
+            image: Matrix = np.hstack(list(pool.local().map(_kernel_times, self.rows, parts)))
+            image = mask * (image + self.penalty * block)
+            return image
+
+        duals = start.copy()
+        for first in range(0, targets.shape[1], _CLASSES_AT_ONCE):
+            classes = slice(first, first + _CLASSES_AT_ONCE)
+            residual = mask * targets[:, classes].astype(np.float64)
+            initial = np.linalg.norm(residual)
+            if start.any():
+                residual -= apply(duals[:, classes])
+            direction = precondition(residual)
+            energy = (residual * direction).sum(axis=0)
+            for _ in range(_MAX_STEPS):
+                left = np.linalg.norm(residual) / initial
+                if not left > _TOLERANCE:
+                    break
+                done = first + residual.shape[1] * max(0.0, np.log(left) / np.log(_TOLERANCE))
+                pool.report("Fitting", done, targets.shape[1])
+                image = apply(direction)
+                step = energy / np.maximum((direction * image).sum(axis=0), 1e-30)
+                duals[:, classes] += step * direction
+                residual -= step * image
+                solved = precondition(residual)
+                previous, energy = energy, (residual * solved).sum(axis=0)
+                direction = solved + energy / np.maximum(previous, 1e-30) * direction
+        return duals
 
 
 def _kernel_times(rows: Rows, block: Matrix) -> Matrix:

@@ -14,12 +14,13 @@ from playprint.logs.log import Sequences
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers, stop_point
 from playprint.players.cohort import Cohort
-from playprint.players.methods.base import Method
+from playprint.players.methods.base import Method, Nearest
 
 if TYPE_CHECKING:
     from playprint.players.methods import Settings
 
 ITERATIONS = 20
+_TOLERANCE = 0.01  # of the log likelihood
 _PRIOR = 0.1  # a count added to every start, transition and emission
 _UNSEEN = 1e-5  # the share of emissions kept for each action that training never met
 
@@ -45,8 +46,10 @@ class HiddenMarkov(Method):
 
     @staticmethod
     def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
-        n, events = len(cohort.sequences), len(cohort.sequences.codes)
-        return n_folds * ITERATIONS * (1e-4 * n + 2e-7 * events + 1e-3 * len(cohort.classes))
+        events, n_classes = len(cohort.sequences.codes), len(cohort.classes)
+        an_event = 2e-9 * (settings.n_states**2 + 10)
+        fitting = n_folds * ITERATIONS * (2 * an_event * events + 5e-5 * n_classes)
+        return fitting + an_event * events * n_classes
 
     def log_likelihoods(self, sequences: Sequences) -> Table:
         """(sequences, classes), by the forward algorithm."""
@@ -56,10 +59,13 @@ class HiddenMarkov(Method):
         scores: Table = _forward(codes, sequences.offsets, self.starts, self.moves, emissions)
         return scores
 
-    def probabilities(self, batch: Cohort, distances: Table) -> Table:
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> Table:
         totals = np.add.reduceat(self.log_likelihoods(batch.sequences), batch.first[:-1])
         chances: Table = special.softmax(totals, axis=1)
         return chances
+
+    def priors(self, training: Cohort) -> Table:
+        return np.full(len(self.starts), 1 / len(self.starts))
 
     def tensors(self) -> Tensors:
         return {"hmm.starts": self.starts, "hmm.moves": self.moves, "hmm.emissions": self.emissions}
@@ -80,39 +86,60 @@ class HiddenMarkov(Method):
 
 
 def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, Table]:
-    from hmmlearn.base import ConvergenceMonitor
-    from hmmlearn.hmm import CategoricalHMM
+    """Baum-Welch from one seeded start, with hmmlearn's updates and stopping rule."""
+    n_states, rng = settings.n_states, np.random.default_rng(settings.random_state)
+    moves = (np.eye(n_states) + rng.dirichlet(np.ones(n_states), n_states)) / 2
+    counts = np.bincount(sequences.codes, minlength=len(sequences.alphabet)) + _PRIOR
+    emissions = _shares(counts * rng.exponential(size=(n_states, len(counts))))
+    starts, previous = np.full(n_states, 1 / n_states), -np.inf
+    for _ in range(ITERATIONS):
+        stop_point()
+        likelihood, *uses = _expected_uses(
+            sequences.codes, sequences.offsets, starts, moves, emissions
+        )
+        starts, moves, emissions = (_shares(table + _PRIOR) for table in uses)
+        if likelihood - previous < _TOLERANCE:
+            break
+        previous = likelihood
+    return starts, moves, emissions
 
-    class Quiet(ConvergenceMonitor):  # type: ignore[misc]
-        """With a prior the likelihood may dip, which the stock monitor logs as a fault."""
 
-        def report(self, log_prob: float) -> None:
-            stop_point()
-            self.history.append(log_prob)
-            self.iter += 1
+def _shares(table: Table) -> Table:
+    shares: Table = table / table.sum(axis=-1, keepdims=True)
+    return shares
 
-    n_states, seed = settings.n_states, settings.random_state
-    rng, n_actions = np.random.default_rng(seed), len(sequences.alphabet)
-    model = CategoricalHMM(
-        n_states,
-        n_features=n_actions,
-        startprob_prior=1 + _PRIOR,
-        transmat_prior=1 + _PRIOR,
-        emissionprob_prior=1 + _PRIOR,
-        n_iter=ITERATIONS,
-        init_params="",
-        implementation="scaling",
-    )
-    model.monitor_ = Quiet(model.tol, ITERATIONS, verbose=False)
-    model._check_and_set_n_features = lambda events: None  # given above
-    model._init = lambda events, lengths: None  # it would log that a small class is small
-    model.startprob_ = np.full(n_states, 1 / n_states)
-    model.transmat_ = (np.eye(n_states) + rng.dirichlet(np.ones(n_states), n_states)) / 2
-    counts = np.bincount(sequences.codes, minlength=n_actions) + _PRIOR
-    emissions = counts * rng.exponential(size=(n_states, n_actions))
-    model.emissionprob_ = emissions / emissions.sum(axis=1, keepdims=True)
-    model.fit(sequences.codes[:, None], sequences.lengths)
-    return model.startprob_, model.transmat_, model.emissionprob_
+
+@kernel
+def _expected_uses(codes: Any, offsets: Any, starts: Any, moves: Any, emissions: Any) -> Any:
+    """The log likelihood, and how often each start, move and emission is used, in expectation."""
+    n_states, likelihood = len(starts), 0.0
+    started, moved, emitted = np.zeros(n_states), np.zeros(moves.shape), np.zeros(emissions.shape)
+    forward, totals = np.zeros((len(codes), n_states)), np.zeros(len(codes))
+    backward, later = np.empty(n_states), np.empty(n_states)
+    for s in range(len(offsets) - 1):
+        first, end = offsets[s], offsets[s + 1]
+        for e in range(first, end):
+            for state in range(n_states):
+                reach = starts[state] if e == first else 0.0
+                for before in range(0 if e == first else n_states):
+                    reach += forward[e - 1, before] * moves[before, state]
+                forward[e, state] = reach * emissions[state, codes[e]]
+                totals[e] += forward[e, state]
+            for state in range(n_states):
+                forward[e, state] /= totals[e]
+            likelihood += np.log(totals[e])
+        for e in range(end - 1, first - 1, -1):
+            for state in range(n_states):
+                backward[state] = 1.0 if e == end - 1 else 0.0
+                for after in range(0 if e == end - 1 else n_states):
+                    backward[state] += moves[state, after] * later[after]
+                    moved[state, after] += forward[e, state] * moves[state, after] * later[after]
+                emitted[state, codes[e]] += forward[e, state] * backward[state]
+            for state in range(n_states):
+                later[state] = emissions[state, codes[e]] * backward[state] / totals[e]
+        for state in range(n_states):
+            started[state] += forward[first, state] * backward[state]
+    return likelihood, started, moved, emitted
 
 
 @kernel

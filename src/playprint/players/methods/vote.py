@@ -10,36 +10,13 @@ from numpy.typing import NDArray
 
 from playprint.modelfile import StoredModel
 from playprint.parallel import Workers
-from playprint.players.cohort import Cohort, Indices
-from playprint.players.methods.base import Method
+from playprint.players.cohort import Cohort
+from playprint.players.methods.base import Method, Nearest
 
 if TYPE_CHECKING:
     from playprint.players.methods import Settings
 
-Distances = NDArray[np.float64]
-
 _TIE_BREAK = 1e-9
-
-
-def closest_sessions(distances: Distances, cohort: Cohort, axis: int) -> Distances:
-    """Turn the axis that lists `cohort`'s sessions into its players, each by its closest one."""
-    if distances.shape[axis] == len(cohort):
-        return distances
-    return np.minimum.reduceat(distances, cohort.first[:-1], axis=axis)
-
-
-def nearest(distances: Distances, count: int) -> tuple[Indices, Distances]:
-    """The places and values of each row's smallest entries. The earlier wins a tie."""
-    if count > 16:
-        places = np.argsort(distances, axis=1, kind="stable")[:, :count]
-        return places, np.take_along_axis(distances, places, axis=1)
-    left, rows = distances.copy(), np.arange(len(distances))
-    places, values = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
-    for rank in range(count):
-        places[:, rank] = left.argmin(axis=1)
-        values[:, rank] = left[rows, places[:, rank]]
-        left[rows, places[:, rank]] = np.inf
-    return places, values
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +41,12 @@ class Vote(Method):
     def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
         return len(cohort.sequences) ** 2 * (settings.pair_seconds(cohort) + 1e-8)
 
-    @property
-    def n_compared(self) -> int:
-        return len(self.voters.sequences)
-
-    def probabilities(self, batch: Cohort, distances: Distances) -> NDArray[Any]:
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
         """Vote shares. Among tied classes, that of the nearest member leads by a hair."""
-        places, values = nearest(closest_sessions(distances, self.voters, 1), self.n_neighbors)
+        places, values = nearest(self.n_neighbors)
         allowed = np.isfinite(values)
         owners = np.broadcast_to(batch.owners[:, None], places.shape)[allowed]
-        places, values = places[allowed], values[allowed]
+        places, values = self.voters.owners[places[allowed]], values[allowed]
         labels = self.voters.labels[places]
         votes = np.zeros((len(batch), len(self.voters.classes)))
         np.add.at(votes, (owners, labels), 1)

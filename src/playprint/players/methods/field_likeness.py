@@ -1,0 +1,147 @@
+"""What `auto` makes of fields: likeness in their statistics, and those that speak for a class."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.features.scaling import NormalScores
+from playprint.features.signals import Signals
+from playprint.features.vocabulary import chunks
+from playprint.features.wording import in_real_units
+from playprint.logs.log import Sequences
+from playprint.modelfile import StoredModel, Tensors
+from playprint.parallel import Workers
+from playprint.players.cohort import Cohort, Indices
+from playprint.players.methods.dual_ridge import Matrix
+from playprint.players.methods.landmarks import projection
+from playprint.players.methods.reasons import usual_figures
+
+_LANDMARKS = 1000
+_SAMPLE_SESSIONS = 4000
+_STEPS = 32  # to a normal score, which is held in a byte and so ends near 4
+_SHOWN = 3
+_STANDARD_ERRORS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """Likeness is exp(-squared distance / scale) between sessions' normal scores."""
+
+    signals: Signals
+    scores: NormalScores
+    landmarks: NDArray[np.int8]
+    scale: float
+    leanings: NDArray[np.float32]
+    """(features, classes): by how many scores a class stands above the rest, or 0 if unclear."""
+    usual: NDArray[np.float32]
+    """(features, classes): medians, in the game's units."""
+
+    @classmethod
+    def learn(cls, cohort: Cohort, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
+        """The view, its projection, and the sessions' features."""
+        sessions = cohort.balanced(_SAMPLE_SESSIONS)  # so that a rare class has landmarks
+        sample, labels = cohort.sequences[sessions], cohort.labels[cohort.owners[sessions]]
+        signals = Signals.learn(next(chunks(sample, 1_000_000)))
+        table = np.vstack([signals.table(chunk) for chunk in chunks(sample)])
+        scores = NormalScores.learn(table)
+        points = _bytes(scores(table))
+        landmarks = points[:_LANDMARKS]
+        distances = _squared_distances(landmarks, landmarks)
+        scale = float(np.median(distances[distances > 0])) if distances.any() else 1.0
+        onto = projection(np.exp(-distances / scale), 0.01)
+
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all missing
+            medians = np.array([np.nanmedian(table[labels == c], 0) for c in np.unique(labels)])
+        usual = in_real_units(medians, signals.features).T
+        leanings = _leanings(points / _STEPS, labels) * np.isfinite(usual).all(1, keepdims=True)
+        view = cls(signals, scores, landmarks, scale, leanings, np.nan_to_num(usual).astype("f4"))
+
+        features, done = np.empty((len(cohort.sequences), onto.shape[1]), np.float32), 0
+        tasks = list(chunks(cohort.sequences))
+        for part in pool.map(_features, (view, onto), tasks, "Measuring fields"):
+            features[done : (done := done + len(part))] = part
+        return view, onto, features
+
+    def likeness(self, sequences: Sequences) -> Matrix:
+        """(sequences, landmarks)"""
+        points = _bytes(self.scores(self.signals.table(sequences)))
+        likeness: Matrix = np.exp(-_squared_distances(points, self.landmarks) / self.scale)
+        return likeness
+
+    def strongest(self, batch: Cohort, labels: Indices, names: list[str]) -> list[list[str]]:
+        """For each player, a few unrelated figures that lean as those of the given class do."""
+        table, features = self.signals.table(batch.sequences, batch.first), self.signals.features
+        leanings, usual = self.leanings.T[labels], self.usual
+        gains = np.clip(self.scores(table), -2, 2) * leanings * [1 + f.plain / 2 for f in features]
+        # A figure counts only if it is nearer to the class's own than to the others'.
+        values = in_real_units(table, features)
+        own = usual.T[labels]
+        others = (usual.sum(axis=1) - own) / (len(names) - 1)
+        gains[~(abs(values - own) < abs(values - others))] = 0
+        found = []
+        for label, row, figures in zip(labels, gains, table, strict=True):
+            named: dict[str, str] = {}
+            for column in np.argsort(-row, kind="stable")[: (row > 0).sum()]:
+                if (feature := features[column]).topic not in named:
+                    beside = usual_figures(usual[column], label, names, feature.figure)
+                    named[feature.topic] = f"{feature.say(figures[column])}; {beside}"
+                if len(named) == _SHOWN:
+                    break
+            found.append(list(named.values()))
+        return found
+
+    def tensors(self, prefix: str) -> Tensors:
+        return {
+            **self.signals.tensors(f"{prefix}.signals"),
+            **self.scores.tensors(f"{prefix}.scores"),
+            f"{prefix}.landmarks": self.landmarks,
+            f"{prefix}.scale": np.array([self.scale]),
+            f"{prefix}.leanings": self.leanings,
+            f"{prefix}.usual": self.usual,
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, prefix: str, n_classes: int) -> Fields:
+        signals = Signals.restore(stored, f"{prefix}.signals")
+        width = len(signals.features)
+        view = cls(
+            signals,
+            NormalScores.restore(stored, f"{prefix}.scores", width),
+            stored.tensor(f"{prefix}.landmarks", np.int8, None, width),
+            float(stored.tensor(f"{prefix}.scale", np.float64, 1)[0]),
+            stored.tensor(f"{prefix}.leanings", np.float32, width, n_classes),
+            stored.tensor(f"{prefix}.usual", np.float32, width, n_classes),
+        )
+        if view.scale <= 0:
+            raise ValueError(f"{prefix}.scale is not positive")
+        return view
+
+
+def _features(shared: tuple[Fields, Matrix], sequences: Sequences) -> Matrix:
+    view, onto = shared
+    parts = range(0, len(sequences), 2000)  # very short sessions would make a large matrix
+    return np.vstack([view.likeness(sequences[at : at + 2000]).astype("f4") @ onto for at in parts])
+
+
+def _bytes(scores: Matrix) -> NDArray[np.int8]:
+    """Whole numbers multiply exactly, so that a distance is the same in any batch."""
+    return np.asarray(np.clip(np.round(_STEPS * scores), -127, 127), np.int8)
+
+
+def _squared_distances(a: NDArray[np.int8], b: NDArray[np.int8]) -> Matrix:
+    x, y = a.astype(np.float64), b.astype(np.float64)
+    distances: Matrix = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * x @ y.T
+    return distances
+
+
+def _leanings(scores: Matrix, labels: Indices) -> NDArray[np.float32]:
+    sizes = np.bincount(labels)
+    sums = np.array([scores[labels == label].sum(axis=0) for label in range(len(sizes))]).T
+    rest = len(labels) - sizes
+    gaps = sums / sizes - (sums.sum(axis=1, keepdims=True) - sums) / rest
+    clear = abs(gaps) > _STANDARD_ERRORS * np.sqrt(1 / sizes + 1 / rest)
+    return np.where(clear, gaps, 0).astype(np.float32)

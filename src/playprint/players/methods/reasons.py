@@ -1,0 +1,153 @@
+"""The patterns that speak for a class, with a player's rate beside each class's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from playprint.features.patterns import PatternCounter
+from playprint.features.vocabulary import Vocabulary
+from playprint.jit import kernel
+from playprint.judging.tells import Feature
+from playprint.players.cohort import Cohort, Indices
+
+Reasons = Callable[[Cohort, Indices], list[list[str]]]
+"""For each player of a batch, what in their play speaks for the given class."""
+
+SHOWN = 5
+
+_CANDIDATES = 12
+_LEAST_LIFT = 1.1  # of a class's rate over the average class's
+_NAMED_CLASSES = 4
+_RATE_SESSIONS = 4000
+
+_rate = lru_cache(4096)(Feature("", "").figure)
+
+
+def vocabulary_size(n_classes: int) -> int:
+    """The most patterns to keep, so that their weights stay within about 100 MB."""
+    return int(np.clip(25_000_000 // n_classes, 10_000, 500_000))
+
+
+def usual_figures(
+    figures: NDArray[Any], label: int, names: list[str], shown: Callable[[float], str]
+) -> str:
+    """`usually 3 for bot, 0.5 for human`, with many other classes taken as one."""
+    values = figures.tolist()
+    own, others = values.pop(label), names[:label] + names[label + 1 :]
+    if len(names) > _NAMED_CLASSES:
+        values, others = [sum(values) / len(values)], ["the other classes"]
+    rest = (f", {shown(value)} for {name}" for value, name in zip(values, others, strict=True))
+    return f"usually {shown(own)} for {names[label]}{''.join(rest)}"
+
+
+def class_rates(vocabulary: Vocabulary, cohort: Cohort) -> NDArray[np.float16]:
+    """(patterns, classes): `Vocabulary.rates` in hundredths, for a class's average session."""
+    sessions = cohort.balanced(_RATE_SESSIONS)
+    rates = vocabulary.rates(cohort.sequences[sessions])
+    return _class_means(100 * rates, cohort.labels[cohort.owners[sessions]]).astype(np.float16)
+
+
+@dataclass(frozen=True, eq=False)
+class PatternWeights:
+    """Class scores that are linear in the vectors of a vocabulary."""
+
+    vocabulary: Vocabulary
+    weights: NDArray[np.float32]
+    """(patterns, classes)"""
+    rates: NDArray[np.float16] | None
+    """From `class_rates`. A model of format 1 names its patterns without them."""
+
+    @classmethod
+    def contrast(cls, cohort: Cohort, with_rates: bool) -> PatternWeights:
+        """How much commoner each short pattern is in each class than in the average class."""
+        most = vocabulary_size(len(cohort.classes))
+        vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), cohort.sequences, most)
+        means = _class_means(vocabulary.vectors(cohort.sequences), cohort.labels[cohort.owners])
+        rates = class_rates(vocabulary, cohort) if with_rates else None
+        return cls(vocabulary, means - means.mean(axis=1, keepdims=True), rates)
+
+    def strongest(self, names: list[str], batch: Cohort, labels: Indices) -> list[list[str]]:
+        """For each player, the patterns of their play that add most to the given class."""
+        counter, sequences = self.vocabulary.counter, batch.sequences
+        counts = counter.count(sequences)
+        rows, entries = self.vocabulary.weigh(counts)
+        cuts = rows.indptr[batch.first]
+        best = _heaviest(rows.data, rows.indices, cuts, self.weights, labels)
+        owners, places = np.nonzero(best >= 0)[0], best[best >= 0]
+        columns, opens = rows.indices[places], counts.opening(entries[places])
+        sessions, events = np.diff(batch.first), np.diff(sequences.offsets[batch.first])
+        uses = _totals(counts.counts[entries], rows.indices, cuts, owners, columns)
+        own = 100 * uses / np.where(opens, sessions[owners], events[owners])
+        told = np.ones(len(places), bool)
+        if self.rates is not None:
+            # A weight may only be making up for others, and then the rates do not bear it out.
+            rates = self.rates[columns].astype(np.float32)
+            usual = rates[np.arange(len(rates)), labels[owners]]
+            told = np.minimum(usual / _LEAST_LIFT, own) > rates.mean(axis=1)
+
+        texts: dict[tuple[int, int], tuple[str, str, str]] = {}
+        found: list[dict[str, str]] = [{} for _ in labels]  # one line for each run of actions
+        candidates = (owners, columns, labels[owners], entries[places], opens, own)
+        for player, column, label, entry, opening, rate in zip(
+            *(values[told].tolist() for values in candidates), strict=True
+        ):
+            if len(found[player]) == SHOWN:
+                continue
+            shown = _percent if opening else _rate
+            if (column, label) not in texts:
+                actions, when = counter.describe(sequences, counts, entry)
+                beside = ""
+                if self.rates is not None:
+                    beside = "of sessions; " if opening else "per 100 actions; "
+                    beside += usual_figures(self.rates[column], label, names, shown)
+                texts[column, label] = actions, actions + when, beside
+            actions, text, beside = texts[column, label]
+            found[player].setdefault(actions, f"{text}: {shown(rate)} {beside}" if beside else text)
+        return [list(lines.values()) for lines in found]
+
+
+def _percent(rate: float) -> str:
+    return _rate(rate) + "%"
+
+
+def _class_means(rows: Any, labels: Indices) -> NDArray[np.float32]:
+    """(columns, classes), of sparse rows."""
+    shares = (1 / np.bincount(labels))[labels].astype(np.float32)
+    members = sparse.csr_array((shares, (labels, np.arange(len(labels)))))
+    means: NDArray[np.float32] = (members @ rows).T.toarray(order="C")
+    return means
+
+
+@kernel
+def _totals(counts: Any, columns: Any, cuts: Any, owners: Any, wanted: Any) -> Any:
+    """How often each wanted pattern comes in all of its owner's sessions."""
+    totals = np.zeros(len(wanted))
+    for place, player in enumerate(owners):
+        for entry in range(cuts[player], cuts[player + 1]):
+            totals[place] += counts[entry] * (columns[entry] == wanted[place])
+    return totals
+
+
+@kernel
+def _heaviest(values: Any, columns: Any, cuts: Any, weights: Any, labels: Any) -> Any:
+    """Each player's entries of largest positive value * weight, in order, padded with -1."""
+    best = np.full((len(labels), _CANDIDATES), -1)
+    for player in range(len(labels)):
+        gains = np.zeros(_CANDIDATES)
+        for entry in range(cuts[player], cuts[player + 1]):
+            gain = values[entry] * weights[columns[entry], labels[player]]
+            place = _CANDIDATES
+            while place > 0 and gain > gains[place - 1]:
+                place -= 1
+                if place + 1 < _CANDIDATES:
+                    gains[place + 1], best[player, place + 1] = gains[place], best[player, place]
+            if place < _CANDIDATES:
+                gains[place], best[player, place] = gain, entry
+    return best

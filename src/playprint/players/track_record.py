@@ -1,0 +1,90 @@
+"""How a model did on training players that were held out from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import collect_warnings
+from playprint.modelfile import StoredModel, Tensors
+from playprint.parallel import Workers
+from playprint.players.cohort import Indices
+from playprint.players.folds import assign_folds, out_of_fold
+from playprint.players.inference import Batch, Trained
+from playprint.players.methods.base import HeldOut
+from playprint.players.novelty import novelty_limit, remoteness
+
+_COMPARED_SESSIONS = 500
+_VALIDATED_SESSIONS = 2000
+_FOLDS = 3
+_MOST_VALUES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    labels: Indices
+    chances: NDArray[np.float64]
+    """(players, classes). There may be no players, if none could be held out."""
+    disputes: tuple[int, int]
+    """How often the nearest player's label was not the verdict, and how often the verdict won."""
+
+    def tensors(self) -> Tensors:
+        return {
+            "record.labels": self.labels,
+            "record.chances": self.chances,
+            "record.disputes": np.array(self.disputes, np.int64),
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, n_classes: int) -> TrackRecord:
+        labels = stored.tensor("record.labels", np.int64, None)
+        chances = stored.tensor("record.chances", np.float64, len(labels), n_classes)
+        disputed, won = stored.tensor("record.disputes", np.int64, 2).tolist()
+        sound = (chances >= 0).all() and np.allclose(chances.sum(axis=1), 1)
+        if not sound or not 0 <= won <= disputed or ((labels < 0) | (labels >= n_classes)).any():
+            raise ValueError("its record is inconsistent")
+        return cls(labels, chances, (disputed, won))
+
+
+def examine(model: Trained, pool: Workers) -> tuple[float, TrackRecord]:
+    """The model's novelty limit and its record."""
+    training, _ = model.cohort, model.index
+    # Players of one unit are closer than strangers would be, so they do not count for each other.
+    keys = training.units if training.units.any() else np.arange(len(training))
+    sample = training.head(_COMPARED_SESSIONS, least=20)
+    parts = model.batches(_compare, (model, keys), sample, keys, pool, "Comparing training players")
+    remote, nearest = map(np.concatenate, zip(*parts, strict=True))
+
+    players, chances = model.method.held_out or _cross_validated(model, pool)
+    labels, compared = training.labels[players], players < len(sample)
+    verdicts = chances[compared].argmax(axis=1)
+    disputed = verdicts != nearest[players[compared]]
+    disputes = int(disputed.sum()), int((verdicts == labels[compared])[disputed].sum())
+    kept = slice(_MOST_VALUES // len(training.classes))
+    return novelty_limit(remote), TrackRecord(labels[kept], chances[kept], disputes)
+
+
+def _compare(shared: tuple[Trained, Indices], batch: Batch) -> tuple[NDArray[Any], Indices]:
+    """Each player's remoteness, and the label of its nearest player."""
+    model, keys = shared
+    sessions, distances = model.nearest(batch, keys, 1)
+    closest = np.lexsort((distances[:, 0], batch[0].owners))[batch[0].first[:-1]]
+    labels = model.cohort.labels[model.cohort.owners[sessions[closest, 0]]]
+    return remoteness(model, batch, keys), labels
+
+
+def _cross_validated(model: Trained, pool: Workers) -> HeldOut:
+    training = model.cohort
+    sample = training.head(_VALIDATED_SESSIONS, least=100)
+    if not sample.units.any():
+        return HeldOut(np.empty(0, np.int64), np.empty((0, len(training.classes))))
+    part = replace(pool, report=lambda _, done, total: pool.report("Cross-validating", done, total))
+    if model.method.votes:
+        chances = model.probabilities(sample, sample.units, training.units, part)
+    else:
+        with collect_warnings(silent=True):  # about these folds, not the log
+            chances, _ = out_of_fold(sample, assign_folds(sample, _FOLDS), model.settings, part)
+    return HeldOut(np.arange(len(sample)), chances)
