@@ -9,7 +9,7 @@ from playprint import InputError
 from playprint.video.clips import Clips
 from playprint.video.frame_cache import frame_cache
 from playprint.video.frames import read_capture
-from playprint.video.prepare import Preparation, gradient, gray, resize
+from playprint.video.prepare import Footage, Preparation, gradient, gray, resize
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -19,7 +19,7 @@ def noise(seed, *shape, top=256):
 
 
 def prepared(path, preparation):
-    return np.stack(list(preparation.frames(path, read_capture(path), None)))
+    return np.stack(list(preparation.frames(Footage(path, read_capture(path)))))
 
 
 @given(seeds, st.integers(2, 40), st.integers(2, 40), st.sampled_from([8, 40, 256]))

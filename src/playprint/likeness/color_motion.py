@@ -10,7 +10,7 @@ windows would stand out, and a judge would tell short recordings from long ones.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -19,14 +19,15 @@ from numpy.typing import NDArray
 
 from playprint.judging.samples import Rows
 from playprint.likeness.color_motion_names import named
-from playprint.likeness.feature_set import Floats, Timing, per_beat, root_mean
+from playprint.likeness.feature_set import Floats, Reading, Timing, per_beat, root_mean
 from playprint.likeness.network_features import N_NETWORK
 from playprint.likeness.palette import COLORS, Palette, changed
+from playprint.likeness.windows import MAX_WINDOWS, spread
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import stop_point
-from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Pixels
-from playprint.video.prepare import SIDE, network_images
+from playprint.video.frame_cache import CachedFrames, FrameCache
+from playprint.video.pictures import Capture, Pixels
+from playprint.video.prepare import SIDE, Footage, Preparation, network_images
 
 LAGS = (1, 4)  # frames between the two pictures compared: twitches, and courses
 PER_COLOR = 28
@@ -45,7 +46,22 @@ class ColorMotion:
     widths = (N_MOTION, N_NETWORK, 2 * 64 + COLORS)
     named = named(LAGS)
 
+    def read(
+        self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
+    ) -> Reading:
+        cached = cache.add(preparation.frames(footage))
+        if cached.count < timing.beat:
+            return Reading(cached, np.empty((0, N_MOTION)), np.empty((0, 0), np.float32))
+        motion = self.beats(cached, timing)
+        length = min(timing.window, len(motion)) * timing.beat
+        middles = spread(len(motion) * timing.beat // length, MAX_WINDOWS) * length + length // 2
+        return Reading(cached, motion, self._stills(np.array(list(map(cached.frame, middles)))))
+
+    def suited_to(self, captures: Sequence[Capture]) -> Self:
+        return self
+
     def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
+        """(beats, features) of cached frames."""
         return per_beat(motion_features(cached, self.palette, timing.span), timing.beat)
 
     def pool(self, stretches: Rows) -> Floats:
@@ -54,7 +70,7 @@ class ColorMotion:
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
         return np.asarray(~windows[..., COLORS * PER_COLOR :: N_MOTION // len(LAGS)].any((1, 2)))
 
-    def stills(self, frames: Pixels) -> Floats:
+    def _stills(self, frames: Pixels) -> Floats:
         """Where each frame is bright and has edges, and in which colours."""
         blocks = [
             network_images(frames, images).reshape(-1, 8, SIDE // 8, 8, SIDE // 8).mean((2, 4))
@@ -73,7 +89,7 @@ class ColorMotion:
         return {"by_shade": self.palette.by_shade}, tensors
 
     @classmethod
-    def from_file(cls, stored: StoredModel) -> Self:
+    def from_file(cls, stored: StoredModel, preparation: Preparation) -> Self:
         floor = stored.tensor("palette.floor", np.float32, 3).clip(0, 255)
         directions = stored.tensor("palette.directions", np.float32, COLORS, 3).clip(-1, 1)
         return cls(Palette(floor, directions, bool(stored.header["by_shade"])))

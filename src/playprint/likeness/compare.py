@@ -13,6 +13,7 @@ import numpy as np
 
 from playprint.candidates import is_path
 from playprint.errors import InputError
+from playprint.judging.samples import Matrix
 from playprint.judging.tells import Tell
 from playprint.likeness.devices import threads_each
 from playprint.likeness.evidence import (
@@ -20,6 +21,7 @@ from playprint.likeness.evidence import (
     can_judge,
     captured_alike,
     controls,
+    suited,
     warn_of_limits,
 )
 from playprint.likeness.extractor import Extractor, Measurement, Task, measure, readable
@@ -59,6 +61,8 @@ def compare(
         measured = measure_all(reference, sources, found, threads, pool)
 
         # Judge
+        reference = suited(reference, chain(*measured.values()))
+        extractor = reference.extractor
         ranks = iter(rank_recordings(reference, list(chain(*measured.values())), pool.report))
         evidence = {name: admissible(reference, name, own) for name, own in measured.items()}
         guided = guidance(reference, evidence, baseline, seed)
@@ -165,6 +169,11 @@ def _moment_clips(measurements: Sequence[Measurement], fps: float | None) -> lis
     return [Excerpt(recording, moment.start, moment.end, fps) for moment, recording in shown]
 
 
+def _known_mean(values: Matrix) -> float:
+    """The mean of the values that are not NaN, if there are any."""
+    return float(np.nanmean(values)) if np.isfinite(values).any() else np.nan
+
+
 def _scored(
     extractor: Extractor,
     measurement: Measurement,
@@ -172,7 +181,7 @@ def _scored(
     excess: float,
     tells: Sequence[Tell],
 ) -> ScoredRecording:
-    values = (tell_values(extractor, tell, measurement).mean() for tell in tells)
+    values = (_known_mean(tell_values(extractor, tell, measurement)) for tell in tells)
     return ScoredRecording(
         measurement.recording.path,
         measurement.recording.player,

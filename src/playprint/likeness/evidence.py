@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from playprint.errors import counted, warn
 from playprint.judging.judge import MIN_HUMANS
 from playprint.likeness.extractor import Measurement
 from playprint.likeness.reference import Reference
+from playprint.likeness.tracking.doubts import MOST_CAPTURE_AUROC, doubts, lost_figures
+from playprint.likeness.tracking.tracks import Tracks
 from playprint.video.captures import differences
 from playprint.video.recordings import named
 
@@ -52,7 +54,7 @@ def warn_of_limits(reference: Reference) -> None:
 
 def controls(reference: Reference) -> dict[str, float | None]:
     """The AUROCs of the judge's controls: shuffled frames, and the same play captured anew."""
-    return {"positive_auroc": reference.control_auroc, "capture_auroc": None}
+    return {"positive_auroc": reference.control_auroc, "capture_auroc": reference.capture_auroc}
 
 
 def can_judge(reference: Reference) -> bool:
@@ -68,12 +70,37 @@ def captured_alike(reference: Reference, name: str, measurements: Sequence[Measu
             f"{name}: no timestamps in {counted(untimed, 'recording')}; assuming the humans' "
             f"{reference.capture.fps:.4g} frames a second. Pass --fps if that is wrong."
         )
-    if odd := differences([measurement.capture for measurement in measurements], reference.capture):
+    features, passed = reference.extractor.features, reference.capture_auroc is not None
+    odd = differences([measurement.capture for measurement in measurements], reference.capture)
+    if (
+        isinstance(features, Tracks)
+        and passed
+        and (reference.capture_auroc or 0) <= MOST_CAPTURE_AUROC
+    ):
+        if odd := doubts(features, measurements):
+            warn(
+                f"{name}: its capture lies outside what the model was shown to ignore ({odd}), so "
+                "the scores may reflect the capture and not the play. Record it as the humans were."
+            )
+    elif odd:
         warn(
             f"{name}: its capture differs from the humans' ({odd}). Frames are resampled to "
             "match, but the scores may reflect the capture and not the play. Record both alike."
         )
     return not odd
+
+
+def suited(reference: Reference, measurements: Iterable[Measurement]) -> Reference:
+    """The reference that ignores these recordings' captures, and a warning of what it costs."""
+    coarser = reference.suited_to([measurement.capture for measurement in measurements])
+    features = coarser.extractor.features
+    changed = isinstance(features, Tracks) and features is not reference.extractor.features
+    if changed and (lost := lost_figures(features)):
+        warn(
+            f"The scores leave out the {lost}, which compression blurs in recordings as small as "
+            "some of these. Record them larger, or without loss."
+        )
+    return coarser
 
 
 def admissible(

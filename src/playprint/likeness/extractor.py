@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
-from playprint.errors import InputError, warn
-from playprint.likeness.feature_set import FeatureSet, Floats, Timing
+from playprint.errors import InputError, counted, warn
+from playprint.likeness.devices import choose_device, on_device
+from playprint.likeness.feature_set import FeatureSet, Floats, Quality, Reading, Timing, per_beat
 from playprint.likeness.moments import MomentScale, find_moments, replay
 from playprint.likeness.network import Network
-from playprint.likeness.network_features import network_features, regularity
+from playprint.likeness.network_features import network_features, prediction_errors, regularity
 from playprint.likeness.predictor import Architecture
-from playprint.likeness.windows import MAX_WINDOWS, Windows, cut, spread
+from playprint.likeness.windows import Windows, cut
 from playprint.modelfile import Tensors
 from playprint.parallel import Workers
 from playprint.results.comparison import Moment
 from playprint.video.clips import CLIP
-from playprint.video.frame_cache import CachedFrames, FrameCache, NoRoomError, frame_cache
+from playprint.video.frame_cache import CachedFrames, NoRoomError, frame_cache
 from playprint.video.frames import read_capture
-from playprint.video.pictures import Capture, Pixels
-from playprint.video.prepare import Preparation
+from playprint.video.pictures import Capture
+from playprint.video.prepare import Footage, Preparation
 from playprint.video.recordings import Recording
 
 Value = TypeVar("Value")
 
 _CHART_POINTS = 400
-_CONTROL_WINDOWS = 2  # of a human recording, to shuffle
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,23 @@ class Extractor:
     timing: Timing
     features: FeatureSet
     weights: tuple[Tensors, ...]  # one set a network
-    device: str = "cpu"
+    device: str = "cpu"  # as the user named it
     scale: MomentScale | None = None  # for moments
     fps: float | None = None  # replaces the recordings' timestamps
     threads: int = 1  # for decoding
 
     @cached_property
+    def own_device(self) -> str:
+        """The device, on the machine that measures."""
+        return choose_device(self.device)
+
+    @cached_property
     def networks(self) -> list[Network]:
         """The networks, built where they are first used."""
-        return [self.architecture.with_weights(weights, self.device) for weights in self.weights]
+        return [self.architecture.with_weights(each, self.own_device) for each in self.weights]
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 @dataclass(frozen=True)
@@ -59,9 +67,7 @@ class Task:
     recording: Recording
     player: int
     networks: tuple[int, ...]
-    cached: CachedFrames | None = None  # its frames, if they are on this machine already
-    shuffle_seed: int | None = None  # set for a human, to measure the positive control too
-    n_replays: int = 0
+    n_replays: int = 0  # with none, no moments are looked for
 
 
 @dataclass(frozen=True)
@@ -74,11 +80,10 @@ class Measurement:
     count: int  # frames
     regularity: float
     errors: Floats  # the mean in each of a few hundred stretches
-    views: tuple[
-        Windows, ...
-    ]  # one a network that adds features; a short recording has one short window
-    shuffled: Windows | None = None
-    moments: tuple[Moment, ...] = ()
+    # One for each network that adds features, or else one. A short recording has a short window.
+    views: tuple[Windows, ...]
+    quality: Quality
+    moments: tuple[Moment, ...]
 
     @property
     def beats(self) -> int:
@@ -88,47 +93,39 @@ class Measurement:
 
 def measure(extractor: Extractor, task: Task) -> Measurement | InputError:
     """Measure a recording, or return why it cannot be read."""
+    features, path, device = extractor.features, task.recording.location, extractor.own_device
     with frame_cache() as cache:
         try:
-            capture = read_capture(task.recording.location)
-            cached = task.cached or cache_frames(
-                cache,
-                task.recording,
-                extractor.preparation.frames(
-                    task.recording.location, capture, extractor.fps, extractor.threads
-                ),
-                extractor.architecture.horizon,
-            )
+            footage = Footage(path, read_capture(path), extractor.fps, extractor.threads)
+            reading = features.read(extractor.preparation, extractor.timing, footage, cache)
+            check_length(task.recording, reading.cached, extractor.architecture.horizon)
         except InputError as error:
             return error
-        errors, motion, latents = _series(extractor, cached, task.networks)
+        cached = reading.cached
+        errors, latents = on_device(device, partial(_predicted, extractor, cached, task.networks))
         scored = [series[extractor.architecture.horizon :] for series in errors]
         stretches = np.array_split(np.mean(errors, 0), min(cached.count, _CHART_POINTS))
-        measurement = Measurement(
+        return Measurement(
             task.recording,
-            replace(capture, fps=extractor.fps or capture.fps),
+            footage.stated,
             cached.fingerprint,
             cached.count,
             float(np.mean([regularity(series) for series in scored])),
             np.array([stretch.mean() for stretch in stretches]),
-            _views(extractor, task, cached, motion, latents),
+            _views(extractor, task, reading, latents),
+            reading.quality,
+            _moments(extractor, task, reading, latents) if task.n_replays else (),
         )
-        if task.shuffle_seed is not None:
-            return replace(measurement, shuffled=_control(extractor, task, cached, cache))
-        return replace(measurement, moments=_moments(extractor, task, cached, motion, latents))
 
 
-def cache_frames(
-    cache: FrameCache, recording: Recording, frames: Iterable[Pixels], horizon: int
-) -> CachedFrames:
-    """A recording's frames in a cache, if there are enough for a clip."""
-    cached = cache.add(frames)
+def check_length(recording: Recording, cached: CachedFrames, horizon: int) -> None:
+    """Refuse a recording that has too few frames for a clip."""
     if cached.count < CLIP + horizon:
         raise InputError(
-            f"{recording.path} is shorter than a clip: it has {cached.count} frames at the model's "
-            f"frame rate, and a clip takes {CLIP + horizon}. Record for longer, or check --fps."
+            f"{recording.path} is shorter than a clip: it has {counted(cached.count, 'frame')} at "
+            f"the model's frame rate, and a clip takes {CLIP + horizon}. Record for longer, or "
+            "check --fps."
         )
-    return cached
 
 
 def readable(outcomes: Iterable[Value | InputError], where: object) -> Iterator[Value]:
@@ -166,30 +163,26 @@ def each(
     return pool.local().map(attempt, None, items, stage)
 
 
-def _series(
+def _predicted(
     extractor: Extractor, cached: CachedFrames, networks: Sequence[int]
-) -> tuple[list[Floats], Floats, list[Floats]]:
-    """Each network's error a frame; motion features a beat; each network's features a beat."""
-    timing = extractor.timing
-    measured = [
-        network_features(extractor.networks[network], extractor.architecture, cached, timing)
-        for network in networks
-    ]
-    motion = extractor.features.beats(cached, timing)
-    return [errors for errors, _ in measured], motion, [latent for _, latent in measured]
+) -> tuple[list[Floats], list[Floats]]:
+    """Each network's error a frame, and its features a beat, of which the error is the first."""
+    architecture, timing = extractor.architecture, extractor.timing
+    chosen = [extractor.networks[number] for number in networks]
+    if extractor.features.widths[1]:
+        measured = [network_features(network, architecture, cached, timing) for network in chosen]
+        return [errors for errors, _ in measured], [latent for _, latent in measured]
+    errors = [prediction_errors(network, architecture, cached) for network in chosen]
+    return errors, [per_beat([series[:, None]], timing.beat) for series in errors]
 
 
 def _views(
-    extractor: Extractor, task: Task, cached: CachedFrames, motion: Floats, latents: list[Floats]
+    extractor: Extractor, task: Task, reading: Reading, latents: list[Floats]
 ) -> tuple[Windows, ...]:
-    if not len(motion):
+    if not len(reading.motion):
         return ()
-    window = min(extractor.timing.window, len(motion))
-    length = window * extractor.timing.beat
-    middles = spread(len(motion) // window, MAX_WINDOWS) * length + length // 2
-    frames = np.vstack([cached.read(middle, middle + 1) for middle in middles])
-    stills = extractor.features.stills(frames).astype(np.float16)
-    moving = cut(motion, window)
+    window = min(extractor.timing.window, len(reading.motion))
+    moving, stills = cut(reading.motion, window), reading.stills.astype(np.float16)
     if not extractor.features.widths[1]:
         return (Windows(task.player, 0, moving, moving[..., :0], stills),)
     return tuple(
@@ -198,34 +191,23 @@ def _views(
     )
 
 
-def _control(
-    extractor: Extractor, task: Task, cached: CachedFrames, cache: FrameCache
-) -> Windows | None:
-    """A few of a recording's windows, each with its frames in random order."""
-    rng = np.random.default_rng(task.shuffle_seed)
-    length = extractor.timing.span
-    starts = spread(cached.count // length, _CONTROL_WINDOWS) * length
-    if not len(starts):
-        return None
-    mixed = cache.add(
-        frame for start in starts for frame in rng.permutation(cached.read(start, start + length))
-    )
-    _, motion, latents = _series(extractor, mixed, task.networks)
-    return _views(extractor, task, mixed, motion, latents)[0]
-
-
 def _moments(
-    extractor: Extractor, task: Task, cached: CachedFrames, motion: Floats, latents: list[Floats]
+    extractor: Extractor, task: Task, reading: Reading, latents: list[Floats]
 ) -> tuple[Moment, ...]:
-    beat, rate = extractor.timing.beat, extractor.preparation.rate
-    found = find_moments(motion, latents, extractor.scale, extractor.timing.window)
+    timing, rate, cached = extractor.timing, extractor.preparation.rate, reading.cached
+    n_latent = extractor.features.widths[1]
+    judged = [latent[:, :n_latent] for latent in latents] if extractor.scale else latents
+    found = find_moments(reading.motion, judged, extractor.scale, timing.window)
     moments = []
     for rank, (beats, surprise) in enumerate(found):
-        frames = range(beats.start * beat, beats.stop * beat)
+        frames = range(beats.start * timing.beat, beats.stop * timing.beat)
         shown = None
         if rank < task.n_replays:
-            network, span = extractor.networks[0], extractor.timing.span
-            shown = replay(network, extractor.architecture, cached, frames, span)
+            run = timing.span if n_latent else cached.count  # frames that were predicted in a row
+            work = partial(
+                replay, extractor.networks[0], extractor.architecture, cached, frames, run
+            )
+            shown = on_device(extractor.own_device, work)
         times = (round(frames.start / rate, 3), round(frames.stop / rate, 3))
         moments.append(Moment(*times, surprise, shown))
     return tuple(moments)

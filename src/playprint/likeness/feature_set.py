@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
@@ -12,10 +12,14 @@ from numpy.typing import NDArray
 from playprint.judging.samples import Rows
 from playprint.judging.tells import Feature
 from playprint.modelfile import StoredModel, Tensors
-from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Pixels
+from playprint.video.frame_cache import CachedFrames, FrameCache
+from playprint.video.pictures import Capture
+from playprint.video.prepare import Footage, Preparation
 
 Floats = NDArray[np.float32]
+Quality = tuple[
+    float, float
+]  # how badly its colours fit the humans', and how clear its figures are
 
 WINDOW_BEATS = 6
 MAX_BEAT = 60
@@ -41,6 +45,16 @@ class Timing:
         return cls(beat, max(1, min(WINDOW_BEATS, room // beat)))
 
 
+@dataclass(frozen=True)
+class Reading:
+    """One recording, as a feature set measured it."""
+
+    cached: CachedFrames  # what the networks see
+    motion: Rows  # (beats, features); NaN until a feature's past is there
+    stills: Floats  # (windows, features) that show the scene and none of the motion
+    quality: Quality = (0.0, 1.0)
+
+
 class FeatureSet(Protocol):
     """One way to measure play. A model's file holds its name and whatever it has learned."""
 
@@ -54,8 +68,10 @@ class FeatureSet(Protocol):
     def named(self) -> tuple[Feature, ...]:
         """Each feature of a beat's motion. One without words is never a tell."""
 
-    def beats(self, cached: CachedFrames, timing: Timing) -> Floats:
-        """(beats, features) of a recording's motion."""
+    def read(
+        self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
+    ) -> Reading:
+        """Decode and measure a recording."""
 
     def pool(self, stretches: Rows) -> Floats:
         """(stretches, beats, features) of motion as a row for each stretch, to be judged."""
@@ -63,14 +79,14 @@ class FeatureSet(Protocol):
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
         """In which of (windows, beats, features) nothing moves."""
 
-    def stills(self, frames: Pixels) -> Floats:
-        """(frames, features) that show the scene and none of the motion."""
+    def suited_to(self, captures: Sequence[Capture]) -> Self:
+        """The same features, pooled so as to ignore these captures too."""
 
     def to_file(self) -> tuple[dict[str, Any], Tensors]:
         """Its part of a model file's header and tensors."""
 
     @classmethod
-    def from_file(cls, stored: StoredModel) -> Self:
+    def from_file(cls, stored: StoredModel, preparation: Preparation) -> Self:
         """The feature set in a model file, checked."""
 
 

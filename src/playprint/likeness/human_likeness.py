@@ -14,8 +14,8 @@ from playprint.candidates import find_baseline, is_path, name_candidates
 from playprint.errors import InputError, check_whole, collect_warnings
 from playprint.files import PathLike, check_target, expanded
 from playprint.likeness.compare import compare, measure_all
-from playprint.likeness.cross_fit import Plan, cross_fit
-from playprint.likeness.devices import choose_device, threads_each
+from playprint.likeness.cross_fit import cross_fit
+from playprint.likeness.devices import check_device, threads_each
 from playprint.likeness.evidence import (
     admissible,
     captured_alike,
@@ -25,6 +25,7 @@ from playprint.likeness.evidence import (
 from playprint.likeness.live import feature_table
 from playprint.likeness.reference import Reference, from_file, to_file
 from playprint.likeness.settings import (
+    Plan,
     check_architecture,
     check_box,
     check_fps,
@@ -117,7 +118,7 @@ class HumanLikeness:
             check_masks(self.mask),
             None if steps is None else check_whole("max_steps", steps, 1),
             math.inf if minutes is None else 60 * check_number("max_minutes", minutes, 1e-4, 1e6),
-            choose_device(self.device),
+            check_device(self.device),
             self._seed(),
             None if checkpoint is None else check_target(checkpoint),
             resume,
@@ -233,7 +234,7 @@ class HumanLikeness:
     def _ready(self, fps: float | None) -> Reference:
         """The reference, set to measure recordings of this frame rate on the chosen device."""
         reference, fps = self._fitted(), None if fps is None else check_fps(fps)
-        extractor = replace(reference.extractor, device=choose_device(self.device), fps=fps)
+        extractor = replace(reference.extractor, device=check_device(self.device), fps=fps)
         return replace(reference, extractor=extractor)
 
     def _fitted(self) -> Reference:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from playprint.likeness.color_motion import ColorMotion
 from playprint.likeness.extractor import Extractor
 from playprint.likeness.network_features import network_features
+from playprint.likeness.tracking.live_tracks import LiveTracks
+from playprint.likeness.tracking.tracks import Tracks
 from playprint.likeness.windows import Windows, cut
 from playprint.video.feed import Feed
 from playprint.video.frame_cache import FrameCache
@@ -19,11 +22,18 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class LiveWindows:
-    """Turns frames at `fps` a second into windows."""
+def live_windows(extractor: Extractor, fps: float) -> LiveTracks | LiveColorMotion:
+    """What turns frames at `fps` a second into a model's windows."""
+    if isinstance(extractor.features, Tracks):
+        return LiveTracks(extractor.features, extractor.timing, fps)
+    return LiveColorMotion(extractor, fps)
+
+
+class LiveColorMotion:
+    """Format 1's windows."""
 
     def __init__(self, extractor: Extractor, fps: float) -> None:
-        self._extractor = extractor
+        self._extractor, self._features = extractor, cast("ColorMotion", extractor.features)
         self._feed = Feed(extractor.preparation.rate, fps)
         self._frames: list[Pixels] = []
 
@@ -37,7 +47,7 @@ class LiveWindows:
             self._frames.append(extractor.preparation.frame(picture))
             if len(self._frames) == timing.span:
                 cached, self._frames = FrameCache(io.BytesIO()).add(self._frames), []
-                motion = cut(extractor.features.beats(cached, timing), timing.window)
+                motion = cut(self._features.beats(cached, timing), timing.window)
                 latents = (
                     network_features(network, extractor.architecture, cached, timing)[1]
                     for network in extractor.networks
@@ -52,7 +62,7 @@ def feature_table(extractor: Extractor, frames: Iterable[object], fps: float) ->
     """The named features of each window, end to end, after its start and end in seconds."""
     import polars as pl
 
-    live, names = LiveWindows(extractor, fps), [f.name for f in extractor.features.named]
+    live, names = live_windows(extractor, fps), [f.name for f in extractor.features.named]
     windows = (views[0] for frame in frames for views in live.push(frame))
     rows = np.reshape([w.motion[0].mean(0, dtype=np.float64) for w in windows], (-1, len(names)))
     edges = np.arange(len(rows) + 1) * extractor.timing.span / extractor.preparation.rate

@@ -55,7 +55,7 @@ class MomentScale:
 
 
 def find_moments(
-    motion: Floats, latents: Sequence[Floats], scale: MomentScale | None, window: int
+    motion: Rows, latents: Sequence[Floats], scale: MomentScale | None, window: int
 ) -> list[tuple[range, float]]:
     """Beats that do not overlap, each with its distance from human play, the furthest first.
 

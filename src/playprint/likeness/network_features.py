@@ -36,6 +36,13 @@ def network_features(
     return np.concatenate(errors), beats
 
 
+def prediction_errors(network: Network, architecture: Architecture, cached: CachedFrames) -> Floats:
+    """Each frame's error alone."""
+    parts = predict(network, architecture, cached)
+    errors = [(part.predicted - part.actual).flatten(1).norm(dim=1) for part in parts]
+    return np.nan_to_num(torch.cat(errors).cpu().numpy(), nan=0, posinf=0)
+
+
 def regularity(errors: Floats) -> float:
     """Equations 4 and 5 of the paper, averaged over one recording's frames."""
     worst = float(errors.max())

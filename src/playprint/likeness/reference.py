@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -20,14 +21,17 @@ from playprint.likeness.settings import (
     check_masks,
     check_number,
 )
+from playprint.likeness.tracking.tracks import Tracks
 from playprint.likeness.windows import Windows
 from playprint.modelfile import StoredModel, Tensors
 from playprint.video.pictures import Capture
 from playprint.video.prepare import SIDE, Preparation
 
-FEATURE_SETS: dict[str, type[FeatureSet]] = {ColorMotion.name: ColorMotion}
+FEATURE_SETS: dict[str, type[FeatureSet]] = {ColorMotion.name: ColorMotion, Tracks.name: Tracks}
 MAX_REFERENCES = 400  # human recordings kept to compare with
 MAX_REFERENCE_WINDOWS = 2400
+
+_UNKNOWN = -1  # stands for NaN in a file, as no feature of motion is negative
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,14 @@ class Reference:
 
     extractor: Extractor
     codec: str
-    humans: tuple[Windows, ...]  # each as seen by the network that never trained on its player
+    humans: tuple[Windows, ...]  # in format 1, as seen by the network that never saw its player
     fingerprints: tuple[bytes, ...]  # of every training recording
     baseline_regularity: float
     usual_error: float
     usual_seconds: float  # the median length of a recording
     control_auroc: float | None  # None with too few players for a judge
     steps: tuple[int, ...]
+    capture_auroc: float | None = None  # of the negative control, which format 1 lacks
 
     @property
     def n_players(self) -> int:
@@ -52,8 +57,14 @@ class Reference:
     @property
     def capture(self) -> Capture:
         """How most of the humans were captured."""
-        preparation = self.extractor.preparation
-        return Capture(preparation.rate, preparation.width, preparation.height, self.codec)
+        preparation, features = self.extractor.preparation, self.extractor.features
+        fps = features.steadying.fps if isinstance(features, Tracks) else preparation.rate
+        return Capture(fps, preparation.width, preparation.height, self.codec)
+
+    def suited_to(self, captures: Sequence[Capture]) -> Reference:
+        """The same humans, with features that ignore these captures too."""
+        features = self.extractor.features.suited_to(captures)
+        return replace(self, extractor=replace(self.extractor, features=features))
 
 
 def to_file(reference: Reference) -> tuple[dict[str, Any], Tensors]:
@@ -71,6 +82,7 @@ def to_file(reference: Reference) -> tuple[dict[str, Any], Tensors]:
         "usual_error": reference.usual_error,
         "usual_seconds": reference.usual_seconds,
         "control_auroc": reference.control_auroc,
+        "capture_auroc": reference.capture_auroc,
         "steps": reference.steps,
     }
     tensors: Tensors = {
@@ -82,7 +94,7 @@ def to_file(reference: Reference) -> tuple[dict[str, Any], Tensors]:
     }
     for name, shape in _shapes(extractor).items():
         parts = [np.empty((0, *shape), np.float16), *(getattr(human, name) for human in humans)]
-        tensors[f"humans.{name}"] = np.concatenate(parts)
+        tensors[f"humans.{name}"] = np.nan_to_num(np.concatenate(parts), nan=_UNKNOWN)
     for number, weights in enumerate(extractor.weights):
         tensors.update({f"network{number}.{name}": array for name, array in weights.items()})
     return header, tensors
@@ -100,11 +112,11 @@ def from_file(stored: StoredModel) -> Reference:
     n_networks = check_whole("the number of networks", len(header["steps"]), 1, 2)
     if not isinstance(header["codec"], str):
         raise TypeError("its codec is not text")
-    control = header["control_auroc"]
+    control, negative = header["control_auroc"], header.get("capture_auroc")
     weights = tuple(architecture.read_weights(stored, f"network{n}.") for n in range(n_networks))
     name = header.get("features", ColorMotion.name)  # format 1 had no other
     check_choice("its feature set", name, FEATURE_SETS)
-    features = FEATURE_SETS[name].from_file(stored)
+    features = FEATURE_SETS[name].from_file(stored, preparation)
     extractor = Extractor(architecture, preparation, timing, features, weights)
     return Reference(
         extractor,
@@ -116,6 +128,7 @@ def from_file(stored: StoredModel) -> Reference:
         check_number("usual_seconds", header["usual_seconds"], 1e-3, 1e9),
         None if control is None else check_number("control_auroc", control, 0, 1),
         tuple(check_whole("steps", steps, 0) for steps in header["steps"]),
+        None if negative is None else check_number("capture_auroc", negative, 0, 1),
     )
 
 
@@ -145,6 +158,8 @@ def _humans(stored: StoredModel, extractor: Extractor) -> tuple[Windows, ...]:
         stored.tensor(f"humans.{name}", np.float16, total, *shape)
         for name, shape in _shapes(extractor).items()
     ]
+    if isinstance(extractor.features, Tracks):
+        arrays[0] = np.where(arrays[0] < 0, np.float16("nan"), arrays[0])
     cuts = stored.offsets("humans.offsets", total, least=1).tolist()
     count = check_whole("recordings", len(cuts) - 1, 0, MAX_REFERENCES)
     players, networks = (

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,22 @@ from playprint.video.prepare import IMAGES, Box
 
 MAX_MASKS = 64
 MAX_COORDINATE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Training's options, checked."""
+
+    architecture: Architecture
+    fps: float | None
+    crop: Box | None
+    masks: tuple[Box, ...]
+    max_steps: int | None
+    max_seconds: float
+    device: str
+    seed: int
+    checkpoint: Path | None
+    resume: bool
 
 
 def check_architecture(preset: Any, images: Any, horizon: Any) -> Architecture:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,14 @@ import torch
 from torch import Tensor
 
 from playprint.errors import check_whole
-from playprint.likeness.devices import threads_each
+from playprint.likeness.devices import on_device, threads_each
 from playprint.likeness.predictor import Architecture, as_tensor, weights_of
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
 from playprint.video.clips import CLIP, Clips
 from playprint.video.pictures import Pixels
 
+BRIEF_STEPS = 20  # of `fast` where no limit is set: only regularity depends on the networks
 MAX_EPOCHS = 50
 PATIENCE = 3
 CHECKPOINT_SECONDS = 10
@@ -160,6 +162,7 @@ def train(
     max_seconds: float,
     spent: float,
     save: Callable[[float], None],
+    device: str,
 ) -> None:
     """Train until each network is done or time is up, of which `spent` seconds are gone.
 
@@ -174,9 +177,10 @@ def train(
             due = [t for t in lane if t.done(max_steps) < 1 and not (late and t.standing.steps)]
             if not due:
                 break
-            min(due, key=lambda trainer: trainer.standing.steps).step(stop, deadline)
+            behind = min(due, key=lambda trainer: trainer.standing.steps)
+            on_device(device, partial(behind.step, stop, deadline))
         for trainer in lane:
-            trainer.finish(stop)
+            on_device(device, partial(trainer.finish, stop))
 
     lanes = [[trainer] for trainer in trainers] if pool.n_jobs > 1 else [list(trainers)]
     saved = -math.inf
@@ -188,7 +192,7 @@ def train(
                 while running:
                     now = time.monotonic()
                     if now - saved > CHECKPOINT_SECONDS:
-                        save(now - began)
+                        on_device(device, partial(save, now - began))
                         saved = now
                     done = max(
                         (now - began) / max_seconds, min(t.done(max_steps) for t in trainers)
@@ -200,4 +204,4 @@ def train(
             finally:
                 stop.set()
     finally:
-        save(time.monotonic() - began)
+        on_device(device, partial(save, time.monotonic() - began))

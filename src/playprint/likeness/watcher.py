@@ -13,7 +13,7 @@ from playprint.judging.samples import Sample
 from playprint.judging.trained_judge import TrainedJudge
 from playprint.judging.typicality import Typicality
 from playprint.likeness.evidence import MIN_REFERENCES
-from playprint.likeness.live import LiveWindows
+from playprint.likeness.live import live_windows
 from playprint.likeness.reference import Reference
 from playprint.likeness.windows import Windows
 
@@ -45,7 +45,7 @@ class Watcher:
 
     def reset(self) -> None:
         """Forget the frames so far, as at the start of an episode."""
-        self._windows = LiveWindows(self._extractor, self._fps)
+        self._windows = live_windows(self._extractor, self._fps)
         self._score: float | None = None
 
     def push(self, frame: object) -> float | None:

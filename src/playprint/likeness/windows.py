@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.judging.samples import Rows, Sample
-from playprint.likeness.feature_set import FeatureSet, Floats, root_mean
+from playprint.likeness.feature_set import FeatureSet, root_mean
 
 MAX_WINDOWS = 64  # of one recording, spread evenly over it
 
@@ -68,7 +68,7 @@ def spread(count: int, most: int) -> NDArray[np.intp]:
     return ((np.arange(kept) + 0.5) * count / max(kept, 1)).astype(np.intp)
 
 
-def cut(beats: Floats, window: int) -> Halves:
+def cut(beats: Rows, window: int) -> Halves:
     """(beats, features) as (windows, window, features)."""
     count = len(beats) // window
     windows = beats[: count * window].reshape(count, window, beats.shape[1])

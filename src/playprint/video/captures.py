@@ -11,6 +11,7 @@ from playprint.errors import counted, listing
 from playprint.video.pictures import Capture
 
 _SAME_RATE = 0.02
+_LOSSY = ("yuv", "nv1", "nv2", "jpeg", "jpg")  # in a codec's or a pixel format's name
 
 
 def usual_capture(captures: Sequence[Capture]) -> Capture:
@@ -19,6 +20,11 @@ def usual_capture(captures: Sequence[Capture]) -> Capture:
     size = Counter((capture.width, capture.height) for capture in captures).most_common(1)[0][0]
     codec = Counter(capture.codec for capture in captures).most_common(1)[0][0]
     return Capture(median_low(rates) if rates else None, *size, codec)
+
+
+def is_lossy(capture: Capture) -> bool:
+    """Whether its codec or its colour format loses detail."""
+    return any(part in capture.codec.lower() for part in _LOSSY)
 
 
 def differences(captures: Sequence[Capture], usual: Capture) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import tempfile
 import threading
@@ -16,10 +17,8 @@ import numpy as np
 
 from playprint.errors import InputError
 from playprint.video.pictures import Pixels
-from playprint.video.prepare import SIDE
 
-_BLOCK = 128  # frames written at a time
-_FRAME_BYTES = SIDE * SIDE * 3
+_BLOCK = 32  # frames written at a time
 
 
 class FrameCache:
@@ -30,23 +29,24 @@ class FrameCache:
         self._lock = threading.Lock()
 
     def add(self, frames: Iterable[Pixels]) -> CachedFrames:
-        """Store one recording's (SIDE, SIDE, 3) frames."""
+        """Store one recording's frames, which have one shape."""
         stream, places, count = iter(frames), [], 0
-        digest = hashlib.sha256()
-        while block := b"".join(frame.tobytes() for frame in islice(stream, _BLOCK)):
+        digest, shape = hashlib.sha256(), tuple[int, ...]()
+        while some := list(islice(stream, _BLOCK)):
+            block, shape = b"".join(frame.tobytes() for frame in some), some[0].shape
             digest.update(block)
-            count += len(block) // _FRAME_BYTES
+            count += len(some)
             with self._lock, _room():
                 places.append(self._file.seek(0, os.SEEK_END))
                 self._file.write(block)
                 self._file.flush()
-        return CachedFrames(self, tuple(places), count, digest.digest()[:16])
+        return CachedFrames(self, tuple(places), count, shape, digest.digest()[:16])
 
     def read(self, place: int, count: int) -> bytes:
-        """`count` frames from a place in the file."""
+        """`count` bytes from a place in the file."""
         with self._lock:
             self._file.seek(place)
-            return self._file.read(count * _FRAME_BYTES)
+            return self._file.read(count)
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,24 @@ class CachedFrames:
     cache: FrameCache
     places: tuple[int, ...]
     count: int
+    shape: tuple[int, ...]
     fingerprint: bytes  # equal for recordings that show the same frames
 
     def read(self, start: int, stop: int, stride: int = 1) -> Pixels:
         """Frames `start:stop:stride`. Beyond either end, the end frame repeats."""
         wanted = np.arange(start, stop, stride).clip(0, self.count - 1)
         first, last = int(wanted[0]), int(wanted[-1]) + 1
-        parts = []
+        parts, size = [], math.prod(self.shape)
         for block in range(first // _BLOCK, (last - 1) // _BLOCK + 1):
             low, high = max(first, block * _BLOCK), min(last, (block + 1) * _BLOCK)
-            place = self.places[block] + (low - block * _BLOCK) * _FRAME_BYTES
-            parts.append(self.cache.read(place, high - low))
-        frames = np.frombuffer(b"".join(parts), np.uint8).reshape(-1, SIDE, SIDE, 3)
+            place = self.places[block] + (low - block * _BLOCK) * size
+            parts.append(self.cache.read(place, (high - low) * size))
+        frames = np.frombuffer(b"".join(parts), np.uint8).reshape(-1, *self.shape)
         return np.asarray(frames.take(wanted - first, axis=0), np.uint8)
+
+    def frame(self, index: int) -> Pixels:
+        """One frame."""
+        return np.asarray(self.read(index, index + 1)[0])
 
 
 class NoRoomError(InputError):

@@ -47,8 +47,9 @@ class Picture:
     def pixels(self, size: tuple[int, int]) -> Pixels:
         """Upright (height, width, 3) RGB at the given width and height."""
         width, height = size[::-1] if self.turns % 2 else size
+        method = None if size == self.size else "AREA"
         scaled = self.scaler.reformat(
-            self.frame, width, height, "rgb24", interpolation=None if size == self.size else "AREA"
+            self.frame, width, height, "rgb24", interpolation=method, threads=1
         )
         rgb = np.asarray(scaled.to_ndarray(), np.uint8)
         return np.rot90(rgb[:, ::-1] if self.mirrored else rgb, self.turns)

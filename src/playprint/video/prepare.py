@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,6 +22,40 @@ IMAGES = ("gradient", "gray")
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 _ROUGH_SIDE = 3 * SIDE  # FFmpeg scales a larger play area down to this; the rest is exact
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A recording to decode."""
+
+    path: Path
+    capture: Capture
+    fps: float | None = None  # replaces its timestamps
+    threads: int = 1
+
+    @property
+    def stated(self) -> Capture:
+        """Its capture, at the frame rate that was given if one was."""
+        return replace(self.capture, fps=self.fps or self.capture.fps)
+
+    def rate(self, usual: float) -> float:
+        """Its frames a second, or `usual` if nothing says."""
+        own = self.stated.fps or usual
+        if not MIN_FPS <= own <= MAX_FPS:
+            raise InputError(
+                f"{self.path}: its timestamps give {own:.4g} frames a second, outside {MIN_FPS:g} "
+                f"to {MAX_FPS:g}. Pass the true rate with --fps."
+            )
+        return own
+
+    def pictures(self, rate: float, usual: float) -> Iterator[Picture]:
+        """The picture on screen at each tick of `rate` a second."""
+        timed = self.fps is None and self.capture.fps is not None
+        for picture in resample(
+            self.path, rate, self.rate(usual), timed=timed, threads=self.threads
+        ):
+            stop_point()
+            yield picture
 
 
 @dataclass(frozen=True)
@@ -44,46 +78,43 @@ class Preparation:
                     "frame. Give X,Y,W,H in pixels from its top left corner."
                 )
 
-    def frames(
-        self, path: Path, capture: Capture, fps: float | None, threads: int = 1
-    ) -> Iterator[Pixels]:
-        """A recording as (SIDE, SIDE, 3) frames at the model's rate. `fps` overrides its own."""
-        own = fps or capture.fps or self.rate
-        if not MIN_FPS <= own <= MAX_FPS:
-            raise InputError(
-                f"{path}: its timestamps give {own:.4g} frames a second, outside {MIN_FPS:g} to "
-                f"{MAX_FPS:g}. Pass the true rate with --fps."
-            )
-        timed = fps is None and capture.fps is not None
+    @property
+    def area(self) -> Box:
+        """The play area."""
+        return self.crop or (0, 0, self.width, self.height)
+
+    def frames(self, footage: Footage) -> Iterator[Pixels]:
+        """A recording as format 1's (SIDE, SIDE, 3) frames, at the model's rate."""
         last, small = None, np.empty(0, np.uint8)
-        for picture in resample(path, self.rate, own, timed=timed, threads=threads):
-            stop_point()
+        for picture in footage.pictures(self.rate, self.rate):
             if picture is not last:
-                small = self.frame(picture, path)
+                small = self.frame(picture, footage.path)
                 last = picture
             yield small
 
     def frame(self, picture: Picture, path: Path = Path("A frame")) -> Pixels:
         """One picture as a (SIDE, SIDE, 3) frame."""
         size = self._rough_size(picture.size)
-        return self._shrink(pixels(path, picture, size), rough=size != picture.size)
+        rgb = self.boxed(pixels(path, picture, size), scaled=size != picture.size)
+        return resize(rgb, sharp=self.sharp)
 
     def _rough_size(self, size: tuple[int, int]) -> tuple[int, int]:
-        _, _, width, height = self.crop or (0, 0, self.width, self.height)
+        _, _, width, height = self.area
         limit = (_ROUGH_SIDE * self.width // width, _ROUGH_SIDE * self.height // height)
         if size[0] * size[1] <= 2 * limit[0] * limit[1]:
             return size
         return min(size[0], limit[0]), min(size[1], limit[1])
 
-    def _shrink(self, rgb: Pixels, *, rough: bool) -> Pixels:
-        margin = 2 if rough else 0  # scaling smears an overlay's edge
+    def boxed(self, rgb: Pixels, *, scaled: bool) -> Pixels:
+        """A whole frame of any size, masked and cropped."""
+        margin = 2 if scaled else 0  # scaling smears an overlay's edge
         if self.masks:
             rgb = rgb.copy()
             for mask in self.masks:
                 rgb[self._slices(mask, rgb, margin)] = 0
         if self.crop:
             rgb = rgb[self._slices(self.crop, rgb, -margin)]
-        return resize(rgb, sharp=self.sharp)
+        return rgb
 
     def _slices(self, box: Box, rgb: Pixels, margin: int) -> tuple[slice, slice]:
         """A box's rows and columns in a frame of any size, grown except at the frame's edge."""

@@ -1,0 +1,133 @@
+"""Reading the human recordings for training: how they were captured, their frames, and clips."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+import numpy as np
+
+from playprint.errors import collect_warnings, counted, warn
+from playprint.likeness.extractor import check_length, each, readable
+from playprint.likeness.feature_set import Timing
+from playprint.likeness.settings import Plan
+from playprint.likeness.tracking.study import Clip
+from playprint.likeness.windows import spread
+from playprint.parallel import Workers
+from playprint.video.captures import usual_capture
+from playprint.video.frame_cache import CachedFrames, FrameCache
+from playprint.video.frames import DEFAULT_FPS, MAX_FPS, MIN_FPS, read_capture
+from playprint.video.pictures import Capture
+from playprint.video.prepare import Footage, Preparation
+from playprint.video.recordings import Recording, named
+from playprint.video.steady import Steadying
+from playprint.video.ticks import MOST_RATE, change, choose_rate
+
+_OPENINGS, _OPENING_SECONDS = 5, 36  # that are searched for a game's own rate
+_CLIPS, _CLIP_FRAMES = 14, 120
+_LATEST_CLIP = 300  # seconds into a recording
+
+
+@dataclass(frozen=True)
+class Human:
+    """A training recording, with its frames as the networks see them."""
+
+    recording: Recording
+    footage: Footage
+    cached: CachedFrames
+
+
+def read_humans(
+    recordings: Sequence[Recording],
+    where: object,
+    plan: Plan,
+    pool: Workers,
+    cache: FrameCache,
+    threads: int,
+) -> tuple[Steadying, str, list[Human]]:
+    """How to steady these recordings, their usual codec, and the readable, distinct ones."""
+
+    def probe(recording: Recording) -> tuple[Recording, Footage]:
+        capture = read_capture(recording.location)
+        return recording, Footage(recording.location, capture, plan.fps, threads)
+
+    found = dict(readable(each(pool, probe, recordings, "Opening recordings"), where))
+    usual = usual_capture([footage.stated for footage in found.values()])
+    steadying = _steadying(found, usual, plan, pool)
+    if untimed := sum(footage.stated.fps is None for footage in found.values()):
+        warn(
+            f"No timestamps in {counted(untimed, 'recording')}: assuming {steadying.fps:.4g} "
+            "frames a second. Pass --fps if that is wrong."
+        )
+
+    def decode(recording: Recording) -> Human:
+        frames = (steadying.square(frame) for frame, _ in steadying.frames(found[recording]))
+        cached = cache.add(frames)
+        check_length(recording, cached, plan.architecture.horizon)
+        return Human(recording, found[recording], cached)
+
+    distinct: dict[bytes, Human] = {}
+    copies = []
+    for human in readable(each(pool, decode, list(found), "Reading recordings"), where):
+        if distinct.setdefault(human.cached.fingerprint, human) is not human:
+            copies.append(human.recording)
+    if copies:
+        warn(f"Left out {counted(len(copies), 'duplicate recording')}: {named(copies)}.")
+    return steadying, usual.codec, list(distinct.values())
+
+
+def cut_clips(
+    humans: Sequence[Human],
+    steadying: Steadying,
+    timing: Timing,
+    cache: FrameCache,
+    rng: np.random.Generator,
+    pool: Workers,
+) -> list[Clip]:
+    """A few windows each of a few recordings, by as many players as there are."""
+    shuffled = [humans[index] for index in rng.permutation(len(humans))]
+    players = [human.recording.player for human in shuffled]
+    ranks = [
+        (human.cached.count < timing.span, players[:place].count(players[place]))
+        for place, human in enumerate(shuffled)
+    ]
+    chosen = [shuffled[place] for place in sorted(range(len(ranks)), key=ranks.__getitem__)][
+        :_CLIPS
+    ]
+    length, latest = (
+        -(-_CLIP_FRAMES // timing.span) * timing.span,
+        int(_LATEST_CLIP * steadying.preparation.rate),
+    )
+    starts = [rng.integers(1 + min(latest, max(0, h.cached.count - length))) for h in chosen]
+
+    def cut(_: None, task: tuple[Human, np.integer]) -> Clip:
+        human, start = task[0], int(task[1])
+        with collect_warnings(silent=True):  # reading it whole has given them
+            frames = islice(steadying.frames(human.footage), start, start + length)
+            return Clip(human.recording.player, cache.add(frame for frame, _ in frames))
+
+    return list(
+        pool.local().map(cut, None, list(zip(chosen, starts, strict=True)), "Cutting clips")
+    )
+
+
+def _steadying(
+    found: dict[Recording, Footage], usual: Capture, plan: Plan, pool: Workers
+) -> Steadying:
+    fps = min(max(usual.fps or DEFAULT_FPS, MIN_FPS), MAX_FPS)
+    fast = plan.architecture.preset == "fast"
+    preparation = Preparation(fps, usual.width, usual.height, plan.crop, plan.masks, fast)
+    every_frame, most = Steadying(preparation, fps, stepped=False), round(_OPENING_SECONDS * fps)
+    if fps <= MOST_RATE or not fast:  # the paper's network sees every frame
+        return replace(every_frame, stepped=fps <= MOST_RATE)
+
+    def opening(recording: Recording) -> list[float]:
+        with collect_warnings(silent=True):  # reading it whole will give them
+            frames = (frame for frame, _ in islice(every_frame.frames(found[recording]), most))
+            return [change(*pair) for pair in pairwise(frames)]
+
+    some = [list(found)[index] for index in spread(len(found), _OPENINGS)]
+    openings = [o for o in each(pool, opening, some, "Timing the game") if isinstance(o, list)]
+    rate, stepped = choose_rate(fps, openings, most)
+    return Steadying(replace(preparation, rate=rate), fps, stepped)

@@ -1,0 +1,81 @@
+"""How a candidate's capture lies outside what a model was shown to ignore."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from playprint.errors import counted, listing, warn
+from playprint.likeness.extractor import Measurement
+from playprint.likeness.tracking.tracks import GRADES, Tracks
+from playprint.video.captures import is_lossy
+from playprint.video.recordings import named
+
+MOST_CAPTURE_AUROC = 0.7
+
+_SAME_SHAPE = 0.05
+_SLOWER = 0.97  # times the model's rate
+_CLARITY_MARGIN = 0.7
+
+
+def doubts(tracks: Tracks, measurements: Sequence[Measurement]) -> str:
+    """The doubts about some recordings' capture, in words; empty if there are none."""
+    preparation, found = tracks.steadying.preparation, dict[str, int]()
+    least = GRADES[len(tracks.shields) - 1]
+    shape = preparation.width / preparation.height
+    for measurement in measurements:
+        capture, (misfit, clarity) = measurement.capture, measurement.quality
+        # Codecs round sides to even numbers.
+        slack = _SAME_SHAPE + 2 / min(capture.width, capture.height)
+        checks = {
+            f"a frame rate below the model's {preparation.rate:.4g} a second": (
+                (capture.fps or np.inf) < _SLOWER * preparation.rate
+            ),
+            f"another shape than the humans' {preparation.width}x{preparation.height}": (
+                abs(np.log(capture.width / capture.height / shape)) > slack
+            ),
+            f"a size at which a figure is under {least:g} pixels wide": (
+                tracks.width_in(capture) < (least if is_lossy(capture) else GRADES[-1])
+            ),
+            "colours that no change of levels turns into the humans'": (
+                misfit > (1 + 2 * tracks.most_misfit) / 3
+            ),
+            "figures fainter than any that training's captures left": (
+                is_lossy(capture) and clarity < _CLARITY_MARGIN * tracks.least_clarity
+            ),
+        }
+        for words, fails in checks.items():
+            found[words] = found.get(words, 0) + bool(fails)
+    return "; ".join(f"{words} in {counted(n, 'recording')}" for words, n in found.items() if n)
+
+
+def warn_of_humans(tracks: Tracks, humans: Sequence[Measurement], control: float | None) -> None:
+    """Say what is amiss with training's recordings, given the negative control's AUROC."""
+    still = [m.recording for m in humans if m.views and tracks.frozen(m.views[0].motion).all()]
+    if still:
+        which = "any of the human recordings" if len(still) == len(humans) else named(still)
+        warn(f"Nothing moves in {which}. Check the capture, --crop and --mask.")
+    elif not len(tracks.scene.figures) and not tracks.scene.camera_step:
+        warn(
+            "No figure could be followed by its colour, so the model goes only by how much of the "
+            "picture changes. Use --crop to close in on the play."
+        )
+    if odd := doubts(tracks, humans):
+        warn(f"The human recordings were not all captured alike: {odd}.")
+    if lost := lost_figures(tracks):
+        warn(f"The model leaves out the {lost}, which compression blurs. Record at a larger size.")
+    if (control or 0) > MOST_CAPTURE_AUROC:
+        warn(
+            f"The model failed its capture control: it tells human play from the same play "
+            f"captured anew (AUROC {control:.2f}, above {MOST_CAPTURE_AUROC}). Record candidates as the "
+            "humans were recorded."
+        )
+
+
+def lost_figures(tracks: Tracks) -> str:
+    """The tracks that the grade in use leaves out, in words; empty if there are none."""
+    catalogue, kept = tracks.catalogue, tracks.shields[tracks.grade].kept
+    owners = set(catalogue.owners.tolist()) - set(catalogue.owners[kept].tolist())
+    lost = [catalogue.subjects[owner] for owner in sorted(owners) if owner >= 0]
+    return listing(lost, 6) if lost else ""

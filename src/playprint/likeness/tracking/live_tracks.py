@@ -1,0 +1,26 @@
+"""Format 2's windows of frames that arrive one at a time: the same as a file of them gives."""
+
+from __future__ import annotations
+
+from playprint.likeness.feature_set import Timing
+from playprint.likeness.tracking.tracks import Tracks
+from playprint.likeness.windows import Windows, cut
+from playprint.video.write import as_rgb
+
+
+class LiveTracks:
+    """Turns frames at `fps` a second into windows."""
+
+    def __init__(self, tracks: Tracks, timing: Timing, fps: float) -> None:
+        self._steadying, self._window = tracks.steadying, timing.window
+        self._ticks, self._meter = tracks.steadying.ticks(fps), tracks.meter(timing)
+
+    def push(self, frame: object) -> list[tuple[Windows, ...]]:
+        """The windows that this frame ends, each in its one view."""
+        rgb, ended = as_rgb(frame), list[tuple[Windows, ...]]()
+        for steady, ticks in self._ticks.push(lambda: self._steadying.frame(rgb)):
+            self._meter.add(steady, ticks)
+            if self._meter.pending == self._window:
+                motion = cut(self._meter.beats(), self._window)
+                ended.append((Windows(0, 0, motion, motion[..., :0], motion[:, 0, :0]),))
+        return ended

@@ -1,0 +1,51 @@
+"""What each figure, and the camera, did in each frame: the events that habits count."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from playprint.likeness.feature_set import Floats
+from playprint.likeness.tracking.following import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
+from playprint.likeness.tracking.scene import Scene
+from playprint.likeness.tracking.series import SHORT, ago, earlier, since
+
+MOVE = 0.35  # of a usual step: less is no move
+LEAST_MOVE = 0.25  # pixels
+
+_NUDGE, _LEAST_NUDGE = 0.042, 0.4  # of a figure's width, and in pixels: less is noise
+
+
+class Paths:
+    """Arrays of (frames, tracks), where track 0 is the camera's. Places are x + iy in the world.
+
+    Lengths are in a track's own usual steps, and so do not depend on the capture's size.
+    """
+
+    def __init__(self, rows: Floats, scene: Scene) -> None:
+        self.steps = np.concatenate([[scene.camera_step or 1], scene.steps])
+        self.widths = np.concatenate([[0], 2 * scene.radii])
+        self.changed = rows[:, :1, WEIGHT] / max(scene.usual_change, 1)
+        self.seen = (rows[..., WEIGHT] > 0) & (self.widths > 0)
+        self.place = rows[..., X] + 1j * rows[..., Y]
+
+        step = rows[..., STEP_X] + 1j * rows[..., STEP_Y]
+        size = abs(step) * (rows[..., JUMPED] == 0)
+        self.moved = (size > MOVE * self.steps) & (size > LEAST_MOVE)
+        self.pace = self.moved * size / self.steps
+        self.heading = self.moved * step / np.maximum(size, LEAST_MOVE)
+        self.waited = since(self.moved) - 1  # still frames just before this one
+        self.ran = since(~self.moved) - 1  # and moving ones
+        self.stopped = ~self.moved & (self.waited == 0)
+        self.resumed = self.moved & (self.waited < SHORT)  # so its last heading is known
+        cosine = (self.heading * ago(self.heading, self.waited + 1).conj()).real
+        self.ahead, self.back = self.resumed & (cosine > 0.7), self.resumed & (cosine < -0.7)
+        self.corner = self.resumed & ~self.ahead & ~self.back
+
+        loads = np.vstack([np.zeros(len(scene.items)), scene.loads])
+        shares = rows[..., ITEMS:] / np.where(loads > 0, loads, np.inf)
+        # The item that it carries, from 1; or 0 if it has less than half of any.
+        self.holds = np.concatenate([np.full((*size.shape, 1), 0.5), shares], 2).argmax(2)
+        self.deed = (self.holds != earlier(self.holds)) & earlier(self.seen) & self.seen
+        # A figure that turns on the spot shifts its centre a little, as does a deed.
+        nudge = np.maximum(_NUDGE * self.widths, _LEAST_NUDGE)
+        self.nudged = ~self.moved & ~self.deed & (size > nudge)

@@ -1,0 +1,146 @@
+"""Learning a `Tracks` from clips of human play, and putting it to its two controls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from playprint.judging.judge import MIN_HUMANS, control_auroc
+from playprint.judging.samples import Rows, Sample
+from playprint.likeness.feature_set import Floats, Timing
+from playprint.likeness.tracking import stills
+from playprint.likeness.tracking.casting import learn_scene
+from playprint.likeness.tracking.catalogue import PICTURE
+from playprint.likeness.tracking.shield import Shield
+from playprint.likeness.tracking.tracks import GRADES, Tracks
+from playprint.parallel import Workers
+from playprint.video.frame_cache import CachedFrames
+from playprint.video.pictures import Capture, Pixels
+from playprint.video.recapture import Recapture
+from playprint.video.steady import Steadying
+
+_WIDER = 1.5  # training's captures of a grade show figures up to this much wider than its least
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A stretch of one player's steadied frames."""
+
+    player: str
+    frames: CachedFrames
+
+
+@dataclass(frozen=True)
+class _Take:
+    """One clip, measured under one treatment."""
+
+    windows: Floats
+    stills: Floats
+    misfit: float
+    clarity: float
+
+
+class Study:
+    """What the humans' clips show of a game, and of what capture does to its features."""
+
+    def __init__(
+        self,
+        steadying: Steadying,
+        timing: Timing,
+        clips: Sequence[Clip],
+        captures: Sequence[Capture],
+        rng: np.random.Generator,
+        pool: Workers,
+    ) -> None:
+        scene = learn_scene([clip.frames for clip in clips], rng)
+        band = np.zeros((2, stills.n_stills(scene)), np.float32)
+        self._draft = draft = Tracks(steadying, scene, band).suited_to(captures)
+        self._timing, self._pool = timing, pool.local()
+        self._clips = [clip for clip in clips if clip.frames.count >= timing.span]
+        count, width = len(self._clips), float(min(2 * scene.radii, default=GRADES[0]))
+        # Where figures are large, the best grade is the humans' own size.
+        zooms = [max(GRADES[0] / width, 1), *(least / width for least in GRADES[1:])]
+        self._plain = self._takes([None] * count, "Tracking clips")
+        self._recaptured = [
+            self._takes(
+                [Recapture.for_training(zoom * _WIDER ** (n / count), rng) for n in range(count)],
+                "Learning what capture changes",
+            )
+            if grade >= draft.grade
+            else []
+            for grade, zoom in enumerate(zooms)
+        ]
+        self._recaptured[: draft.grade] = [self._recaptured[draft.grade]] * draft.grade
+        self._shuffled = self._takes(rng.spawn(count), "Running the controls")
+        unseen = Recapture.for_control(zooms[draft.grade] * _WIDER**0.5, rng)
+        self._unseen = self._takes([unseen] * count, "Running the controls")
+
+    @property
+    def draft(self) -> Tracks:
+        """A feature set that can measure the humans, but not yet pool their features."""
+        if not self._clips:
+            return self._draft
+        own = self._recaptured[self._draft.grade]
+        band = stills.usual_band(*(np.vstack([t.stills for t in s]) for s in (self._plain, own)))
+        return replace(self._draft, band=band)
+
+    def finish(self, humans: Sequence[Rows], qualities: Sequence[tuple[float, float]]) -> Tracks:
+        """The feature set, given the windows and the quality of each human recording."""
+        draft = self.draft
+        everyone, plain = self._stacked(humans), self._stacked([t.windows for t in self._plain])
+        owners, shields = draft.catalogue.owners, list[Shield]()
+        for grade in self._recaptured:
+            shield = Shield.of(everyone, plain, self._stacked([t.windows for t in grade]), owners)
+            if (owners[shield.kept] == PICTURE).all() and (owners != PICTURE).any():
+                # A judge that sees no figure would call anything human.
+                if len(shields) > draft.grade:
+                    break
+                shield = Shield.of(everyone, plain, plain, owners)
+            shields.append(shield)
+        own = self._recaptured[draft.grade]
+        misfits, clarities = np.array([*qualities, *((t.misfit, t.clarity) for t in own)]).T
+        most_misfit, least_clarity = float(misfits.max()), float(clarities.min())
+        return replace(
+            draft, shields=tuple(shields), most_misfit=most_misfit, least_clarity=least_clarity
+        )
+
+    def controls(self, tracks: Tracks, seed: int) -> tuple[float | None, float | None]:
+        """How well the judge tells the clips from themselves shuffled, and re-captured."""
+        players = np.unique([clip.player for clip in self._clips], return_inverse=True)[1].tolist()
+        if len(set(players)) < MIN_HUMANS:
+            return None, None
+        plain, shuffled, unseen = (
+            [Sample(p, tracks.pool(take.windows)) for p, take in zip(players, takes, strict=True)]
+            for takes in (self._plain, self._shuffled, self._unseen)
+        )
+        positive, negative = (
+            control_auroc(plain, s, seed, paired=True) for s in (shuffled, unseen)
+        )
+        return positive, negative
+
+    def _takes(
+        self, treatments: Sequence[Recapture | np.random.Generator | None], stage: str
+    ) -> list[_Take]:
+        return list(
+            self._pool.map(
+                Study._take, self, list(zip(self._clips, treatments, strict=True)), stage
+            )
+        )
+
+    def _take(self, task: tuple[Clip, Recapture | np.random.Generator | None]) -> _Take:
+        """Measure a clip plain, re-captured, or with each window shuffled by a generator."""
+        (clip, treatment), span = task, self._timing.span
+        order = np.arange(clip.frames.count // span * span).reshape(-1, span)
+        if isinstance(treatment, np.random.Generator):
+            order = treatment.permuted(order, axis=1)
+        frames: Iterator[Pixels] = map(clip.frames.frame, order.ravel().tolist())
+        if isinstance(treatment, Recapture):
+            frames = treatment(frames, clip.frames.shape)
+        windows, described, meter = self._draft.clip(self._timing, frames)
+        return _Take(windows, described, meter.tracker.levels.misfit, meter.clarity)
+
+    def _stacked(self, windows: Sequence[Rows]) -> Rows:
+        none = np.empty((0, self._timing.window, self._draft.widths[0]), np.float16)
+        return np.concatenate([none, *windows])

@@ -1,0 +1,150 @@
+"""Format 2's feature set: the habits of the figures and the camera."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import check_whole
+from playprint.judging.samples import Rows
+from playprint.judging.tells import Feature
+from playprint.likeness.feature_set import Floats, Reading, Timing
+from playprint.likeness.settings import check_fps, check_number
+from playprint.likeness.tracking import stills
+from playprint.likeness.tracking.catalogue import Catalogue
+from playprint.likeness.tracking.meter import Meter
+from playprint.likeness.tracking.scene import Scene
+from playprint.likeness.tracking.shield import Shield
+from playprint.likeness.windows import MAX_WINDOWS, spread
+from playprint.modelfile import StoredModel, Tensors
+from playprint.video.captures import is_lossy
+from playprint.video.frame_cache import FrameCache
+from playprint.video.pictures import Capture, Pixels
+from playprint.video.prepare import Footage, Preparation
+from playprint.video.steady import Steadying
+
+# A lossy capture keeps less of a figure that is fewer pixels wide. Each grade has a shield.
+GRADES = (6.0, 2.8, 0.9)
+
+_AT_ONCE = 64  # beats
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """A `FeatureSet` that follows things, and so leaves capture little to show in."""
+
+    name: ClassVar[str] = "tracks"
+    steadying: Steadying
+    scene: Scene
+    band: Floats  # of `stills`
+    shields: tuple[Shield, ...] = ()  # one for each grade that leaves something to judge by
+    grade: int = 0  # the one in use
+    most_misfit: float = 1.0  # of a recording's colours to the humans', in training's captures
+    least_clarity: float = 0.0
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.scene, self.steadying.preparation.rate)
+
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        return len(self.catalogue.named), 0, stills.n_stills(self.scene)
+
+    @cached_property
+    def named(self) -> tuple[Feature, ...]:
+        pairs = zip(self.catalogue.named, self.shields[self.grade].told, strict=True)
+        return tuple(feature if told else replace(feature, before="") for feature, told in pairs)
+
+    def pool(self, stretches: Rows) -> Floats:
+        return self.shields[self.grade](stretches)
+
+    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+        return np.asarray(~(windows[..., 0] < 1).any(1))
+
+    def meter(self, timing: Timing) -> Meter:
+        """What measures one stream of steadied frames."""
+        return Meter(self.scene, self.catalogue, timing.beat)
+
+    def read(
+        self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
+    ) -> Reading:
+        meter, beats, described = self.meter(timing), [], []
+
+        def squares() -> Iterator[Pixels]:
+            for frame, ticks in self.steadying.frames(footage):
+                self._add(meter, timing, frame, ticks, described)
+                if meter.pending == _AT_ONCE:
+                    beats.append(meter.beats().astype(np.float16))
+                yield self.steadying.square(frame)
+
+        cached = cache.add(squares())
+        motion = np.vstack([*beats, meter.beats().astype(np.float16)])
+        kept = spread(max(1, len(motion) // timing.window), MAX_WINDOWS) if described else []
+        shown = np.reshape([described[index] for index in kept], (-1, self.widths[2]))
+        quality = meter.tracker.levels.misfit, meter.clarity
+        return Reading(cached, motion, stills.beyond(shown, self.band), quality)
+
+    def clip(self, timing: Timing, frames: Iterable[Pixels]) -> tuple[Floats, Floats, Meter]:
+        """(windows, beats, features) and the stills of a few whole windows of steadied frames."""
+        meter, described = self.meter(timing), list[Floats]()
+        for frame in frames:
+            self._add(meter, timing, frame, 1.0, described)
+        return meter.beats().reshape(-1, timing.window, self.widths[0]), np.array(described), meter
+
+    def width_in(self, capture: Capture) -> float:
+        """How many of a capture's pixels the narrowest figure spans."""
+        width, height = self.steadying.size
+        zoom = min(capture.width / width, capture.height / height)
+        return 2 * zoom * float(self.scene.radii.min(initial=np.inf))
+
+    def suited_to(self, captures: Sequence[Capture]) -> Self:
+        """These features, shielded against the coarsest of some captures too."""
+        coarse = [c for c in captures if is_lossy(c) or c.width < self.steadying.size[0]]
+        width = min(map(self.width_in, coarse), default=np.inf)
+        limits = GRADES[: len(self.shields or GRADES) - 1]
+        grade = max(self.grade, sum(width < least for least in limits))
+        return self if grade == self.grade else replace(self, grade=grade)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes
+
+    def to_file(self) -> tuple[dict[str, Any], Tensors]:
+        header, tensors = self.scene.to_file()
+        header |= {
+            "fps": self.steadying.fps,
+            "stepped": self.steadying.stepped,
+            "grade": self.grade,
+            "grades": len(self.shields),
+        }
+        header |= {"most_misfit": self.most_misfit, "least_clarity": self.least_clarity}
+        for grade, shield in enumerate(self.shields):
+            tensors |= shield.to_file(f"shield{grade}.")
+        return header, {**tensors, "stills.band": self.band}
+
+    @classmethod
+    def from_file(cls, stored: StoredModel, preparation: Preparation) -> Self:
+        header, scene = stored.header, Scene.from_file(stored)
+        width = len(Catalogue(scene, preparation.rate).named)
+        grades = range(check_whole("grades", header["grades"], 1, len(GRADES)))
+        return cls(
+            Steadying(preparation, check_fps(header["fps"]), bool(header["stepped"])),
+            scene,
+            stored.tensor("stills.band", np.float32, 2, stills.n_stills(scene)).clip(-10, 10),
+            tuple(Shield.from_file(stored, f"shield{n}.", width) for n in grades),
+            grades.index(header["grade"]),
+            check_number("most_misfit", header["most_misfit"], 0, 1),
+            check_number("least_clarity", header["least_clarity"], 0, 1e6),
+        )
+
+    def _add(
+        self, meter: Meter, timing: Timing, frame: Pixels, ticks: float, described: list[Floats]
+    ) -> None:
+        """Track a frame, and describe it if it ends the first beat of a window."""
+        meter.add(frame, ticks)
+        if meter.count % timing.span == timing.beat % timing.span:
+            described.append(stills.describe(self.scene, frame, meter.tracker.levels.table))
