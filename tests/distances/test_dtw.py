@@ -73,6 +73,30 @@ def test_joint_mode_keeps_its_digits_far_from_zero(seed, offset):
     np.testing.assert_allclose(dtw_distances(series, mode="joint"), expected, rtol=2e-5)
 
 
+@pytest.mark.parametrize(
+    "moved",
+    [
+        lambda s, number: s + 1e5,
+        lambda s, number: s + np.array([[1.7e9], [0], [-1e12]]),
+        lambda s, number: s + 1.7e9 * (number % 2),
+        lambda s, number: np.hstack([s, s + 1.7e9]),
+        lambda s, number: s * 1e-200,
+        lambda s, number: np.ones((3, 5)) + 1e-9 * s[:, :1] * number,
+    ],
+    ids=["all", "by row", "by series", "within a series", "tiny", "nearly equal"],
+)
+@pytest.mark.parametrize(("mode", "window"), [("rows", None), ("joint", None), ("rows", 0.2)])
+def test_no_magnitude_loses_its_digits(moved, mode, window):
+    series = [moved(s, number) for number, s in enumerate(random_series(0, 6))]
+    unit = 2.0 ** np.round(np.log2(np.abs(series[0]).max()))  # so that the oracle cannot underflow
+    expected = [
+        [unit * naive.dtw(x / unit, y / unit, mode, window) for y in series] for x in series
+    ]
+    for others in (None, series):
+        found = dtw_distances(series, others, mode=mode, window=window)
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
 @given(seeds, st.integers(0, 20))
 def test_the_band_of_equal_lengths_is_dtaidistances(seed, steps):
     x, y = np.random.default_rng(seed).normal(size=(2, 20))
@@ -130,7 +154,7 @@ def test_no_bit_depends_on_order_tiling_or_threads(mode, window, monkeypatch):
         (lambda: dtw_distances([]), "empty"),
         (lambda: dtw_distances([np.ones(3)]), r"a\[0\] has shape"),
         (lambda: dtw_distances([np.ones((2, 3))], [np.ones((3, 2))]), "same number of rows"),
-        (lambda: dtw_distances([[[1, np.nan]]]), "NaN"),
+        (lambda: dtw_distances([[[1, 2]], [[np.nan, 1]]]), r"a\[1\] holds NaN"),
         (lambda: dtw_distances([[[1]]], window=5), "from 0 to 1"),
         (lambda: dtw_distances([[[1]]], n_jobs=0), "n_jobs"),
         (lambda: player_distances(["walk", "attack"]), "not a list of actions"),

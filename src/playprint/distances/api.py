@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from playprint.distances import haar
 from playprint.distances.measure import Measure
-from playprint.distances.series import from_matrices
+from playprint.distances.precision import Arrays, precise_matrix
 from playprint.distances.tiles import Grid
 from playprint.errors import InputError, listing
 from playprint.files import PathLike, expanded
@@ -76,7 +76,7 @@ def dtw_distances(
 
     `rows` sums one DTW for each row, with cost |x - y|. `joint` warps all rows together, with the
     Euclidean distance between columns. `window` is a band around the diagonal, as a share of the
-    longer length. Tables are computed in float32.
+    longer length. Tables are float32, and float64 for the pairs that rounding would disturb.
     """
     measure = Measure(mode=mode, window=window)
     sides = [_matrices(a, "a")] + ([] if b is None else [_matrices(b, "b")])
@@ -86,8 +86,9 @@ def dtw_distances(
             f"Every series must have the same number of rows; got {heights[0]} and {heights[1]}. "
             "Pass (rows, length) arrays, reduced with one alphabet."
         )
+    arrays = [_side_by_side(side, name) for side, name in zip(sides, "ab", strict=False)]
     with workers(n_jobs, scheduler, progress) as pool:
-        return Grid(measure, *map(from_matrices, sides)).matrix(pool)
+        return precise_matrix(measure, arrays, pool)
 
 
 def player_distances(
@@ -118,7 +119,7 @@ def player_distances(
         return grid.matrix(pool) if path is None else grid.write(expanded(path), pool)
 
 
-def _matrices(items: Any, name: str) -> list[NDArray[np.float32]]:
+def _matrices(items: Any, name: str) -> list[NDArray[np.float64]]:
     if not isinstance(items, Iterable):
         raise InputError(f"{name} must be a list of (rows, length) arrays; got {items!r:.40}.")
     matrices = []
@@ -134,11 +135,18 @@ def _matrices(items: Any, name: str) -> list[NDArray[np.float32]]:
                 f"{name}[{number}] has shape {matrix.shape}. Pass a list of non-empty "
                 "(rows, length) arrays; a single row is x[None, :]."
             )
-        if not np.abs(matrix).max() <= _LARGEST:
-            raise InputError(
-                f"{name}[{number}] holds NaN or a value beyond {_LARGEST:g}. Remove or rescale it."
-            )
-        matrices.append(matrix.astype(np.float32))
+        matrices.append(matrix)
     if not matrices:
         raise InputError(f"{name} is empty. Pass at least one series.")
     return matrices
+
+
+def _side_by_side(matrices: list[NDArray[np.float64]], name: str) -> Arrays:
+    columns = np.ascontiguousarray(np.concatenate(matrices, axis=1))
+    first = np.cumsum([0, *(matrix.shape[1] for matrix in matrices)], dtype=np.int64)
+    if not (fine := (np.abs(columns) <= _LARGEST).all(axis=0)).all():
+        number = np.searchsorted(first, fine.argmin(), "right") - 1
+        raise InputError(
+            f"{name}[{number}] holds NaN or a value beyond {_LARGEST:g}. Remove or rescale it."
+        )
+    return Arrays(columns, first)
