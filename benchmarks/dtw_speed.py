@@ -26,7 +26,7 @@ from playprint.distances.tiles import Grid  # noqa: E402
 from playprint.parallel import Workers  # noqa: E402
 
 ROUNDS = 3
-FLOORS = {"rows": 40, "joint": 8}
+FLOORS = {"rows": 45, "joint": 15}
 
 
 def by_rows(pairwise):

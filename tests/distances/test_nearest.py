@@ -84,6 +84,17 @@ def test_a_search_can_stop_at_a_limit_and_skip_the_first_sessions(options):
     np.testing.assert_array_equal(found, from_the_matrix(matrix, owners, 4))
 
 
+@pytest.mark.parametrize("options", [{}, {"method": "frequency"}])
+def test_a_shortlist_confines_the_search(options):
+    sequences, owners = play(0, 100, 3, 12), np.arange(100) // 2
+    shortlist = np.random.default_rng(0).integers(100, size=(100, 40))
+    matrix, rows = np.full((100, 100), np.inf), np.arange(100)[:, None]
+    matrix[rows, shortlist] = player_distances(sequences, **options)[rows, shortlist]
+    index = nearest.Index.of(Measure(**options), sequences, owners)
+    found = index.nearest(sequences, 3, shortlist=shortlist)
+    np.testing.assert_array_equal(found, from_the_matrix(matrix, owners, 3))
+
+
 def bounds_of(sequences, measure):
     series, size = measure.prepare(sequences), len(sequences)
     blocks, places, found = pack(series, np.arange(size)), np.empty(size, int), np.empty(size)

@@ -39,7 +39,7 @@ def similar(
     warping: Warping,
     running: Running,
 ) -> None:
-    """Find alternate accounts (with --to) or bot farms (the closest pairs of all)."""
+    """List who plays most like one player (--to), or the closest pairs of all (bot farms)."""
     with command() as notes:
         check_outputs(log.files, output, report)
         options = warping.options([method]) | running.options
@@ -53,7 +53,7 @@ def cluster(
     *,
     log: Log,
     clusters: Annotated[
-        int | None, typer.Option(help="How many clusters.", show_default="the best silhouette")
+        int | None, typer.Option(help="How many clusters.", show_default="chosen")
     ] = None,
     method: Distance = "haar-dtw",
     output: TableFile = None,
@@ -92,21 +92,53 @@ def distances(
         options, read = warping.options([method]) | running.options, log.read()
         playprint.player_distances(read, method=method, path=output, **options)
         if as_json:
-            print_json({"players": read.players, "sessions": read._sessions, "warnings": notes})
+            print_json({"players": read.players, "sessions": read.sessions, "warnings": notes})
         else:
-            size = counted(len(read), "session" if read._sessions else "player")
+            size = counted(len(read), "session" if read.sessions else "player")
             say(f"Wrote the distances between {size} to {output}. --json lists them in order.")
 
 
 def show_pairs(result: Pairs) -> None:
-    say(f"{result._finding}\n")
-    rows = ((pair.player, pair.other, f"{pair.distance:,.3f}") for pair in result.pairs)
-    table(["Player", "Other", "Distance"], rows, "llr")
+    say(result._finding, "")
+    rows = (
+        (
+            pair.player,
+            pair.other,
+            f"{pair.distance:,.3f}",
+            result._share_text(pair),
+            "little information" if pair.low_information else "",
+        )
+        for pair in result.pairs
+    )
+    table(["Player", "Other", "Distance", "Players with one as close", "Doubt"], rows, "llrr")
+    say(
+        "",
+        f"A player's nearest neighbour is usually {result.typical_nearest_distance:,.2f} away, "
+        f"and a typical pair is {result.typical_distance:,.2f} apart.",
+        'Someone is always nearest. To ask "same person?", use `playprint actions identify`.',
+    )
 
 
 def show_clusters(result: Clusters) -> None:
     say(result._finding)
     for each in result.clusters:
-        say(f"\n{each.name}: {counted(each.size, 'player')}, such as {each.representative}")
+        size = counted(each.size, "player")
+        say(
+            "",
+            f"{each.name}: {size}, such as {each.representative}; stability {each.stability:.2f}",
+        )
         for trait in each.traits:
             say(f"  {trait}")
+    if len(result.counts) > 1:
+        say()
+        rows = (
+            (
+                each.n_clusters,
+                f"{each.silhouette:.3f}",
+                f"{each.stability:.2f}",
+                "chosen" if each.n_clusters == len(result.clusters) else "",
+            )
+            for each in result.counts
+        )
+        table(["Clusters", "Silhouette", "Stability", ""], rows, "rrr")
+    say("", "-o FILE and --json give each player's cluster, fit and runner-up.")

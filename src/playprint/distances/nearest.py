@@ -91,13 +91,14 @@ class Index:
         *,
         start: int = 0,
         limit: float = math.inf,
+        shortlist: Indices | None = None,
     ) -> tuple[Indices, NDArray[np.float64]]:
         """For each query, the closest session of its `count` nearest players, and the distances.
 
         The nearest come first, the earlier on a tie, padded with -1 and infinity. Session `s` is
         skipped for query `q` where `keys[s] == barred[q]`. `per_column` divides each distance by
-        the two series' columns. Only `order[start:]` is searched, and only as far as `limit`.
-        It runs on this thread.
+        the two series' columns. Only `order[start:]` is searched, or only each query's row of
+        `shortlist`, and only as far as `limit`. It runs on this thread.
         """
         n, size = len(queries), len(self.order)
         own, columns = self.measure.prepare(queries), self.measure.columns(queries)
@@ -112,18 +113,21 @@ class Index:
             columns.astype(float) if per_column else np.ones(n),
             self.columns.astype(float) if per_column else np.zeros(size),
         )
-        selective = limit < math.inf or LANES * count <= size
-        if (
-            self.pruning
-            and isinstance(own, Series)
-            and selective
-            and columns.max() <= _MOST_COLUMNS
-        ):
-            blocks, sketched, centres = self.pruning
+        stop = np.frombuffer(stop_flag(), np.uint8)
+        pruning = self.pruning if columns.max() <= _MOST_COLUMNS else None
+        a, b = cast("Series", own), cast("Series", self.prepared)  # wherever there is pruning
+        if shortlist is not None and pruning:
+            _measure_listed(a, b, np.array(shortlist, np.int64), race, stop)
+        elif shortlist is not None:
+            for q, others in enumerate(np.array(shortlist, np.int64)):
+                _enter(
+                    race, q, others, self.measure.tile(own, np.full(1, q), self.prepared, others)[0]
+                )
+        elif pruning and (limit < math.inf or LANES * count <= size):
+            blocks, sketched, centres = pruning
             first = start // BYTE_LANES
-            turns = first + cdist(outlines(own, sketched), centres[first:], "cityblock").argsort()
-            stop = np.frombuffer(stop_flag(), np.uint8)
-            _search(own, cast("Series", self.prepared), blocks, turns, race, stop)
+            turns = first + cdist(outlines(a, sketched), centres[first:], "cityblock").argsort()
+            _search(a, b, blocks, turns, race, stop)
         else:
             for left in range(start, size, _TILE_WIDTH):
                 others = self.order[left : left + _TILE_WIDTH]
@@ -159,6 +163,13 @@ def _search(a: Series, b: Series, blocks: Blocks, turns: Any, race: _Race, stop:
             # Measuring the likeliest few shortens the reach. The rest may never be needed.
             most = LANES if begin < turns.shape[1] else count
             count = _measure(a, q, b, (waiting[:count], bounds[:count]), most, race, scratch, stop)
+
+
+@kernel
+def _measure_listed(a: Series, b: Series, shortlist: Any, race: _Race, stop: Any) -> None:
+    scratch, size = aligned_buffer(2 * b.lengths.max()), shortlist.shape[1]
+    for q in range(len(shortlist)):
+        _measure(a, q, b, (shortlist[q], np.zeros(size)), size, race, scratch, stop)
 
 
 @kernel

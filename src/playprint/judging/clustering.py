@@ -68,9 +68,10 @@ class Clustering:
             )
         if rivals := _rivals(self.counts, size, self.silhouette):
             others = " or ".join(f"{each.n_clusters} ({each.silhouette:.2f})" for each in rivals)
+            why = ", and it is the finest that is stable" * (rivals[0].silhouette > self.silhouette)
             notes.append(
-                f"The choice of {size} {noun}s is flat: its silhouette of {self.silhouette:.2f} "
-                f"is about that of {others}. To see another, pass {flag} {rivals[0].n_clusters}."
+                f"The choice of {size} {noun}s is flat: its silhouette of {self.silhouette:.2f} is "
+                f"about that of {others}{why}. To see another, pass {flag} {rivals[0].n_clusters}."
             )
         if unstable := int((self.stabilities < _UNSTABLE).sum()):
             notes.append(
@@ -170,7 +171,7 @@ def _overlaps(labels: Labels, other: Labels) -> NDArray[np.float64]:
 def _promising(counts: Sequence[Count]) -> bool:
     """Whether the last few counts did well enough that a larger one may still be chosen."""
     bar = max(_WEAK, _NEAR_BEST * max(each.silhouette for each in counts))
-    return any(each.silhouette >= bar and each.stability >= _UNSTABLE for each in counts[-3:])
+    return any(each.silhouette >= bar for each in counts[-3:])
 
 
 def _peaks(counts: Sequence[Count]) -> list[Count]:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 _SHOWN = 5
 _LEAST_EFFECT = 0.2  # standard deviations
-_LEAST_ERRORS = 2.0  # standard errors
+_LEAST_ERRORS = 3.0  # standard errors
 
 
 class Contrast(NamedTuple):

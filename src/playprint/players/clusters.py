@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
-from threadpoolctl import threadpool_limits
 
 from playprint.distances.measure import Measure
 from playprint.distances.tiles import Block
 from playprint.errors import InputError, check_whole, collect_warnings, counted, warn
+from playprint.judging.clustering import Clustering, Membership, assign, distinct, find_clusters
 from playprint.logs.log import ActionLog
-from playprint.parallel import Workers, workers
-from playprint.players.cohort import Cohort, Indices, gather, source_name, source_warnings
+from playprint.parallel import workers
+from playprint.players.cohort import Cohort, gather, source_name, source_warnings
 from playprint.players.embedding import Embedding, mean_distances
-from playprint.players.methods import checked_seed
 from playprint.players.portrait import PortraitSource
-from playprint.players.traits import Shares
+from playprint.players.traits import Habits
 from playprint.progress import Progress
-from playprint.results.clusters import Cluster, Clusters
+from playprint.results.clusters import Cluster, Clusters, Member
+from playprint.seeds import RandomState, seed_of
 
 SAMPLE_SESSIONS = 2000
 _LANDMARKS = 300
 _AXES = 24
-_MOST_TRIED = 20
+_MOST_TRIED = 60
 _MOST_CLUSTERS = 500
 _BATCH_PLAYERS = 20_000
-_WEAK_SILHOUETTE = 0.15
+_MIXED_ACTIONS = 24
 
 
 def cluster(
@@ -42,21 +40,21 @@ def cluster(
     coefficients: int | None = None,
     padding: str = "stretch",
     merge: bool = False,
-    random_state: int | None = 0,
+    random_state: RandomState = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
     progress: Progress = None,
 ) -> Clusters:
-    """Group the players without labels. The best silhouette picks `n_clusters` unless given."""
+    """Group the players without labels. Silhouette and stability pick a missing `n_clusters`."""
     measure = Measure(method, mode, window, coefficients, padding, merge)
-    seed, source = checked_seed(random_state), source_name(log)
+    seed, source = seed_of(random_state), source_name(log)
     cohort = gather(log).shuffled(seed)
     if n_clusters is not None:
         check_whole("n_clusters (--clusters)", n_clusters, 1, min(len(cohort), _MOST_CLUSTERS))
     elif len(cohort) < 3:
         raise InputError(
-            f"There are only {counted(len(cohort), 'player')} in {source}, and choosing clusters "
-            "takes three. Check --player."
+            f"Choosing clusters takes three players, and {source} has {len(cohort)}. "
+            "Check --player."
         )
 
     with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
@@ -65,90 +63,87 @@ def cluster(
         landmarks = sample.head(_LANDMARKS, least=50)
         embedding = Embedding.fit(distances[: len(landmarks), : len(landmarks)], _AXES)
         points = embedding.place(distances[:, : len(landmarks)])
-        chosen, tried = _choose(points, distances, n_clusters, seed, pool)
-        members = [chosen.labels_]
+        if (n_clusters or 0) > distinct(points):
+            raise InputError(
+                f"The players show only {counted(distinct(points), 'distinct way')} of playing, "
+                f"too few for {n_clusters} clusters. Lower --clusters."
+            )
+        found = find_clusters(
+            points, n_clusters, seed, most=_MOST_TRIED, distances=distances, report=pool.report
+        )
+        parts = [assign(points, found.centres)]
         for start in range(len(sample), len(cohort), _BATCH_PLAYERS):
             batch = cohort.take(np.arange(start, min(start + _BATCH_PLAYERS, len(cohort))))
-            members.append(
-                chosen.predict(embedding.place(mean_distances(measure, batch, landmarks, pool)))
+            placed = embedding.place(mean_distances(measure, batch, landmarks, pool))
+            parts.append(assign(placed, found.centres))
+        for doubt in found.doubts("cluster", "--clusters"):
+            warn(doubt)
+        if rest := len(cohort) - len(sample):
+            warn(
+                f"The clusters, their traits and scores come from a sample of {len(sample):,} "
+                f"players. The other {rest:,} joined the nearest cluster."
             )
-        assigned = np.concatenate(members)
-        silhouette = tried.get(chosen.n_clusters)
-        _mention(silhouette, len(sample), len(cohort))
 
-    clusters = _describe(cohort, sample, assigned, distances)
-    name_of = {player: each.name for each in clusters for player in each.players}
+    membership = Membership(*map(np.concatenate, zip(*parts, strict=True)))
+    clusters, actions = _describe(cohort, sample, membership, found, distances)
+    members = _members(cohort, membership)
+    representatives = {each.representative for each in clusters}
+    name_of = {member.player: member.cluster for member in members}
     kinds = [name_of[player] for player in cohort.players]
     return Clusters(
-        silhouette=silhouette,
+        silhouette=found.silhouette,
         clusters=clusters,
+        counts=found.counts,
+        players=members,
         warnings=(*source_warnings(log), *notes),
         _source=source,
+        _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
         _method=method,
-        _tried=tried,
-        _portrait=PortraitSource(
-            cohort, kinds, measure, {each.representative for each in clusters}
-        ),
+        _actions=actions,
+        _portrait=PortraitSource(cohort, kinds, measure, representatives, actions),
     )
 
 
-def _choose(
-    points: NDArray[Any], distances: Block, wanted: int | None, seed: int, pool: Workers
-) -> tuple[Any, dict[int, float]]:
-    """The best k-means fit, and the silhouette of each number of clusters that has one."""
-    distinct = len(np.unique(points.round(6), axis=0))
-    if wanted is not None and wanted > distinct:
-        raise InputError(
-            f"The players show only {counted(distinct, 'distinct way')} of playing, too few for "
-            f"{wanted} clusters. Lower --clusters."
-        )
-    most = min(_MOST_TRIED, distinct, max(2, len(points) // 2))
-    counts = [wanted] if wanted is not None else list(range(2, most + 1)) or [1]
-    fits, tried = {}, {}
-    with threadpool_limits(1):  # OpenMP threads would hang a forked child, and reorder sums
-        for done, count in enumerate(counts):
-            pool.report("Clustering", done, len(counts))
-            fits[count] = KMeans(count, n_init=10, random_state=seed).fit(points)
-            if 1 < count < len(points):
-                tried[count] = float(
-                    silhouette_score(distances, fits[count].labels_, metric="precomputed")
-                )
-    return fits[max(tried, key=tried.__getitem__, default=counts[0])], tried
+def _names(membership: Membership) -> dict[int, str]:
+    """Each cluster's name, largest first."""
+    sizes = np.bincount(membership.cluster)
+    ranked = np.argsort(-sizes, kind="stable").tolist()
+    return {number: f"Cluster {rank}" for rank, number in enumerate(ranked, 1) if sizes[number]}
 
 
-def _mention(silhouette: float | None, n_sampled: int, n_players: int) -> None:
-    if silhouette is None:
-        warn("The silhouette is null: it needs two clusters, one of them with several players.")
-    elif silhouette < _WEAK_SILHOUETTE:
-        warn(
-            f"The silhouette is only {silhouette:.2f}, so these clusters overlap a great deal. "
-            "Treat them as slices of one population, not as separate kinds of player."
-        )
-    if n_sampled < n_players:
-        warn(
-            f"The clusters, their traits and the silhouette come from a sample of {n_sampled:,} "
-            f"players. The other {n_players - n_sampled:,} each joined the nearest cluster."
-        )
+def _members(cohort: Cohort, membership: Membership) -> tuple[Member, ...]:
+    names = _names(membership)
+    groups: dict[int, list[Member]] = {number: [] for number in names}
+    rows = zip(cohort.players, *(part.tolist() for part in membership), strict=True)
+    for player, own, fit, other in sorted(rows):
+        groups[own].append(Member(player, names[own], None if other < 0 else fit, names.get(other)))
+    return tuple(member for group in groups.values() for member in group)
 
 
 def _describe(
-    cohort: Cohort, sample: Cohort, assigned: Indices, distances: Block
-) -> tuple[Cluster, ...]:
-    shares, sizes = Shares(sample), np.bincount(assigned)
+    cohort: Cohort, sample: Cohort, membership: Membership, found: Clustering, distances: Block
+) -> tuple[tuple[Cluster, ...], tuple[str, ...]]:
+    """The clusters, and the actions that tell most of them apart followed by the commonest."""
+    habits, names = Habits(sample), _names(membership)
+    insides = {number: membership.cluster[: len(sample)] == number for number in names}
+    curves = {number: habits.actions(inside) for number, inside in insides.items()}
+    defining = [each.action for turn in zip_longest(*curves.values()) for each in turn if each]
+    actions = list(dict.fromkeys(defining + habits.commonest(_MIXED_ACTIONS)))[:_MIXED_ACTIONS]
     clusters = []
-    for rank, number in enumerate(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)], 1):
-        inside = assigned[: len(sample)] == number
+    for number, inside in insides.items():
         central = np.flatnonzero(inside)[distances[np.ix_(inside, inside)].sum(axis=1).argmin()]
-        traits = shares.traits(inside)
-        players = sorted(cohort.players[p] for p in np.flatnonzero(assigned == number))
+        players = sorted(cohort.players[p] for p in np.flatnonzero(membership.cluster == number))
         clusters.append(
             Cluster(
-                f"Cluster {rank}",
-                len(players),
-                cohort.players[central],
-                tuple(traits),
-                tuple(traits.values()),
-                tuple(players),
+                name=names[number],
+                size=len(players),
+                stability=float(found.stabilities[number]),
+                representative=cohort.players[central],
+                distinctive_actions=tuple(each.action for each in curves[number]),
+                traits=(*(each.trait for each in curves[number]), *habits.timing(inside)),
+                players=tuple(players),
+                _curves=curves[number],
+                _mix=habits.mix(inside, actions),
             )
         )
-    return tuple(clusters)
+    return tuple(clusters), tuple(actions)

@@ -19,6 +19,7 @@ from playprint.results.actions import Portrait
 _PLAYERS = 1000
 _SESSIONS_EACH = 3
 _ACTIONS = 7
+_DEFINING = 12
 _STRETCHES = 40
 
 
@@ -31,6 +32,8 @@ class PortraitSource:
     measure: Measure
     featured: Collection[str] = ()
     """Players who are drawn even if the sample would miss them."""
+    defining: Sequence[str] = ()
+    """Actions that get a colour before the commonest do."""
 
     def __call__(self) -> Portrait:
         kind_of = dict(zip(self.cohort.players, self.kinds, strict=True))
@@ -55,8 +58,11 @@ class PortraitSource:
         _, places, drawn = np.unique(kinds, return_inverse=True, return_counts=True)
         weights = 1 / (drawn[places][sample.owners] * sequences.lengths)
         counts = np.bincount(sequences.codes, np.repeat(weights, sequences.lengths))
-        common = [code for code in np.argsort(-counts, kind="stable")[:_ACTIONS] if counts[code]]
-        rows = np.full(len(counts), len(common))
+        commonest = np.argsort(-counts, kind="stable")[:_ACTIONS].tolist()
+        defining = [sequences.alphabet.index(action) for action in self.defining[:_DEFINING]]
+        common = list(dict.fromkeys(defining + [code for code in commonest if counts[code]]))
+        common = common[: _DEFINING + 2]
+        rows = np.full(len(sequences.alphabet), len(common))
         rows[common] = np.arange(len(common))
         return Portrait(
             len(everyone),

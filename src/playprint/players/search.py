@@ -1,4 +1,4 @@
-"""The players who play most alike."""
+"""The players who play most alike, and whether that is closer than usual."""
 
 from __future__ import annotations
 
@@ -6,23 +6,28 @@ import difflib
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from playprint.distances.closest_pairs import Found, best, closest_pairs, nearest_others
 from playprint.distances.measure import Measure
-from playprint.distances.tiles import Block, Grid, Tile
-from playprint.errors import InputError, check_whole, collect_warnings, listing, warn
-from playprint.logs.log import ActionLog
+from playprint.distances.nearest import Index
+from playprint.distances.tiles import Grid
+from playprint.errors import InputError, check_whole, collect_warnings, counted, listing, warn
+from playprint.logs.log import ActionLog, ActionSequence
 from playprint.logs.text import clean
 from playprint.parallel import Workers, workers
-from playprint.players.cohort import Cohort, Indices, gather, source_name, source_warnings
+from playprint.players.cohort import Cohort, gather, source_name, source_warnings
 from playprint.players.portrait import PortraitSource
 from playprint.progress import Progress
 from playprint.results.pairs import Pair, Pairs
 
-Found = tuple[Indices, Indices, Block]
-"""Pairs of players and their distances."""
-
-_SHORT = 10
-_SCALE_SESSIONS = 128
+_TYPICAL_SESSIONS = 128
+_YARDSTICK_SESSIONS = 200  # or as many as `_YARDSTICK_STEPS` of work allow
+_YARDSTICK_STEPS = 1e11
+_YARDSTICK_PLAYERS = 24  # at least
+_SHORT = 10  # events
+_ONE_ACTION_SHARE = 0.9
+_FEW_OTHERS = 50  # events
 
 
 def similar(
@@ -42,7 +47,8 @@ def similar(
 ) -> Pairs:
     """The `top` players closest to player `to`, or without it the closest pairs of all.
 
-    Two players are as close as their closest sessions.
+    Two players are as close as their closest sessions. Everyone has a nearest neighbour, so this
+    does not say whether two are one person: `Population.identify` does.
     """
     measure, source = Measure(method, mode, window, coefficients, padding, merge), source_name(log)
     top = check_whole("top", top, 1)
@@ -54,35 +60,50 @@ def similar(
     target = None if to is None else _find(cohort, str(to), source)
 
     with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
-        firsts, seconds, distances = _closest(cohort, target, top, measure, pool)
-        sample = given.shuffled().head(_SCALE_SESSIONS, least=2)
-        sessions = sample.sequences[sample.first[:-1]]
-        among = Grid(measure, measure.prepare(sessions)).matrix(pool.local())
-        shortest = np.minimum.reduceat(cohort.sequences.lengths, cohort.first[:-1])
-        listed = np.union1d(firsts, seconds)
-        if brief := [cohort.players[p] for p in listed[shortest[listed] < _SHORT]]:
+        index, shuffled = Index.of(measure, cohort.sequences, cohort.owners), cohort.shuffled()
+        neighbors = _sampled_neighbors(index, cohort, shuffled, pool)
+        if target is None:
+            found = closest_pairs(index, cohort.sequences, neighbors, top, pool)
+        else:
+            own = np.arange(cohort.first[target], cohort.first[target + 1])
+            near = nearest_others(index, cohort.sequences, own, min(top, len(cohort) - 1), pool)
+            found = best(near, cohort.owners, top)
+        typical = _typical_distance(measure, shuffled, pool)
+        sessions = np.union1d(found.firsts, found.seconds).tolist()
+        reasons = {s: why for s in sessions if (why := _uninformative(cohort.sequences[s]))}
+        marked = {cohort.players[cohort.owners[s]]: why for s, why in reasons.items()}
+        if marked:
+            first = next(iter(marked))
             warn(
-                f"Sessions of under {_SHORT} events look alike by chance, so they are weak "
-                f"evidence. These listed players have one: {listing(brief)}."
+                "Very short or one-action play carries little information and looks alike by "
+                f"chance, so these listed players are weak evidence: {listing(list(marked))}. "
+                f"{listing([first])} has {marked[first]}."
             )
 
+    usual = np.full(len(cohort), np.nan)  # each sampled player's distance to its nearest
+    np.fmin.at(usual, cohort.owners[neighbors.firsts], neighbors.distances)
+    shares = _shares_as_close(found, cohort, usual)
+    names = [cohort.players[p] for p in cohort.owners.tolist()]
     pairs = tuple(
-        Pair(cohort.players[p], cohort.players[q], distance)
-        for p, q, distance in zip(firsts, seconds, distances.tolist(), strict=True)
+        Pair(names[s], names[t], distance, share, s in reasons or t in reasons)
+        for s, t, distance, share in zip(*(part.tolist() for part in found), shares, strict=True)
     )
     kinds = ["Other players"] * len(cohort)
-    for p in listed:
+    for p in cohort.owners[sessions]:
         kinds[p] = "The player searched for" if p == target else "Listed players"
+    featured = {player for pair in pairs[:100] for player in (pair.player, pair.other)}
     return Pairs(
         pairs=pairs,
-        typical_distance=float(np.median(among[np.triu_indices(len(among), 1)])),
+        typical_distance=typical,
+        typical_nearest_distance=float(np.nanmedian(usual)),
         warnings=(*source_warnings(log), *notes),
         _source=source,
+        _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
         _to=None if target is None else cohort.players[target],
         _method=method,
-        _portrait=PortraitSource(
-            cohort, kinds, measure, {p for pair in pairs[:100] for p in (pair.player, pair.other)}
-        ),
+        _nearest=tuple(usual[~np.isnan(usual)].tolist()),
+        _uninformative=marked,
+        _portrait=PortraitSource(cohort, kinds, measure, featured),
     )
 
 
@@ -97,41 +118,40 @@ def _find(cohort: Cohort, player: str, source: str) -> int:
     )
 
 
-def _closest(
-    cohort: Cohort, target: int | None, top: int, measure: Measure, pool: Workers
-) -> Found:
-    """Keep the best pairs of each tile, so that no more than a tile is ever held."""
-    everyone = measure.prepare(cohort.sequences)
-    if target is None:
-        grid, rows = Grid(measure, everyone), cohort.owners
-    else:
-        own = cohort.sequences[cohort.first[target] : cohort.first[target + 1]]
-        grid, rows = Grid(measure, measure.prepare(own), everyone), np.full(len(own), target)
-    best: Found = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
-    for _, found in grid.scan(pool, _best_in_tile, (rows, cohort.owners, top, grid.symmetric)):
-        best = _best(best, found, top)
-    return best
+def _sampled_neighbors(index: Index, cohort: Cohort, shuffled: Cohort, pool: Workers) -> Found:
+    """The nearest other player to each session of some players."""
+    steps = index.measure.steps_per_pair(cohort.sequences) * len(cohort.sequences)
+    most = min(_YARDSTICK_SESSIONS, int(_YARDSTICK_STEPS / steps))
+    sample = shuffled.head(most, least=_YARDSTICK_PLAYERS)
+    sessions = np.flatnonzero(np.isin(cohort.origins, sample.origins))
+    return nearest_others(index, cohort.sequences, sessions, 1, pool)
 
 
-def _best_in_tile(shared: tuple[Indices, Indices, int, bool], tile: Tile, block: Block) -> Found:
-    row_owners, column_owners, top, symmetric = shared
-    rows, row_starts = np.unique(row_owners[tile[0]], return_index=True)
-    columns, column_starts = np.unique(column_owners[tile[1]], return_index=True)
-    if block.shape != (len(rows), len(columns)):
-        block = np.minimum.reduceat(np.minimum.reduceat(block, row_starts), column_starts, axis=1)
-    block[(np.greater_equal if symmetric else np.equal).outer(rows, columns)] = np.inf
-    values = block.ravel()
-    limit = np.partition(values, min(top, len(values)) - 1)[min(top, len(values)) - 1]
-    places = np.concatenate([np.flatnonzero(values < limit), np.flatnonzero(values == limit)[:top]])
-    places = places[np.isfinite(values[places])]
-    return rows[places // len(columns)], columns[places % len(columns)], values[places]
+def _shares_as_close(
+    found: Found, cohort: Cohort, usual: NDArray[np.float64]
+) -> list[float | None]:
+    """For each pair, the share of the other sampled players who have someone at least as close."""
+    sampled, own = np.sort(usual[~np.isnan(usual)]), usual[cohort.owners[np.array(found[:2])]]
+    close = np.searchsorted(sampled, found.distances, "right") - (own <= found.distances).sum(
+        axis=0
+    )
+    others = len(sampled) - np.isfinite(own).sum(axis=0)
+    return [a / b if b else None for a, b in zip(close.tolist(), others.tolist(), strict=True)]
 
 
-def _best(known: Found, found: Found, top: int) -> Found:
-    """The `top` distinct pairs, by distance and then by id."""
-    firsts, seconds = np.append(known[0], found[0]), np.append(known[1], found[1])
-    distances = np.append(known[2], found[2])
-    order = np.lexsort((seconds, firsts, distances))
-    distinct = np.unique(firsts[order] << 32 | seconds[order], return_index=True)[1]
-    kept = order[np.sort(distinct)[:top]]
-    return firsts[kept], seconds[kept], distances[kept]
+def _typical_distance(measure: Measure, shuffled: Cohort, pool: Workers) -> float:
+    sample = shuffled.head(_TYPICAL_SESSIONS, least=2)
+    sessions = sample.sequences[sample.first[:-1]]
+    among = Grid(measure, measure.prepare(sessions)).matrix(pool.local())
+    return float(np.median(among[np.triu_indices(len(among), 1)]))
+
+
+def _uninformative(session: ActionSequence) -> str | None:
+    """Why a session says little about its player, if it does."""
+    size, counts = len(session), np.bincount(session._codes)
+    if size < _SHORT:
+        return f"only {counted(size, 'event')}"
+    if counts.max() >= _ONE_ACTION_SHARE * size and size - counts.max() < _FEW_OTHERS:
+        action = listing([session._alphabet[counts.argmax()]])
+        return f"{action} as {counts.max():,} of {size:,} events"
+    return None

@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-import plotly.graph_objects as go
-from markupsafe import Markup
+import heapq
+from typing import NamedTuple
 
-from playprint.report import players
-from playprint.report.page import GREY, PALETTE, chart, fill
-from playprint.results.clusters import Clusters
+from playprint.report import groups, players
+from playprint.report.page import fill
+from playprint.results.clusters import Cluster, Clusters, Curve
+
+_LISTED = 200
+
+
+class Drawing(NamedTuple):
+    """A trait, with its two curves as SVG points in a box of 100 by 100."""
+
+    trait: str
+    own: str
+    others: str
 
 
 def render(result: Clusters) -> str:
-    portrait = result._portrait()
-    names, central = zip(
-        *((each.name, each.representative) for each in result.clusters), strict=True
-    )
+    portrait, clusters = result._portrait(), result.clusters
+    names, central = [each.name for each in clusters], [each.representative for each in clusters]
+    borderline = (member for member in result.players if member.fit is not None)
     return fill(
         "clusters.html",
         result=result,
         warnings=result.warnings,
         finding=result._finding,
-        choice=_choice(result) if len(result._tried) > 1 else None,
+        drawings={each.name: [_drawing(curve) for curve in each._curves] for each in clusters},
+        heat=[(each.name, _cells(each)) for each in clusters],
+        choice=groups.counts_chart(result.counts, len(clusters), "cluster"),
+        listed=heapq.nsmallest(_LISTED, borderline, key=lambda member: member.fit or 0),
         portrait=portrait,
         map=players.player_map(portrait),
         legend=players.legend(portrait),
@@ -28,15 +40,19 @@ def render(result: Clusters) -> str:
     )
 
 
-def _choice(result: Clusters) -> Markup:
-    figure = go.Figure(
-        go.Bar(
-            x=list(result._tried),
-            y=list(result._tried.values()),
-            marker_color=[PALETTE[0] if n == len(result.clusters) else GREY for n in result._tried],
-            hovertemplate="%{x} clusters: %{y:.2f}<extra></extra>",
-        )
-    )
-    figure.update_xaxes(title="Clusters", dtick=1)
-    figure.update_yaxes(title="Silhouette")
-    return chart(figure, 260, "The silhouette of each number of clusters")
+def _cells(cluster: Cluster) -> list[groups.Cell]:
+    return [
+        groups.Cell(f"{100 * share:.{1 if 0.0005 <= share < 0.0095 else 0}f}", effect)
+        for share, effect in zip(cluster._mix.shares, cluster._mix.effects, strict=True)
+    ]
+
+
+def _drawing(curve: Curve) -> Drawing:
+    top = max(*curve.own, *curve.others)
+
+    def points(shares: tuple[float, ...]) -> str:
+        shares = shares if len(shares) > 1 else shares * 2
+        step = 100 / (len(shares) - 1)
+        return " ".join(f"{n * step:.0f},{100 - 95 * y / top:.0f}" for n, y in enumerate(shares))
+
+    return Drawing(curve.trait, points(curve.own), points(curve.others))

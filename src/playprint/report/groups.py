@@ -44,17 +44,16 @@ def counts_chart(counts: Sequence[Count], chosen: int, noun: str) -> Markup:
     figure = go.Figure().set_subplots(2, 1, shared_xaxes=True, vertical_spacing=0.08)
     sizes = [each.n_clusters for each in counts]
     for row, name in enumerate(("silhouette", "stability"), 1):
-        figure.add_scatter(
+        figure.add_bar(
             x=sizes,
             y=[round(getattr(each, name), 3) for each in counts],
-            mode="lines+markers",
-            line={"color": INK, "width": 1},
-            marker={"size": [13 if size == chosen else 5 for size in sizes], "opacity": 1},
+            marker_color=[INK if size == chosen else "#fff" for size in sizes],
+            marker_line={"color": INK, "width": 1},
             hovertemplate=f"%{{x}} {noun}s: {name} %{{y:.2f}}<extra></extra>",
             row=row,
             col=1,
         )
-        figure.update_yaxes(title=name.title(), rangemode="tozero", row=row)
+        figure.update_yaxes(title=name.title(), row=row)
     figure.update_xaxes(title=f"{noun.title()}s", dtick=1 + len(sizes) // 12, row=2)
     figure.update_layout(showlegend=False)
     return chart(figure, 380, f"The silhouette and stability of each number of {noun}s")

@@ -27,7 +27,7 @@ class Portrait:
     faithfulness: float
     """The share of the players' spread that those two axes hold."""
     actions: list[str]
-    """The commonest actions."""
+    """The defining and the commonest actions."""
     timelines: NDArray[np.float64]
     """(players, stretches, actions + 1): shares in equal stretches of play, all others last."""
 

@@ -68,6 +68,3 @@ class Settings:
     def pair_seconds(self, cohort: Cohort) -> float:
         """Roughly what one distance takes on a small machine."""
         return self.measure.steps_per_pair(cohort.sequences) / 1e10
-
-
-checked_seed = seed_of

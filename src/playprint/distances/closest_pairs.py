@@ -1,0 +1,96 @@
+"""The closest pairs of players, found a strip of sessions at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.distances.nearest import Index, Indices
+from playprint.logs.log import Sequences
+from playprint.parallel import Workers
+
+_STRIPS = 24
+_HEIGHTS = (16, 128)
+
+
+class Found(NamedTuple):
+    """Pairs of sessions, and their distances."""
+
+    firsts: Indices
+    seconds: Indices
+    distances: NDArray[np.float64]
+
+
+class _Strip(NamedTuple):
+    sessions: Indices
+    start: int = 0
+    limit: float = math.inf
+
+
+def nearest_others(
+    index: Index, sequences: Sequences, sessions: Indices, count: int, pool: Workers
+) -> Found:
+    """For some of the indexed `sequences`, the `count` nearest other players."""
+    strips = [_Strip(part) for part in np.array_split(sessions, -(-len(sessions) // _HEIGHTS[0]))]
+    parts = pool.map(_search, (index, sequences, count), strips, "Finding neighbours", native=True)
+    return _joined(parts)
+
+
+def closest_pairs(
+    index: Index, sequences: Sequences, known: Found, top: int, pool: Workers
+) -> Found:
+    """The `top` closest pairs of players. Any that are `known` make the search quicker."""
+    strips = _Strips(index, top, known)
+    shared = index, sequences, min(top, int(index.owners[-1]))
+    for found in pool.map(_search, shared, strips, "Measuring distances", native=True):
+        strips.keep(found)
+    return strips.best
+
+
+def best(found: Found, owners: Indices, top: int) -> Found:
+    """The `top` distinct pairs of players, by distance and then by number."""
+    firsts, seconds = owners[found.firsts], owners[found.seconds]
+    order = np.lexsort((found.seconds, found.firsts, seconds, firsts, found.distances))
+    distinct = np.unique(firsts[order] << 32 | seconds[order], return_index=True)[1]
+    kept = order[np.sort(distinct)[:top]]
+    return Found(found.firsts[kept], found.seconds[kept], found.distances[kept])
+
+
+class _Strips:
+    """Tasks that compare sessions with those after them, each as far as the best pairs so far."""
+
+    def __init__(self, index: Index, top: int, known: Found) -> None:
+        self.index, self.top, self.best = index, top, known
+        self.height = int(np.clip(len(index.order) // _STRIPS, *_HEIGHTS))
+        self.keep(known)
+
+    def keep(self, found: Found) -> None:
+        ones, others, distances = _joined([self.best, found])
+        both = Found(np.minimum(ones, others), np.maximum(ones, others), distances)
+        self.best = best(both, self.index.owners, self.top)
+
+    def __len__(self) -> int:
+        return -(-len(self.index.order) // self.height)
+
+    def __getitem__(self, number: int) -> _Strip:
+        start, distances = number * self.height, self.best.distances
+        limit = distances[-1] if len(distances) == self.top else math.inf
+        return _Strip(self.index.order[start : start + self.height], start, limit)
+
+
+def _joined(parts: Iterable[Found]) -> Found:
+    return Found(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _search(shared: tuple[Index, Sequences, int], strip: _Strip) -> Found:
+    (index, sequences, count), (own, start, limit) = shared, strip
+    owners = index.owners
+    others, distances = index.nearest(
+        sequences[own], count, owners[own], owners, start=start, limit=limit
+    )
+    rows, ranks = np.nonzero(others >= 0)
+    return Found(own[rows], others[rows, ranks], distances[rows, ranks])
