@@ -82,7 +82,7 @@ _HOMES = {
 }
 
 _NEEDS = {
-    "HumanLikeness": ("video", "torch", "av", "PIL"),
+    "HumanLikeness": ("video", "torch", "av", "cv2", "PIL"),
     "HumanlikeReward": ("games", "gymnasium"),
     "Recorder": ("games", "gymnasium", "av"),
     "read_frames": ("video", "av"),

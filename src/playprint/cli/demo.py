@@ -75,7 +75,7 @@ def demo(
         write_index([], "The demo has not finished.")
         links, missing = _missions(folder, jobs, seed), ""
         try:
-            require("video,games", "torch", "av", "PIL", "gymnasium", "neat")
+            require("video,games", "torch", "av", "cv2", "PIL", "gymnasium", "neat")
         except InputError as error:
             missing = f"The second half, which scores recorded play, was skipped. {error}"
         else:
