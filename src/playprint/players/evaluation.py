@@ -118,8 +118,8 @@ def _affordable(candidates: list[Settings], cohort: Cohort, n_folds: int) -> lis
     kept = {name for name, total in zip(turns, totals, strict=True) if total <= patience}
     if left_out := [name for name in seconds if name not in kept]:
         warn(
-            """The methods that together should take a minute or two. `auto` leads if folds are few."""
-            "log and these folds. Ask for any of them with --method."
+            f"Left out {', '.join(left_out)}, since all methods together would take minutes or "
+            "more with this log and these folds. Ask for any of them with --method."
         )
     return [settings for settings in candidates if settings.method in kept]
 
