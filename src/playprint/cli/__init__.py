@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from playprint import __version__
-from playprint.cli import classify, demo, explore, inspect, record, simulate, video
+from playprint.cli import classify, demo, explore, inspect, population, record, simulate, video
 
 app = typer.Typer(
     help="Type players from action logs, and score how human recorded play looks.",
@@ -24,7 +24,7 @@ app.command()(record.record)
 actions = typer.Typer(
     help="What kind of player is this? Work on action logs.", no_args_is_help=True
 )
-for group in (inspect, classify, explore):
+for group in (inspect, classify, explore, population):
     actions.add_typer(group.app)
 app.add_typer(actions, name="actions")
 app.add_typer(video.app, name="video")

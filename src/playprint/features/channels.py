@@ -56,19 +56,21 @@ def channels(
     starts = np.repeat(sequences.offsets[:-1], sequences.lengths)
     blank = np.full(len(starts), np.nan)
     times = blank if sequences.times is None else sequences.times
+    # Clipped so that every figure that is made of them fits 32 bits.
+    numbers = {field: sequences.fields.get(field, blank).clip(-1e20, 1e20) for field in fields}
     if timed:
         # Seconds since 1970 hold about seven decimals, and what lies below is not rhythm.
         gaps = _change(times, starts).round(6)
         yield Channel("pause between actions", unit=unit, ways=("shorter", "longer")), gaps
         yield Channel("change from one pause to the next", False, unit), abs(_change(gaps, starts))
     for field in fields:
-        values = sequences.fields.get(field, blank)
+        values = numbers[field]
         change = _change(values, starts)
         yield Channel(field, article=""), values
         yield Channel(f"change in {field}", False), change
         yield Channel(f"jerk in {field}", False), abs(_change(change, starts))
     for pair in positions(fields):
-        x, y = (sequences.fields.get(field, blank) for field in pair)
+        x, y = (numbers[field] for field in pair)
         where = "in {} and {}".format(*pair)
         placed = np.where(np.isnan(x) | np.isnan(y), np.nan, 0.0)
         dx, dy = _change(x + placed, starts), _change(y + placed, starts)

@@ -121,7 +121,6 @@ class Signals:
         parts, paired = [np.empty((len(cuts) - 1, 0))], []
         for number, (channel, values) in enumerate(channels(sequences, self.fields, self.timed)):
             levels, knots = self._scales[number]
-            values = np.clip(values, -1e30, 1e30)  # so that every figure fits 32 bits
             ranks = np.where(np.isnan(values), np.nan, np.interp(values, knots, levels))
             n_actions = len(self.actions) if channel.main else 0
             parts.append(_summaries(values, ranks, steps, cuts, self._edges[number]))

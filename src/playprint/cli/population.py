@@ -1,0 +1,180 @@
+"""`playprint actions learn`, `screen`, `score`, `identify` and `segment`: no labels needed."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import playprint
+from playprint.cli import population_views as views
+from playprint.cli.candidates import Baseline, FailIfWorse, FailUnder, Gates, named_path
+from playprint.cli.log_options import Log, Running, with_groups
+from playprint.cli.options import Json, ModelFile, ReportFile, Seed, TableFile
+from playprint.cli.output import REPORT_ENDINGS, check_output, check_outputs, deliver
+from playprint.cli.terminal import command, tell
+from playprint.errors import InputError
+
+if TYPE_CHECKING:
+    from playprint.population.model import Population
+
+app = typer.Typer()
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="From `actions learn`.")]
+
+
+@dataclass(frozen=True)
+class Candidates(Log):
+    source: Annotated[
+        list[str],
+        typer.Argument(metavar="[NAME=]LOG...", help="Each a file, a folder or a quoted glob."),
+    ]
+
+
+@dataclass(frozen=True)
+class Accounts(Log):
+    source: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="KNOWN [UNKNOWN]",
+            help="The people, and the accounts to match to them. One log is matched to itself.",
+        ),
+    ]
+
+
+@app.command()
+@with_groups
+def learn(
+    *,
+    log: Log,
+    output: ModelFile,
+    segments: Annotated[
+        int | None, typer.Option(help="How many segments.", show_default="chosen from the data")
+    ] = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    seed: Seed = 0,
+    running: Running,
+) -> None:
+    """Learn what ordinary players are like, without labels, and write a model."""
+    with command() as notes:
+        check_output(output, inputs=log.files)
+        check_output(report, REPORT_ENDINGS, [*log.files, output])
+        population = playprint.Population(segments, seed, **running.options).fit(log.read())
+        population.save(output)
+        deliver(population.summary_, notes, views.census, as_json=as_json, report=report)
+        tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
+
+
+@app.command()
+@with_groups
+def screen(
+    *,
+    model: Model,
+    log: Log,
+    false_alarms: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of ordinary players to flag.")
+    ] = 0.01,
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    running: Running,
+) -> None:
+    """Rank players by how unlike the population they are, and flag the oddest for review."""
+    with command() as notes:
+        check_outputs([model, *log.files], output, report)
+        population = _load(model, running)
+        result = population.screen(log.read(remembered=population.reading_), false_alarms)
+        deliver(result, notes, views.screening, as_json=as_json, output=output, report=report)
+
+
+@app.command()
+@with_groups
+def score(
+    *,
+    model: Model,
+    logs: Candidates,
+    fail_under: FailUnder = None,
+    baseline: Baseline = None,
+    fail_if_worse: FailIfWorse = False,
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    seed: Seed = 0,
+    running: Running,
+) -> None:
+    """Say whether a set of players can be told from the population, and by what."""
+    with command() as notes:
+        from playprint.candidates import find_baseline, name_candidates
+
+        gates = Gates(fail_under, baseline, fail_if_worse)
+        paths = name_candidates(list(map(named_path, logs.source)), {})
+        baseline = find_baseline(baseline, paths)
+        check_outputs([model, logs.labels_file, *paths.values()], output, report)
+        population = _load(model, running).set_params(random_state=seed)
+        read = (
+            (name, replace(logs, source=[path]).read(remembered=population.reading_))
+            for name, path in paths.items()
+        )
+        result = population.compare(*read, baseline=baseline)
+        candidates = tuple(replace(each, path=paths[each.name]) for each in result.candidates)
+        result = replace(result, candidates=candidates)
+        deliver(result, notes, views.cohorts, as_json=as_json, output=output, report=report)
+    gates.enforce(result.candidates, result.baseline)
+
+
+@app.command()
+@with_groups
+def identify(
+    *,
+    model: Model,
+    logs: Accounts,
+    top: Annotated[int, typer.Option(help="How many matches to list for each account.")] = 5,
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    running: Running,
+) -> None:
+    """Match accounts to known people, or group the accounts of one log by likely owner."""
+    with command() as notes:
+        if len(logs.source) > 2:
+            raise InputError(
+                f"identify takes one log or two, KNOWN and UNKNOWN; got {len(logs.source)}. "
+                'For a log of several files, pass their folder or a quoted glob such as "*.csv".'
+            )
+        check_outputs([model, *logs.files], output, report)
+        population = _load(model, running)
+        known, *unknown = (
+            replace(logs, source=[path]).read(remembered=population.reading_)
+            for path in logs.source
+        )
+        result = population.identify(known, unknown[0] if unknown else None, top)
+        deliver(result, notes, views.matches, as_json=as_json, output=output, report=report)
+
+
+@app.command()
+@with_groups
+def segment(
+    *,
+    model: Model,
+    log: Log,
+    output: TableFile = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    running: Running,
+) -> None:
+    """Put players into a model's segments, and say how the shares have changed."""
+    with command() as notes:
+        check_outputs([model, *log.files], output, report)
+        population = _load(model, running)
+        result = population.segment(log.read(remembered=population.reading_))
+        deliver(result, notes, views.segmentation, as_json=as_json, output=output, report=report)
+
+
+def _load(path: Path, running: Running) -> Population:
+    population: Population = playprint.load(path, kind="population")
+    population.set_params(**running.options)
+    return population

@@ -1,0 +1,98 @@
+"""The results of `cli/population.py` in a terminal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from playprint.cli.candidates import interval, show_guidance
+from playprint.cli.terminal import more, say, table
+from playprint.errors import figure
+
+if TYPE_CHECKING:
+    from playprint.results.cohorts import Cohorts
+    from playprint.results.matches import Matches
+    from playprint.results.screening import Screening
+    from playprint.results.segments import Census, Segmentation
+
+_ROWS = 20
+_REASONS = 3
+_ALL = "-o FILE and --json have all"
+
+
+def census(result: Census) -> None:
+    say(result._finding)
+    for each in result.segments:
+        say(f"\n{each.name}: {each.share:.1%} of players, stability {each.stability:.2f}")
+        for trait in each.traits:
+            say(f"  {trait}")
+
+
+def screening(result: Screening) -> None:
+    say(result._finding, result.note)
+    flagged = result._flagged
+    for each in flagged[:_ROWS]:
+        figures = f"typicality {each.typicality:.2g}, {each.n_events:,} events"
+        say(f"\n{each.player} ({figures})", *(f"  {t.text}" for t in each.tells[:_REASONS]))
+    if not flagged:
+        say("\nThe oddest:\n")
+        rows = (
+            (p.player, f"{p.typicality:.2g}", f"{p.n_events:,}") for p in result.players[:_ROWS]
+        )
+        table(["Player", "Typicality", "Events"], rows, "lrr")
+    more(len(flagged) - _ROWS, _ALL)
+
+
+def cohorts(result: Cohorts) -> None:
+    ranked = result._ranked()
+    say(result._finding, "\nLikeness to the population (1 is indistinguishable):\n")
+    rows = (
+        (
+            c.name,
+            f"{c.n_players:,}" + (f" ({c.n_shared:,} paired)" if c.n_shared else ""),
+            figure(c.human_likeness),
+            interval(c.human_likeness_interval),
+            figure(c.player_auroc),
+            figure(c.p_value, 4),
+            c._verdict,
+        )
+        for c in ranked
+    )
+    header = ["candidate", "players", "likeness", "95% interval", "player AUROC", "p", "verdict"]
+    table(header, rows, "lrrrrr")
+    say()
+    show_guidance(ranked, result.baseline)
+    for each in (candidate for candidate in ranked if candidate.actions):
+        say(f"Actions whose share of a player's events differs in {each.name}:\n")
+        header = ["action", "change", each.name, "95% interval", "population", "95% interval"]
+        table(header, (rate._cells for rate in each.actions[:_ROWS]), "llrrrr")
+        more(len(each.actions) - _ROWS, _ALL)
+        say()
+
+
+def matches(result: Matches) -> None:
+    say(result._finding, f"{result.note}\n")
+    if result._n_known is None and result.owners:
+        for number, group in enumerate(result.owners[:_ROWS], 1):
+            rest = f" and {len(group) - _ROWS:,} more" if len(group) > _ROWS else ""
+            say(f"Owner {number}: {', '.join(group[:_ROWS])}{rest}")
+        more(len(result.owners) - _ROWS, _ALL)
+        say()
+    rows = (
+        (
+            each.player,
+            each.matches[0].player,
+            each.matches[0]._chance,
+            f"{each.matches[0].similarity:.2f}",
+            ", ".join(f"{m.player} ({m._chance})" for m in each.matches[1:3]),
+        )
+        for each in result.players[:_ROWS]
+    )
+    table(["Account", "Best match", "Probability", "Similarity", "Next"], rows, "llrr")
+    more(len(result.players) - _ROWS, _ALL)
+
+
+def segmentation(result: Segmentation) -> None:
+    say(f"{result._finding}\n")
+    header = ["Segment", "Players", "Share", "Learnt", "Change, in points", ""]
+    table(header, (each._cells for each in result.segments), "lrrrr")
+    say("\n-o FILE and --json have each player's segment.")

@@ -1,0 +1,136 @@
+"""Setting candidates before the judge: can they be told from the population, and by what?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from playprint.errors import counted, listing, warn
+from playprint.features.scaling import NormalScores, Table
+from playprint.features.wording import in_real_units
+from playprint.judging.guidance import Side, guide
+from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, judge
+from playprint.judging.samples import Rows, Sample
+from playprint.judging.tells import Tell, find_tells
+from playprint.parallel import Workers
+from playprint.population.crowd import Crowd
+from playprint.population.knowledge import Knowledge
+from playprint.population.measures import Measures
+from playprint.population.rates import action_rates
+from playprint.population.reference import Reference, sampled, trace
+from playprint.results.candidates import warn_of_null_distances
+from playprint.results.cohorts import Cohort, Cohorts
+
+_TRACED = 3
+_SHORTER = 0.8  # a ratio of median lengths that is worth a warning
+
+
+def compare(
+    model: Knowledge, crowds: Mapping[str, Crowd], baseline: str | None, seed: int, pool: Workers
+) -> Cohorts:
+    """Score a sample of each crowd. A player's id means one person wherever it appears."""
+    reference, features = model.reference, model.measures.features
+    samples = {name: sampled(crowd, crowd.shuffle(model.seed)) for name, crowd in crowds.items()}
+    ids = (player for crowd in (reference.crowd, *samples.values()) for player in crowd.players)
+    numbers = {player: number for number, player in enumerate(dict.fromkeys(ids))}
+    scaling = model.screen.oddness.norm.scaling
+
+    def side(crowd: Crowd, rows: Table, judged: Rows) -> Side:
+        named = in_real_units(rows, features)
+        return Side(_samples(crowd, judged, numbers), _samples(crowd, named, numbers))
+
+    usual, sides, cohorts = scaling(reference.rows), {}, []
+    shared = reference, numbers, seed
+    judged = pool.map(_judge, shared, list(samples.items()), "Judging")
+    for (name, sample), cohort in zip(samples.items(), judged, strict=True):
+        # Take off what the candidate's lengths would do to the population's own features.
+        theirs, ours = _matched(reference.crowd, sample)
+        shift = scaling(model.measures.rows(theirs)).mean(0) - usual.mean(0)
+        rows = model.measures.rows(ours)
+        sides[name] = side(ours, rows, scaling(rows) - shift)
+        cohorts.append(replace(cohort, n_players=len(crowds[name])))
+    humans = side(reference.crowd, reference.rows, usual)
+    guidance = guide(humans, sides, features, baseline, seed, who=Cohort._WHO, paired=True)
+    cohorts = [replace(c, **vars(replace(guidance[c.name], tells=c.tells))) for c in cohorts]
+    warn_of_null_distances(cohorts, baseline)
+    traces = tuple(trace(reference.crowd, p) for p in np.flatnonzero(reference.ordinary)[:_TRACED])
+    return Cohorts(candidates=tuple(cohorts), baseline=baseline, _traces=traces)
+
+
+def _judge(shared: tuple[Reference, Mapping[str, int], int], task: tuple[str, Crowd]) -> Cohort:
+    (reference, numbers, seed), (name, sample) = shared, task
+    theirs, ours = _matched(reference.crowd, sample)
+    n_known = len(theirs.sequences.alphabet)
+    cohort = Cohort(
+        name=name,
+        path=None,
+        n_players=len(sample),
+        n_shared=len(set(sample.players) & set(theirs.players)),
+        actions=action_rates((reference.crowd, sample), (theirs, ours), n_known),
+        _traces=tuple(trace(sample, p) for p in range(min(_TRACED, len(sample)))),
+    )
+    _mention(cohort, *(float(np.median(each.lengths)) for each in (reference.crowd, sample)))
+    if len(sample) < MIN_PLAYERS:
+        warn(
+            f"{name} has {counted(len(sample), 'player')}, and the judge takes {MIN_PLAYERS}, so "
+            "its likeness is null. Give each run an id of its own, or use `actions screen`."
+        )
+        return cohort
+    # Features that were chosen on the population alone would tell any other players from it.
+    both = theirs.joined(ours)
+    measures = Measures.learn(both.take(both.shuffle(seed)))
+    rows, count = measures.rows(both), len(theirs)
+    scores = _samples(both, NormalScores.learn(rows)(rows), numbers)
+    verdict = judge(scores[:count], scores[count:], seed, paired=True)
+    testable = verdict.least_p_value <= SIGNIFICANT
+    if not testable:
+        warn(f"{name} has too few players for a test to tell it apart, so its p_value is null.")
+    cohort = replace(
+        cohort,
+        human_likeness=verdict.likeness,
+        human_likeness_interval=verdict.interval,
+        player_auroc=verdict.sample_auroc,
+        p_value=verdict.p_value if testable else None,
+    )
+
+    def tells(columns: Any) -> tuple[Tell, ...]:
+        named = _samples(both, in_real_units(rows, measures.features)[:, columns], numbers)
+        features = [measures.features[column] for column in columns]
+        return find_tells(
+            named[:count], named[count:], features, seed, who=Cohort._WHO, paired=True
+        )
+
+    found = tells(np.flatnonzero([feature.plain for feature in measures.features]))
+    if not found and cohort._told_apart:
+        found = tells(np.arange(rows.shape[1]))
+    return replace(cohort, tells=found)
+
+
+def _matched(usual: Crowd, own: Crowd) -> tuple[Crowd, Crowd]:
+    """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
+    if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > SIGNIFICANT:
+        return usual, own
+
+    def like(crowd: Crowd, other: Crowd) -> Crowd:
+        levels = (stats.rankdata(crowd.lengths, "ordinal") - 0.5) / len(crowd)
+        return crowd.cut(np.quantile(other.lengths, levels, method="inverted_cdf"))
+
+    return like(usual, own), like(own, usual)
+
+
+def _samples(crowd: Crowd, rows: Rows, numbers: Mapping[str, int]) -> list[Sample]:
+    return [Sample(numbers[p], row[None]) for p, row in zip(crowd.players, rows, strict=True)]
+
+
+def _mention(cohort: Cohort, usual: float, own: float) -> None:
+    if min(own, usual) < _SHORTER * max(own, usual):
+        warn(
+            f"{cohort.name}: a player has typically {own:,.0f} events, and {usual:,.0f} in the "
+            "population. The longer play was cut to match, so length is no part of the score."
+        )
+    if gone := [rate.action for rate in cohort.actions if rate.change == "gone"]:
+        warn(f"{cohort.name} never uses {listing(gone)}, unlike the population.")

@@ -1,0 +1,106 @@
+"""Two logs, or one, to a result that names each account's likely owners."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from playprint.errors import InputError, counted, warn
+from playprint.features.wording import in_real_units
+from playprint.judging.traits import strongest
+from playprint.parallel import Workers
+from playprint.population.crowd import Chunks, Crowd
+from playprint.population.fingerprints import Fingerprinter
+from playprint.population.knowledge import Knowledge
+from playprint.population.matching import Gallery
+from playprint.population.measures import Measures
+from playprint.population.odds import Odds, Prints
+from playprint.population.reference import trace
+from playprint.results.matches import Match, Matched, Matches, Resemblance, Shared
+
+_SHOWN = 8  # matches whose evidence a report draws
+
+
+def identify(
+    model: Knowledge, known: Crowd, unknown: Crowd | None, top: int, pool: Workers
+) -> Matches:
+    """Match `unknown` to `known`, or the accounts of `known` to each other."""
+    if unknown is None and len(known) < 2:
+        raise InputError("There is one account, and none to match it to. Pass a second log.")
+    gallery = Gallery(model.odds, _prints(model, known, pool), unknown is None, model.n_studied)
+    accounts = known if unknown is None else unknown
+    prints = gallery.known if unknown is None else _prints(model, unknown, pool)
+    found, chances, prior = gallery.match(prints, top, pool)
+    if gallery.surest < 0.9:
+        warn(
+            f"The model learnt from {counted(model.n_studied, 'player')}, too few to vouch for a "
+            f"match among {len(gallery):,}: no probability exceeds {gallery.surest:.2f}. "
+            f"Learn from {math.ceil(10 * math.sqrt(len(gallery))):,} or more."
+        )
+    order = np.lexsort((np.array(accounts.players, object), -chances[:, 0])).tolist()
+    columns = [each[:, :top].tolist() for each in (found.known, found.similarities, chances)]
+    players = []
+    for a in order:
+        rows = zip(*(column[a] for column in columns), strict=True)
+        matches = tuple(Match(known.players[k], *figures) for k, *figures in rows)
+        players.append(Matched(accounts.players[a], int(accounts.lengths[a]), matches))
+
+    if unknown is None:
+        groups = [sorted(known.players[a] for a in group) for group in gallery.group(found, prior)]
+    else:
+        owned: dict[str, dict[str, None]] = {}
+        for each in players:
+            if (best := each.matches[0]).probability > 0.5:
+                owned.setdefault(best.player, {best.player: None})[each.player] = None
+        groups = [list(group) for group in owned.values() if len(group) > 1]
+
+    evidence: dict[frozenset[str], Resemblance] = {}  # a pair of one log is drawn once
+    for a, each in zip(order, players[: 2 * _SHOWN], strict=False):
+        pair = frozenset((each.player, each.matches[0].player))
+        if pair not in evidence and len(evidence) < _SHOWN:
+            sides = accounts.take([a]), known.take([found.known[a, 0]])
+            traces = trace(sides[0], 0), trace(sides[1], 0)
+            evidence[pair] = Resemblance(each.matches[0], traces, _shared(model, sides))
+    return Matches(
+        players=tuple(players),
+        owners=tuple(sorted(map(tuple, groups), key=lambda group: (-len(group), group))),
+        prior=prior,
+        _n_known=None if unknown is None else len(known),
+        _same=model.odds.same,
+        _different=model.odds.different,
+        _evidence=tuple(evidence.values()),
+    )
+
+
+def _prints(model: Knowledge, crowd: Crowd, pool: Workers) -> Prints:
+    shared = model.measures, model.fingerprinter, model.odds
+    parts = pool.map(_chunk, shared, Chunks(crowd), "Taking fingerprints")
+    return Prints(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _chunk(shared: tuple[Measures, Fingerprinter, Odds], crowd: Crowd) -> Prints:
+    measures, fingerprinter, odds = shared
+    return odds.backdrop.prints(fingerprinter.points(measures.rows(crowd)), crowd.lengths)
+
+
+def _shared(model: Knowledge, sides: tuple[Crowd, Crowd]) -> tuple[Shared, ...]:
+    """The lasting features in which both sides lie furthest out, on the same side."""
+    features, fingerprinter = model.measures.features, model.fingerprinter
+    rows = np.vstack([model.measures.rows(side) for side in sides])
+    scores, real = fingerprinter.scaling(rows), in_real_units(rows, features)
+    strengths = abs(scores).min(0) * (scores.prod(0) > 0) * np.sqrt(fingerprinter.stabilities)
+    strengths *= [1.5 if feature.plain else 1 for feature in features]
+    habits = []
+    for column in strongest(strengths, [feature.topic for feature in features]):
+        feature = features[column]
+        usual = feature.real(model.reference.rows[:, column])
+        if len(usual := usual[~np.isnan(usual)]):
+            a, b = real[:, column]
+            low, high = map(feature.figure, np.quantile(usual, [0.05, 0.95]))
+            first, second = (float((usual < v).mean() + (usual == v).mean() / 2) for v in (a, b))
+            figures, span = (feature.figure(a), feature.figure(b)), f"{low} to {high}"
+            habits.append(
+                Shared(feature.stated("…"), feature.topic, figures, span, (first, second))
+            )
+    return tuple(habits)

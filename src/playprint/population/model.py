@@ -1,0 +1,211 @@
+"""The population model, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from playprint.candidates import find_baseline, is_path, name_candidates
+from playprint.errors import InputError, check_whole, collect_warnings, quoted
+from playprint.files import PathLike
+from playprint.logs.log import ActionLog
+from playprint.logs.read import read_log
+from playprint.logs.reading import check_reading
+from playprint.modelfile import StoredModel, write_model
+from playprint.parallel import Workers, workers
+from playprint.population import comparing, identifying, screening
+from playprint.population.crowd import Crowd
+from playprint.population.knowledge import Knowledge
+from playprint.population.segments import MOST_SEGMENTS
+from playprint.population.windows import WindowScorer
+from playprint.progress import Progress
+from playprint.results.base import Result
+from playprint.results.cohorts import Cohorts
+from playprint.results.matches import Matches
+from playprint.results.screening import Screening
+from playprint.results.segments import Census, Segmentation
+from playprint.seeds import RandomState, seed_of
+
+LogLike = Any
+"""An `ActionLog`, or what `read_log` takes, which is then read as the learnt log was."""
+
+Answer = TypeVar("Answer", bound=Result)
+
+
+class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn ordinary players without labels, then screen, compare, match and segment others.
+
+    `n_segments` is chosen from the data unless given. `scheduler` is a Dask address or client.
+    Wherever a log is taken, a path or a data frame works too.
+    """
+
+    def __init__(
+        self,
+        n_segments: int | None = None,
+        random_state: RandomState = 0,
+        *,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: Progress = None,
+    ) -> None:
+        self.n_segments = n_segments
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.progress = progress
+
+    def fit(self, log: LogLike, y: object = None) -> Self:
+        """Learn from a log of mostly ordinary players. Labels are not used."""
+        wanted, seed = self.n_segments, seed_of(self.random_state)
+        if wanted is not None:
+            wanted = check_whole("n_segments (--segments)", wanted, 1, MOST_SEGMENTS)
+        log = log if isinstance(log, ActionLog) else read_log(log)
+        with self._job() as (pool, notes):
+            knowledge = Knowledge.learn(Crowd.of(log), log._name, wanted, seed, pool)
+        self._adopt(knowledge, dict(log._reading), log._name, (*log._warnings, *notes))
+        return self
+
+    @property
+    def summary_(self) -> Census:
+        """What was learnt: the segments and their traits."""
+        check_is_fitted(self)
+        return self._knowledge.census(*self._origin)
+
+    def transform(self, log: LogLike) -> NDArray[np.float64]:
+        """A fingerprint for each player, in order of their first session in the log.
+
+        It has length 1, so the product of two is their similarity.
+        """
+        with self._job() as (pool, _):
+            crowd = self._admit(self._read(log))
+            return self._knowledge.fingerprints(crowd, pool)
+
+    def screen(self, log: LogLike, false_alarms: float = 0.01) -> Screening:
+        """Rank players by how unlike the population they are, and flag the oddest.
+
+        About `false_alarms` of ordinary players are flagged. A flag is never proof.
+        """
+        if not (isinstance(false_alarms, numbers.Real) and 0 < false_alarms < 1):
+            raise InputError(
+                "false_alarms (--false-alarms) must be a share above 0 and below 1, such as 0.01; "
+                f"got {quoted(false_alarms)}."
+            )
+        with self._job() as (pool, notes):
+            crowd, model = self._admit(log := self._read(log)), self._knowledge
+            found = screening.screen(model.screen, model.reference, crowd, false_alarms, pool)
+        return _about(found, notes, log)
+
+    def compare(
+        self, *logs: LogLike, baseline: str | None = None, **named_logs: LogLike
+    ) -> Cohorts:
+        """Say whether each log's players can be told from the population, and by what.
+
+        With `baseline`, the name of one of them, say whether each other is closer or further.
+        """
+        sources = name_candidates(logs, named_logs)
+        baseline, seed = find_baseline(baseline, sources), seed_of(self.random_state)
+        with self._job() as (pool, notes):
+            read = {name: self._read(source) for name, source in sources.items()}
+            crowds = {name: self._admit(log) for name, log in read.items()}
+            found = comparing.compare(self._knowledge, crowds, baseline, seed, pool)
+        paths = (os.fspath(source) if is_path(source) else None for source in sources.values())
+        candidates = tuple(replace(c, path=p) for c, p in zip(found.candidates, paths, strict=True))
+        return replace(found, candidates=candidates, warnings=_warnings(notes, *read.values()))
+
+    def identify(self, known: LogLike, unknown: LogLike | None = None, top: int = 5) -> Matches:
+        """Match the accounts of `unknown` to the people of `known`, or one log's to each other."""
+        top = check_whole("top (--top)", top, 1)
+        with self._job() as (pool, notes):
+            logs = [self._read(log) for log in (known, unknown) if log is not None]
+            people, *accounts = map(self._admit, logs)
+            others = accounts[0] if accounts else None
+            found = identifying.identify(self._knowledge, people, others, top, pool)
+        return _about(found, notes, *logs)
+
+    def segment(self, log: LogLike) -> Segmentation:
+        """Put players into the learnt segments, and say how the shares have changed."""
+        with self._job() as (pool, notes):
+            crowd = self._admit(log := self._read(log))
+            found = self._knowledge.segment(crowd, pool)
+        return _about(found, notes, log)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, which `playprint.load` opens."""
+        check_is_fitted(self)
+        header, tensors = self._knowledge.stored()
+        settings = {"n_segments": self.n_segments and int(self.n_segments)}
+        write_model(
+            path, "population", header | {"settings": settings, "reading": self.reading_}, tensors
+        )
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Names for the columns of `transform`."""
+        check_is_fitted(self)
+        size = self._knowledge.fingerprinter.axes.shape[1]
+        return np.array([f"fingerprint{axis}" for axis in range(size)], object)
+
+    @classmethod
+    def _restore(cls, stored: StoredModel) -> Self:
+        knowledge = Knowledge.restore(stored)
+        population = cls(stored.header["settings"]["n_segments"], knowledge.seed)
+        population._adopt(knowledge, check_reading(stored.header["reading"]), stored.path.name, ())
+        return population
+
+    def _adopt(
+        self, knowledge: Knowledge, reading: dict[str, Any], source: str, warnings: tuple[str, ...]
+    ) -> None:
+        self._knowledge, self._origin = knowledge, (source, warnings)
+        self.reading_, self.fields_ = reading, knowledge.measures.signals.fields
+
+    def _window_scorer(self, against: LogLike | None = None) -> WindowScorer:
+        """A scorer of short windows, with a judge of the agent's if `against` is its log."""
+        with self._job():
+            agent = None if against is None else self._admit(self._read(against))
+            return WindowScorer.fit(self._knowledge.reference, agent)
+
+    def _read(self, log: LogLike) -> ActionLog:
+        check_is_fitted(self)
+        return log if isinstance(log, ActionLog) else read_log(log, remembered=self.reading_)
+
+    def _admit(self, log: ActionLog) -> Crowd:
+        return self._knowledge.reference.admit(log, self.reading_.get("ignore", ()))
+
+    @contextmanager
+    def _job(self) -> Iterator[tuple[Workers, list[str]]]:
+        # Tasks already fill the cores, and one thread each keeps sums in one order.
+        with (
+            collect_warnings() as notes,
+            workers(self.n_jobs, self.scheduler, self.progress) as pool,
+            threadpool_limits(1),
+        ):
+            yield pool, notes
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the Dask client and the progress callback, which cannot be copied."""
+        return type(self)(**self.get_params(deep=False))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _warnings(notes: list[str], *logs: ActionLog) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*(note for log in logs for note in log._warnings), *notes]))
+
+
+def _about(result: Answer, notes: list[str], *logs: ActionLog) -> Answer:
+    """A result with its warnings, and what it should say of the last of its logs."""
+    source: dict[str, Any] = {"_source": logs[-1]._name}
+    integers = all(log._integer_ids for log in logs)
+    return replace(result, warnings=_warnings(notes, *logs), _integer_ids=integers, **source)

@@ -1,0 +1,164 @@
+"""The events of a sample of the population, to set beside a new log."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import InputError, counted, listing, warn
+from playprint.features.adapting import in_alphabet
+from playprint.features.channels import channels, positions
+from playprint.features.scaling import Table
+from playprint.logs.log import ActionLog, Sequences
+from playprint.logs.text import caseless
+from playprint.modelfile import StoredModel, Tensors, text_tensors
+from playprint.population.crowd import Crowd, Indices
+from playprint.population.measures import Measures
+from playprint.results.traces import Trace
+
+_PLAYERS = (200, 1000)
+_EVENTS = 400_000
+_TRACED = 150  # events
+_OTHER_UNIT = 200  # times the usual gap
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Its alphabet holds every action of the log that it was drawn from."""
+
+    measures: Measures
+    crowd: Crowd
+    ordinary: NDArray[np.bool_]
+    """The players who were not set aside."""
+
+    @cached_property
+    def rows(self) -> Table:
+        return self.measures.rows(self.crowd)
+
+    def admit(self, log: ActionLog, ignored: Sequence[str]) -> Crowd:
+        """A new log's players in the population's terms, if it is a log of the same game."""
+        own, source = self.crowd.sequences, log._name
+        crowd = _without(Crowd.of(log), ignored, source)
+        self._check_actions(crowd.sequences, source)
+        self.measures.signals.check(log.sequences, source)
+        if own.times is not None and log.sequences.times is None:
+            raise InputError(
+                f"The model learnt from times, and {source} has none. Name their column with "
+                "--time, or learn a model from a log without times."
+            )
+        if extra := [name for name in log.sequences.fields if name not in own.fields]:
+            warn(f"The model did not learn from the field {listing(extra)}, and does not use it.")
+        sequences = replace(
+            in_alphabet(crowd.sequences, own.alphabet),
+            times=None if own.times is None else crowd.sequences.times,
+            fields={name: crowd.sequences.fields[name] for name in own.fields},
+        )
+        for name, values in sequences.fields.items():
+            if np.isnan(values).all() and not np.isnan(own.fields[name]).all():
+                raise InputError(
+                    f"The model learnt from the field {listing([name])}, which is blank throughout "
+                    f"{source}. Export it with the events, or learn a model without it."
+                )
+        gaps = _usual_gap(sequences[:1000]), _usual_gap(own)
+        if gaps[0] and gaps[1] and not 1 / _OTHER_UNIT < gaps[0] / gaps[1] < _OTHER_UNIT:
+            warn(
+                f"Events are typically {gaps[0]:.3g} apart in {source}, and {gaps[1]:.3g} in the "
+                "population. If its times are in another unit, convert them: that alone makes "
+                "every player look odd."
+            )
+        return replace(crowd, sequences=sequences)
+
+    def _check_actions(self, sequences: Sequences, source: str) -> None:
+        spellings = set(map(caseless, self.crowd.sequences.alphabet))
+        known = np.array([caseless(action) in spellings for action in sequences.alphabet])
+        counts = np.bincount(sequences.codes, minlength=len(known))
+        if 2 * counts[known].sum() < counts.sum() and known[counts > 0].mean() < 0.5:
+            common = [sequences.alphabet[c] for c in np.argsort(-counts * ~known)[: (~known).sum()]]
+            raise InputError(
+                f"{source} looks like a log of another game: the model never saw "
+                f"{counts[~known].sum() / counts.sum():.0%} of its events' actions, such as "
+                f"{listing(common[:3])}, and knows {listing(self.measures.habits.actions, 3)}. "
+                "Check --action, or learn a model from this game."
+            )
+
+    def tensors(self) -> Tensors:
+        sequences = self.crowd.sequences
+        timed = [] if sequences.times is None else [sequences.times]
+        columns = [*timed, *(sequences.fields[name] for name in self.measures.signals.fields)]
+        values = np.reshape(columns, (len(columns), len(sequences.codes)))
+        return {
+            **text_tensors("alphabet", sequences.alphabet),
+            **text_tensors("players", self.crowd.players),
+            "ordinary": self.ordinary.astype(np.uint8),
+            "sessions": self.crowd.first,
+            "offsets": sequences.offsets,
+            "codes": sequences.codes,
+            "values": np.nan_to_num(values),
+            "blank": np.isnan(values).astype(np.uint8),
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, measures: Measures) -> Reference:
+        """Kernels trust their indices, so every one is checked here."""
+        alphabet, players, signals = *map(stored.texts, ("alphabet", "players")), measures.signals
+        codes = stored.tensor("codes", np.int32, None)
+        offsets = stored.offsets("offsets", len(codes), least=1)
+        first = stored.offsets("sessions", len(offsets) - 1, least=1)
+        ordinary = stored.tensor("ordinary", np.uint8, len(players)) > 0
+        if len(first) != len(players) + 1 or not ordinary.any():
+            raise ValueError("its players do not match its sessions")
+        if codes.min() < 0 or codes.max() >= len(alphabet):
+            raise ValueError("its events do not match its alphabet")
+        shape = signals.timed + len(signals.fields), len(codes)
+        blank = stored.tensor("blank", np.uint8, *shape) > 0
+        values = list(np.where(blank, np.nan, stored.tensor("values", np.float64, *shape)))
+        times = values.pop(0) if signals.timed else None
+        fields = dict(zip(signals.fields, values, strict=True))
+        per_second = 1.0 if signals.in_seconds else None
+        sequences = Sequences(tuple(alphabet), codes, offsets, times, fields, per_second)
+        return cls(measures, Crowd(players, sequences, first), ordinary)
+
+
+def sampled(crowd: Crowd, order: Indices) -> Crowd:
+    """The first players in `order`: fewer if they play long, and cut if that is not enough."""
+    room = np.searchsorted(crowd.lengths[order].cumsum(), _EVENTS, "right")
+    return crowd.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
+
+
+def _usual_gap(sequences: Sequences) -> float:
+    gaps = np.zeros(0) if sequences.times is None else np.diff(sequences.times)
+    return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
+
+
+def _without(crowd: Crowd, ignored: Sequence[str], source: str) -> Crowd:
+    dropped = set(map(caseless, ignored))
+    kept = np.array([caseless(action) not in dropped for action in crowd.sequences.alphabet])
+    if kept.all():
+        return crowd
+    if not kept.any():
+        raise InputError(f"{source} has only actions that the model ignores. Pass another log.")
+    rest = crowd.only(kept[crowd.sequences.codes])
+    if skipped := len(crowd) - len(rest):
+        warn(f"Skipped {counted(skipped, 'player')} with only actions that the model ignores.")
+    return rest
+
+
+def trace(crowd: Crowd, player: int) -> Trace:
+    """A player's first events, for a report."""
+    own = crowd.spans([player], 0, _TRACED).sequences
+    fields = sorted(own.fields)
+    found = channels(own, fields, own.times is not None)
+    path = np.empty((0, 2))
+    for pair in positions(fields)[:1]:
+        path = np.column_stack([own.fields[name][: own.offsets[1]] for name in pair])
+    return Trace(
+        crowd.players[player],
+        int(crowd.lengths[player]),
+        [own.alphabet[code] for code in own.codes],
+        {channel.subject: values for channel, values in found},
+        path[~np.isnan(path).any(1)],
+    )

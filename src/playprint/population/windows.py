@@ -1,0 +1,93 @@
+"""A running score of one player's latest events, for a reward."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, special
+
+from playprint.errors import InputError
+from playprint.features.scaling import Table
+from playprint.logs.log import Sequences
+from playprint.logs.text import caseless
+from playprint.population.crowd import Crowd, Indices
+from playprint.population.measures import Measures
+from playprint.population.oddness import Matrix, Norm
+from playprint.population.reference import Reference
+
+_LENGTH = 64
+_WINDOWS = 2000
+_RIDGE = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class WindowScorer:
+    """From 0 to 1, where most of the population's windows score above 0.8."""
+
+    length: int
+    alphabet: tuple[str, ...]
+    measures: Measures
+    norm: Norm
+    usual: Matrix
+    """(2, scores): the median and the spread of each score, among windows that were left out."""
+    margin: Matrix | None
+    """Weights and then an intercept, which give the population 0 and the agent 1 on average."""
+
+    @classmethod
+    def fit(cls, reference: Reference, agent: Crowd | None) -> WindowScorer:
+        crowd, measures = (
+            reference.crowd.take(np.flatnonzero(reference.ordinary)),
+            reference.measures,
+        )
+        length = int(min(_LENGTH, np.median(crowd.lengths)))
+        rows, owners = _windows(crowd, measures, length)
+        held = np.isin(owners, np.unique(owners)[::4])
+        norm = Norm.fit(rows[~held], measures.n_signals)
+        median, high = np.quantile(norm.scores(rows[held]), [0.5, 0.84], 0)
+        usual, margin = np.array([median, np.maximum(high - median, 0.1)]), None
+        if agent is not None:
+            if agent.lengths.max() < length:
+                raise InputError(
+                    f"`against` needs a player with {length} events. Pass longer play."
+                )
+            margin = _margin(norm.scaling(rows), norm.scaling(_windows(agent, measures, length)[0]))
+        return cls(length, crowd.sequences.alphabet, measures, norm, usual, margin)
+
+    def __call__(
+        self, actions: Sequence[str], times: NDArray[Any], fields: Mapping[str, NDArray[Any]]
+    ) -> float:
+        alphabet, codes = np.unique(np.array(actions, object), return_inverse=True)
+        spellings = {caseless(action): action for action in self.measures.habits.actions}
+        alphabet = [spellings.get(caseless(action), action) for action in alphabet]
+        numbers = {name: np.asarray(fields[name], float) for name in self.measures.signals.fields}
+        ends = np.array([0, len(codes)])
+        window = Sequences(tuple(alphabet), codes.astype(np.int32), ends, 1.0 * times, numbers)
+        row = self.measures.rows(Crowd([""], window, np.arange(2)))
+        standard = (self.norm.scores(row)[0] - self.usual[0]) / self.usual[1]
+        # A slow fall, so that an agent far from the population still sees which way is better.
+        typical = 1 / (1 + np.logaddexp(0, standard - 1.5).mean() / 2)
+        if self.margin is None:
+            return float(typical)
+        along = self.norm.scaling(row)[0] @ self.margin[:-1] + self.margin[-1]
+        return float(np.sqrt(typical) * special.expit(2 - 4 * along))
+
+
+def _windows(crowd: Crowd, measures: Measures, length: int) -> tuple[Table, Indices]:
+    """The features of windows that begin at random, and the player of each."""
+    rng, long = np.random.default_rng(0), np.flatnonzero(crowd.lengths >= length)
+    owners = np.resize(long, min(_WINDOWS, 4 * crowd.lengths[long].sum() // length))
+    starts = rng.integers(crowd.lengths[owners] - length + 1)
+    return measures.rows(crowd.spans(owners, starts, starts + length)), owners
+
+
+def _margin(people: Table, agent: Table) -> Matrix:
+    """Fisher's discriminant, shrunk."""
+    gap = agent.mean(0, dtype=np.float64) - people.mean(0)
+    scatter = sum(np.cov(side.T, bias=True) for side in (people, agent)) / 2
+    weights = linalg.solve(scatter + _RIDGE * np.eye(len(gap)), gap, assume_a="pos")
+    weights /= max(weights @ gap, 1.0)
+    return np.append(weights, -weights @ people.mean(0))
