@@ -1,4 +1,4 @@
-"""Type players from action logs, and score how human recorded play looks.
+"""Study players from their event logs, and score how human recorded play looks.
 
 The names in `__all__` are the public interface; every submodule is private.
 """
@@ -23,11 +23,16 @@ if TYPE_CHECKING:
     from playprint.players.clusters import cluster
     from playprint.players.evaluation import evaluate
     from playprint.players.search import similar
+    from playprint.population.model import Population
     from playprint.results.clusters import Clusters
+    from playprint.results.cohorts import Cohorts
     from playprint.results.comparison import Comparison
     from playprint.results.evaluation import Evaluation
+    from playprint.results.matches import Matches
     from playprint.results.pairs import Pairs
     from playprint.results.predictions import Predictions
+    from playprint.results.screening import Screening
+    from playprint.results.segments import Census, Segmentation
     from playprint.video.frames import read_frames
 
 __version__ = "0.1.0"
@@ -35,16 +40,22 @@ __version__ = "0.1.0"
 __all__ = [
     "ActionLog",
     "ActionSequence",
+    "Census",
     "Clusters",
+    "Cohorts",
     "Comparison",
     "Evaluation",
     "HumanLikeness",
     "InputError",
+    "Matches",
     "Pairs",
     "PlayerClassifier",
     "PlayprintWarning",
+    "Population",
     "Predictions",
     "Recorder",
+    "Screening",
+    "Segmentation",
     "cluster",
     "dtw_distances",
     "evaluate",
@@ -60,16 +71,21 @@ __all__ = [
 _HOMES = {
     "ActionLog": "logs.log",
     "ActionSequence": "logs.log",
+    "Census": "results.segments",
     "Clusters": "results.clusters",
+    "Cohorts": "results.cohorts",
     "Comparison": "results.comparison",
     "Evaluation": "results.evaluation",
     "HumanLikeness": "likeness.human_likeness",
     "HumanlikeReward": "games.reward",
+    "Matches": "results.matches",
     "Pairs": "results.pairs",
     "PlayerClassifier": "players.classifier",
     "Population": "population.model",
     "Predictions": "results.predictions",
     "Recorder": "games.recorder",
+    "Screening": "results.screening",
+    "Segmentation": "results.segments",
     "cluster": "players.clusters",
     "dtw_distances": "distances.api",
     "evaluate": "players.evaluation",
@@ -110,6 +126,8 @@ def __dir__() -> list[str]:
 
 @overload
 def load(path: str | os.PathLike[str], *, kind: Literal["actions"]) -> PlayerClassifier: ...
+@overload
+def load(path: str | os.PathLike[str], *, kind: Literal["population"]) -> Population: ...
 @overload
 def load(path: str | os.PathLike[str], *, kind: Literal["video"]) -> HumanLikeness: ...
 @overload

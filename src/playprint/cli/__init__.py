@@ -13,7 +13,7 @@ from playprint import __version__
 from playprint.cli import classify, demo, explore, inspect, population, record, simulate, video
 
 app = typer.Typer(
-    help="Type players from action logs, and score how human recorded play looks.",
+    help="Study players from their event logs, and score how human recorded play looks.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
