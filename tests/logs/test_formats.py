@@ -49,6 +49,7 @@ FORMS = {
     "joined with marks": "\ufeff" + FIRST + "\ufeff" + as_csv([map(str.upper, HEADER), *ROWS[2:]]),
     "utf-16 without a mark": CSV.encode("utf-16-le"),
     "padded by a crash": CSV + "\0" * 50,
+    "coloured title": "\x1b[32mPlaytest\x1b[0m\n" + CSV,
     "utf-32": CSV.encode("utf-32"),
     "bzip2": bz2.compress(CSV.encode()),
     "xz": lzma.compress(CSV.encode()),

@@ -45,8 +45,9 @@ def test_parts_of_a_second_in_another_column_count(read, spell, gap):
     assert (order(log), log.sequences.times.tolist()) == ("ab", [0, pytest.approx(gap)])
 
 
-def test_a_duration_is_no_part_of_a_second(read):
-    log = read("player,time,ms,action\np,1,1500,a\np,1,20,b\n")
+@pytest.mark.parametrize(("time", "first"), [(1772352000, 1500), (7, 500)])
+def test_a_duration_is_no_part_of_a_second(read, time, first):
+    log = read(f"player,time,ms,action\np,{time},{first},a\np,{time},20,b\n")
     assert (order(log), log._candidate_fields) == ("ab", ("ms",))
 
 
@@ -104,6 +105,8 @@ def test_digits_of_any_script_are_digits(read, zero):
         (["23:58", "23:59", "00:01"], "%M:%S", "cab"),
         (["00:01", "23:59", "23:58"], "%H:%M", "cba"),
         (["23:59:58", "00:00:01"], "%H:%M:%S", "ab"),
+        (["23:59:58.5", "00:00:01"], "%H:%M:%S%.f", "ab"),
+        (["11:59 PM", "12:01 AM"], "%I:%M %p", "ab"),
     ],
 )
 def test_readings_that_give_different_orders_need_a_format(read, times, time_format, expected):

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 from log_samples import CSV, PLAYS, as_lines, as_workbook, plays, warned
@@ -31,8 +32,11 @@ from playprint import InputError, read_log
         "who,t0,t1,t2\np1,walk,attack,walk\np2,talk,trade,%\n",
         '"id" "T1" "T2" "T3"\n"1" "p1" "walk" "attack" "walk"\n"2" "p2" "talk" "trade" NA\n',
         "p1,walk,attack,walk,NULL\np2,talk,trade,NULL,NULL\n",
+        "player,a1,a10,a2\np1,walk,walk,attack\np2,talk,,trade\n",
+        ",p1,walk,attack,walk\n,p2,talk,trade\n",
+        ",walk,walk\np1,walk,attack,walk\np2,talk,trade\n",
     ],
-    ids=range(19),
+    ids=range(22),
 )
 def test_one_row_a_player(read, content):
     log = read(content, layout="rows")
@@ -44,6 +48,11 @@ def test_rows_take_labels_and_make_a_session_of_each_row():
     log = read_log(frame, layout="rows")
     assert (log.players, log.labels) == (["1", "1"], ["bot", "bot"])
     assert list(map(list, log.sequences)) == [["a b", "c"], ["d"]]
+
+
+def test_a_pandas_index_of_names_holds_the_players():
+    frame = pd.DataFrame(PLAYS.values(), index=list(PLAYS))
+    assert plays(read_log(frame, layout="rows")) == PLAYS
 
 
 def test_an_event_log_is_not_read_as_rows(read):

@@ -19,8 +19,9 @@ from playprint.logs.log import ActionLog, Sequences
 from playprint.logs.number_parsers import ONE, Kind
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.sorting import Order, changes, stable_order
-from playprint.logs.time_column import Times, add_subseconds, level_epochs, per_second
+from playprint.logs.time_column import Times
 from playprint.logs.time_parsers import DAY
+from playprint.logs.time_units import add_subseconds, level_epochs, per_second
 from playprint.logs.usable_rows import UsableRows
 
 Offsets = NDArray[np.int64]
@@ -55,7 +56,9 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     session, heads = _sessions(players, columns.get("session"))
     unit = _settle_times(rows, session, times) if times else None
     sizes = [np.count_nonzero(part) for part in np.split(rows.keep, events.part_starts)]
-    order = event_order(session, times, numbers, np.cumsum(sizes).tolist(), used)
+    order = event_order(
+        session, times, numbers, np.cumsum(sizes).tolist(), used, trusted=bool(events.vendors)
+    )
     del numbers
     if "stretch" in columns and (times or "order" in used):
         check_stretches(session, columns.pop("stretch").codes, order, used["stretch"])
@@ -144,9 +147,9 @@ def _settle_times(rows: UsableRows, session: Codes, times: Times) -> float | Non
     if "subsecond" in used:
         parts = events.subsecond.take(events.length, events.place)
         parts.select(rows.keep)
-        if not add_subseconds(times, parts, used["subsecond"]):
+        if not add_subseconds(times, used["time"], parts, used["subsecond"]):
             del used["subsecond"]
-    pass_midnight(session, times, used["time"], formatted=events.time.formatted)
+    pass_midnight(session, times, used["time"], events.time)
     return 1.0 if "subsecond" in used else per_second(times, used["time"])
 
 

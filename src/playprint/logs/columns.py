@@ -30,7 +30,7 @@ _TIME_OF_DAY = re.compile(
 )
 _ELAPSED = re.compile(r"\d{1,8}([.,]\d+)?|[\d:]*:[\d.,]+")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
-_SECONDS = re.compile(r"(epoch)?(sec(ond)?s?|s)$")
+_SECONDS = re.compile(r"(epoch)?sec(ond)?s?$")
 
 
 @dataclass

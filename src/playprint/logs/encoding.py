@@ -96,5 +96,6 @@ def _sample(file: IO[bytes]) -> bytes:
         pass
     first = _FOREIGN.search(piece)
     file.seek(max(0, file.tell() - len(piece) + first.start() - 128) // 4 * 4 if first else 0)
-    sample = file.read(200_000)
-    return sample.rstrip(b"\x00" if sample.endswith(bytes(4)) else b"\x1a")  # padding
+    # Colour codes, and the padding that a crash or DOS leaves, do not make a file binary.
+    sample = file.read(200_000).replace(b"\x1b", b" ")
+    return sample.rstrip(b"\x00" if sample.endswith(bytes(4)) else b"\x1a")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +15,7 @@ from playprint.logs.number_parsers import Kind
 from playprint.logs.sorting import Order, changes, stable_order
 from playprint.logs.synonyms import VAGUE_ORDERS
 from playprint.logs.text import name_key
-from playprint.logs.time_column import Times
+from playprint.logs.time_column import TimeColumn, Times
 from playprint.logs.time_parsers import DAY
 
 _PROBED_ROWS = 200_000  # of each part, to tell which way it runs
@@ -26,12 +27,15 @@ def event_order(
     numbers: list[Times],
     part_bounds: list[int],
     columns: dict[str, str],
+    *,
+    trusted: bool,
 ) -> Order:
-    """`columns` loses its "order" if the numbers turn out to be something else."""
+    """`columns` loses its "order" if the numbers, unless `trusted`, seem to be something else."""
     clock: list[NDArray[Any]] = [session, *(times.keys if times else [])]
     keys = clock + [key for each in numbers for key in each.keys]
     order = stable_order(keys)
-    if numbers and (doubt := _doubt(session, times, numbers[-1], order, columns["order"])):
+    vague = not trusted and name_key(columns.get("order", "")) in VAGUE_ORDERS
+    if numbers and (doubt := _doubt(session, times, numbers, order, vague=vague)):
         keys, numbered, column = clock, order, quoted(columns.pop("order"))
         order = stable_order(keys)
         if not times and not np.array_equal(order, numbered):
@@ -53,7 +57,7 @@ def event_order(
     return order
 
 
-def pass_midnight(session: Codes, times: Times, column: str, *, formatted: bool) -> None:
+def pass_midnight(session: Codes, times: Times, column: str, source: TimeColumn) -> None:
     """Add a day to the times of day that follow midnight, if a format says that they are such."""
     kinds = np.unique(times.kind[:_PROBED_ROWS]).tolist()
     day = {(Kind.MINUTES,): DAY // 60, (Kind.CLOCK,): DAY}.get(tuple(kinds))
@@ -62,14 +66,14 @@ def pass_midnight(session: Codes, times: Times, column: str, *, formatted: bool)
     filed = stable_order([session])
     steps = np.diff(times.whole[filed]) * (session[filed][1:] == session[filed][:-1])
     days = np.where(np.abs(steps) > day // 2, -np.sign(steps), 0)
-    unwound = steps + days * day
-    if (steps >= 0).all() or not days.any() or not ((unwound >= 0).all() or (unwound <= 0).all()):
+    ways = np.sign(steps + days * day)
+    steady = np.abs(ways.sum()) >= 0.8 * np.count_nonzero(ways)  # the file runs one way
+    if (steps >= 0).all() or not days.any() or not steady:
         return
-    if not formatted:
+    if not source.formatted:
+        other = 'or "%M:%S" for minutes and seconds' if day < DAY else "or add a date column"
         remedy = (
-            'Pass --time-format "%H:%M" if so, or "%M:%S" for minutes and seconds.'
-            if day < DAY
-            else 'Pass --time-format "%H:%M:%S" if so, or add a date column.'
+            f'Pass --time-format "{_clock_format(source.examples[kinds[0]][1])}" if so, {other}.'
         )
         raise InputError(
             f"{quoted(column)} has no dates, and may hold times of day that run past midnight, "
@@ -93,12 +97,21 @@ def check_stretches(session: Codes, stretches: Codes, order: Order, column: str)
         )
 
 
-def _doubt(session: Codes, times: Times | None, numbers: Times, order: Order, column: str) -> str:
+def _clock_format(text: str) -> str:
+    """The format of a time of day like `text`."""
+    form, half = re.subn(r"(?i)[ap]\.?m\.?", "%p", re.sub(r"\.\d+", "", text))
+    codes = iter(["%I" if half else "%H", "%M", "%S%.f" if re.search(r"\.\d", text) else "%S"])
+    return re.sub(r"\d+", lambda number: next(codes, number[0]), form)
+
+
+def _doubt(
+    session: Codes, times: Times | None, counts: list[Times], order: Order, *, vague: bool
+) -> str:
     """Why a column is no sequence number, or nothing."""
-    same = ~changes(session[order])[1:]
-    if not times and not (_differs(numbers.keys, order) | ~same).all():
+    same, numbers = ~changes(session[order])[1:], counts[-1]
+    if not times and (same & ~_differs([k for each in counts for k in each.keys], order)).any():
         return "repeats within a player"
-    if name_key(column) not in VAGUE_ORDERS:
+    if not vague:
         return ""
     known = numbers.whole[numbers.usable]
     if not len(known) or known.min() < 0 or numbers.fraction is not None:

@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 Kinds = NDArray[np.uint8]
 
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_ACCOUNTANTS_MINUS = r"^(?:\(([0-9][^()]*)\)|([0-9][^-]*)-)$"
+_UNIT = r"\p{Sc} ?| ?[\p{Sc}\p{L}%°][\p{L}/]{0,7}$"
 
 
 class FieldColumn:
@@ -89,7 +91,17 @@ def _from_text(text: pl.Series) -> tuple[Floats, Kinds]:
     rows = np.flatnonzero(doubtful | (np.isnan(numbers) & ~blank))
     if len(rows):
         odd = tidy(text.gather(rows)).replace(_TRUTHS)
-        found, plain = number_kinds(odd)
+        if np.isnan(numbers).all():
+            odd = _without_unit(odd)
+        found, plain = number_kinds(odd.str.replace(_ACCOUNTANTS_MINUS, "-${1}${2}"))
         numbers[rows] = plain.cast(pl.Float64, strict=False).to_numpy()
         kinds[rows] = np.where(odd.is_in(NO_VALUE).to_numpy(), Kind.BLANK, found)
     return numbers, kinds
+
+
+def _without_unit(text: pl.Series) -> pl.Series:
+    """`$5` or `12 ms` as a bare number, if all the values have the same unit."""
+    blank = text.is_in(NO_VALUE)
+    same = text.filter(~blank).str.extract(_UNIT, 0).str.strip_chars().n_unique() == 1
+    bare = text.str.replace(_UNIT, "")
+    return bare.zip_with(~blank & bare.str.contains("[0-9]"), text) if same else text

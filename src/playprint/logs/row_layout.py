@@ -97,24 +97,7 @@ def open_rows(
     header = distinct_names(titles or ["", ""])
     places = _places(name, header if has_header else [], request, reading)
     packed = places.pop("action", [])
-    taken = {index for own in places.values() for index in own}
-    if numbered := 0 not in {*taken, *packed} and _is_row_number(
-        name, titles, grid, known="player" in places
-    ):
-        taken.add(0)
-    if "player" not in places:
-        if int(numbered) in {*taken, *packed}:
-            raise InputError(f"{name}: cannot tell which column holds the player. Pass --player.")
-        places["player"] = [int(numbered)]
-        taken.add(int(numbered))
-    if has_header and not packed:
-        taken |= _other_columns(name, titles, taken)
-    if packed == [len(header) - 1]:  # a list that was not quoted runs on
-        cells = [row[packed[0] :] for row in grid]
-    elif packed:
-        cells = [[row[index] for index in packed if index < len(row)] for row in grid]
-    else:
-        cells = [[cell for index, cell in enumerate(row) if index not in taken] for row in grid]
+    cells = _action_cells(name, titles, grid, places, packed)
     sequences = sequences_of(name, cells, declared=bool(packed))
     for (line, _), actions in zip(body, sequences, strict=True):
         if not actions:
@@ -150,17 +133,42 @@ def open_rows(
     return table, Columns({"session": [ROW_NUMBER], **roles, "action": [action]}, where=where)
 
 
+def _action_cells(
+    name: str,
+    titles: list[str],
+    grid: list[list[str]],
+    places: dict[str, list[int]],
+    packed: list[int],
+) -> list[list[str]]:
+    """Each row's cells of actions. If `places` lacks the player, it gets the first column."""
+    taken = {*packed, *(index for own in places.values() for index in own)}
+    first = int(0 not in taken and _is_row_number(name, titles, grid, known="player" in places))
+    if "player" not in places and first in taken:
+        raise InputError(f"{name}: cannot tell which column holds the player. Pass --player.")
+    taken.update(range(first), places.setdefault("player", [first]))
+    if packed == [len(titles) - 1]:  # a list that was not quoted runs on
+        return [row[packed[0] :] for row in grid]
+    if not titles:
+        return [row[first + 1 :] for row in grid]
+    steps = packed or _steps(name, titles, taken, max(map(len, grid), default=0))
+    return [[row[index] for index in steps if index < len(row)] for row in grid]
+
+
 def _is_header(first: list[str], below: list[list[str]], request: Request) -> bool:
     keys = [name_key(cell) for cell in first]
-    if request.keys.keys() & keys or keys[0] in _ID_KEYS or not clean(first[0]):
+    if request.keys.keys() & keys or keys[0] in _ID_KEYS:
         return True
     if keys[0] in _INDEX_KEYS and keys[1] in _ID_KEYS:
         return True
     if {*keys} & {*COMMON["player"]} and {*keys} & {*COMMON["label"], *COMMON["actions"]}:
         return True
+    actions = {_shape(cell) for row in below[:200] for cell in row[1:] if cell}
+    if not clean(first[0]) and any(clean(row[0]) for row in below):  # over an index
+        return not actions.intersection(map(_shape, first[1:])) or all(
+            map(str.isdecimal, first[1:])
+        )
     # A series such as T1, T2, T3, which the rows below do not hold as actions.
     series = _series(first)
-    actions = {_shape(cell) for row in below[:200] for cell in row[1:] if cell}
     mostly = len(series) >= max(2, len(first) / 2)
     return mostly and bool(actions) and _shape(first[series[0]]) not in actions
 
@@ -183,9 +191,9 @@ def _counts_up(numbers: list[int]) -> bool:
 
 
 def _is_row_number(name: str, titles: list[str], grid: list[list[str]], *, known: bool) -> bool:
-    """Whether the first column only numbers the rows. `known` says that another is the player."""
+    """Whether the first column is blank, or numbers rows. `known` says another is the player."""
     firsts = [row[0].strip() for row in grid]
-    if known and name_key(titles[0]) in _INDEX_KEYS:
+    if not any(firsts) or (known and name_key(titles[0]) in _INDEX_KEYS):
         return True
     if not all(cell.isdecimal() and len(cell) < 10 for cell in firsts):
         return False
@@ -231,11 +239,14 @@ def _places(
     return places
 
 
-def _other_columns(name: str, titles: list[str], taken: set[int]) -> set[int]:
-    """Columns such as `age` beside numbered ones such as `step 1`, which hold no actions."""
-    rest = [index for index, title in enumerate(titles) if index not in taken and clean(title)]
-    numbered = [index for index in rest if _NUMBERED.fullmatch(titles[index])]
-    others = [index for index in rest if index not in numbered] if numbered else []
-    if others:
-        warn(f"{name}: {listing([titles[index] for index in others])} not read as actions.")
-    return set(others)
+def _steps(name: str, titles: list[str], taken: set[int], width: int) -> list[int]:
+    """The columns of actions: `step 2` before `step 10`, and not an `age` beside those."""
+    rest = [index for index in range(width) if index not in taken]
+    titled = [index for index in rest if index < len(titles) and clean(titles[index])]
+    numbered = {index: m for index in titled if (m := _NUMBERED.fullmatch(titles[index]))}
+    if numbered and (others := [titles[index] for index in titled if index not in numbered]):
+        warn(f"{name}: {listing(others)} not read as actions.")
+        rest = [index for index in rest if index in numbered or index not in titled]
+    if len(numbered) == len(rest) and len({match[1] for match in numbered.values()}) == 1:
+        rest.sort(key=lambda index: int(numbered[index][2]))
+    return rest

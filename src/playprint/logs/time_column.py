@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, quoted, warn
+from playprint.errors import InputError, quoted, warn
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.number_parsers import (
@@ -26,8 +26,6 @@ from playprint.logs.number_parsers import (
     thousands_kinds,
     tidy,
 )
-from playprint.logs.synonyms import SUBSECOND
-from playprint.logs.text import name_key
 from playprint.logs.time_parsers import DAY, PARSERS, Parser, format_parser
 
 DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
@@ -35,7 +33,6 @@ DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
 _TICKS = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z| UTC|[+-][\d:]+)?")
 _IN_NANOSECONDS = r"^(?:19|20)[0-9]{2}-[^.]*(?:\.[0-9]{1,9}(?:[^0-9]|$)|$)"
-_EPOCH_SECONDS = (1_100_000_000, 3_000_000_000)  # 2004 to 2065
 
 
 @dataclass
@@ -261,54 +258,6 @@ class TimeColumn:
             if times.fraction is not None:
                 times.whole[rows] += times.fraction[rows] // (ONE // 1000)
                 times.fraction[rows] = 0
-
-
-def level_epochs(times: Times) -> None:
-    """Bring Unix times in several units, as when a client changed, to seconds."""
-    low, high = _EPOCH_SECONDS
-    least, most = int(times.whole.min()), int(times.whole.max())
-    if least < low or most < 300 * least or (times.kind >= Kind.MINUTES).any():
-        return
-    scale = np.zeros_like(times.whole)
-    for unit in (1, 10**3, 10**6, 10**9):
-        scale[(times.whole >= low * unit) & (times.whole < high * unit)] = unit
-    if not scale.all():
-        return
-    warn(
-        f"The times are Unix times in {counted(len(np.unique(scale)), 'unit')}, such as {least} "
-        f"and {most}. All were converted to seconds."
-    )
-    finer = 0 if times.fraction is None else times.fraction // scale
-    times.fraction = times.whole % scale * (ONE // scale) + finer
-    times.whole //= scale
-
-
-def add_subseconds(times: Times, parts: Times, column: str) -> bool:
-    """Take the fractions of whole seconds from a column of milliseconds or the like, if it is."""
-    unit = SUBSECOND.fullmatch(name_key(column))
-    scale = 10 ** (15 - 3 * (unit.lastindex or 0)) if unit else 1
-    if times.fraction is not None or per_second(times, "") not in (None, 1):
-        return False
-    seconds = parts.whole // scale
-    if parts.fraction is not None or not ((seconds == 0).all() or (seconds == times.whole).all()):
-        return False
-    times.fraction = parts.whole % scale * (ONE // scale)
-    return True
-
-
-def per_second(times: Times, column: str) -> float | None:
-    """How many of the times' units make a second, if their kind, size or column's name says."""
-    if (times.kind >= Kind.MINUTES).any():
-        return 1.0
-    low, high = _EPOCH_SECONDS
-    least, most = int(times.whole.min()), int(times.whole.max())
-    for unit in (1, 10**3, 10**6, 10**9):
-        if low * unit <= least and most < high * unit:
-            return float(unit)
-    last = name_key("".join(re.findall(r"[A-Z]?[a-zµ]+|[A-Z]+", column)[-1:])).replace("μ", "u")
-    if (named := SUBSECOND.fullmatch(last)) and named.lastindex and not named[1]:
-        return 10.0 ** (15 - 3 * named.lastindex)
-    return 1.0 if last in ("s", "sec", "secs", "second", "seconds") else None
 
 
 def _from_ticks(values: pl.Series, per_unit: int, kind: Kind) -> Parsed:

@@ -131,11 +131,14 @@ def _from_pandas(frame: Any, request: Request) -> pl.DataFrame:
     """Convert through NumPy, since Polars' own conversion needs pyarrow."""
     check_width(FRAME_NAME, len(frame.columns))
     named = [(name, frame.iloc[:, index]) for index, name in enumerate(frame.columns)]
+    has_ids = any(request.roles(str(name)) & {"player"} or name == "id" for name, _ in named)
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level).to_series()
         name = "timestamp" if name is None and values.dtype.kind in "mM" else name
         if name is not None and name not in frame.columns:
             named.append((name, values))
+        elif name is None and values.dtype.kind == "O" and not has_ids:  # the rows' names
+            named.insert(0, ("index", values))
     columns = [
         column
         for name, values in named

@@ -1,0 +1,67 @@
+"""The unit of a log's times, and bringing them all to it."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from playprint.errors import counted, quoted, warn
+from playprint.logs.number_parsers import ONE, Kind
+from playprint.logs.synonyms import SUBSECOND
+from playprint.logs.text import name_key
+from playprint.logs.time_column import Times
+
+_EPOCH_SECONDS = (1_100_000_000, 3_000_000_000)  # 2004 to 2065
+
+
+def level_epochs(times: Times) -> None:
+    """Bring Unix times in several units, as when a client changed, to seconds."""
+    low, high = _EPOCH_SECONDS
+    least, most = int(times.whole.min()), int(times.whole.max())
+    if least < low or most < 300 * least or (times.kind >= Kind.MINUTES).any():
+        return
+    scale = np.zeros_like(times.whole)
+    for unit in (1, 10**3, 10**6, 10**9):
+        scale[(times.whole >= low * unit) & (times.whole < high * unit)] = unit
+    if not scale.all():
+        return
+    warn(
+        f"The times are Unix times in {counted(len(np.unique(scale)), 'unit')}, such as {least} "
+        f"and {most}. All were converted to seconds."
+    )
+    finer = 0 if times.fraction is None else times.fraction // scale
+    times.fraction = times.whole % scale * (ONE // scale) + finer
+    times.whole //= scale
+
+
+def add_subseconds(times: Times, column: str, parts: Times, parts_column: str) -> bool:
+    """Take the fractions of whole seconds from a column of milliseconds or the like, if it is."""
+    unit = SUBSECOND.fullmatch(name_key(parts_column))
+    assert unit and unit.lastindex
+    scale, bare = 10 ** (15 - 3 * unit.lastindex), not unit[1]
+    if times.fraction is not None or per_second(times, column) not in ((1,) if bare else (1, None)):
+        return False
+    seconds = parts.whole // scale
+    if parts.fraction is not None or not ((seconds == 0).all() or (seconds == times.whole).all()):
+        return False
+    if bare and len(unit[0]) == 2:  # "ms" may as well be a duration
+        name = quoted(parts_column)
+        warn(f"Took {name} as the time's part of a second. If it is not, pass --field {name}.")
+    times.fraction = parts.whole % scale * (ONE // scale)
+    return True
+
+
+def per_second(times: Times, column: str) -> float | None:
+    """How many of the times' units make a second, if their kind, size or column's name says."""
+    if (times.kind >= Kind.MINUTES).any():
+        return 1.0
+    low, high = _EPOCH_SECONDS
+    least, most = int(times.whole.min()), int(times.whole.max())
+    for unit in (1, 10**3, 10**6, 10**9):
+        if low * unit <= least and most < high * unit:
+            return float(unit)
+    last = name_key("".join(re.findall(r"[A-Z]?[a-zµ]+|[A-Z]+", column)[-1:])).replace("μ", "u")
+    if (named := SUBSECOND.fullmatch(last)) and named.lastindex and not named[1]:
+        return 10.0 ** (15 - 3 * named.lastindex)
+    return 1.0 if last in ("s", "sec", "secs", "second", "seconds") else None
