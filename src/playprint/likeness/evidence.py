@@ -94,8 +94,9 @@ def suited(reference: Reference, measurements: Iterable[Measurement]) -> Referen
     """The reference that ignores these recordings' captures, and a warning of what it costs."""
     coarser = reference.suited_to([measurement.capture for measurement in measurements])
     features = coarser.extractor.features
-    changed = isinstance(features, Tracks) and features is not reference.extractor.features
-    if changed and (lost := lost_figures(features)):
+    if features is reference.extractor.features:
+        return reference
+    if isinstance(features, Tracks) and (lost := lost_figures(features)):
         warn(
             f"The scores leave out the {lost}, which compression blurs in recordings as small as "
             "some of these. Record them larger, or without loss."

@@ -40,7 +40,7 @@ def prediction_errors(network: Network, architecture: Architecture, cached: Cach
     """Each frame's error alone."""
     parts = predict(network, architecture, cached)
     errors = [(part.predicted - part.actual).flatten(1).norm(dim=1) for part in parts]
-    return np.nan_to_num(torch.cat(errors).cpu().numpy(), nan=0, posinf=0)
+    return np.asarray(torch.cat(errors).nan_to_num(0, 0).cpu(), np.float32)
 
 
 def regularity(errors: Floats) -> float:

@@ -73,7 +73,7 @@ def scenery_moved(before: Pixels, after: Pixels, shift: complex) -> bool:
     first, second = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in (before, after))
     still, moved = (
         cv2.resize(
-            np.float32(_mismatch(first, second, way)), (_GRID,) * 2, None, 0, 0, cv2.INTER_AREA
+            _mismatch(first, second, way).astype("f"), (_GRID,) * 2, None, 0, 0, cv2.INTER_AREA
         )
         for way in (0j, whole)
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import av
 import cv2
@@ -56,7 +56,7 @@ class Recapture:
         decoder.thread_count, to_yuv, to_rgb = 1, VideoReformatter(), VideoReformatter()
         scaler = self.scaler if zoom > 1 else cv2.INTER_AREA
 
-        def packets() -> Iterator[av.Packet | None]:
+        def packets() -> Iterator[Any]:
             for number, rgb in enumerate(frames):
                 stop_point()
                 scaled = cv2.resize(cv2.LUT(rgb, table), (across, down), interpolation=scaler)

@@ -94,7 +94,7 @@ def _histograms(pairs: list[_Pair]) -> tuple[Floats, Floats, Floats, Any]:
     """For each cell of the colour cube, its share of all pixels and of changing ones, and its mean
     colour; and how many pixels change in each pair.
     """
-    every, moving = [], []
+    every, moving = list[Pixels](), list[Pixels]()
     for before, after in pairs:
         changed = _changed(before, after)
         for found, pixels in (

@@ -68,8 +68,8 @@ def warn_of_humans(tracks: Tracks, humans: Sequence[Measurement], control: float
     if (control or 0) > MOST_CAPTURE_AUROC:
         warn(
             f"The model failed its capture control: it tells human play from the same play "
-            f"captured anew (AUROC {control:.2f}, above {MOST_CAPTURE_AUROC}). Record candidates as the "
-            "humans were recorded."
+            f"captured anew (AUROC {control:.2f}, above {MOST_CAPTURE_AUROC}). Record candidates "
+            "as the humans were recorded."
         )
 
 

@@ -17,6 +17,7 @@ from playprint.jit import kernel
 X, Y, STEP_X, STEP_Y, WEIGHT, JUMPED, IDLE, ITEMS = range(8)
 
 _CHANGED = 40  # of 255, in any channel: above the noise of a lossy codec
+_PATIENCE = 16  # frames for which a figure may idle before a moving look-alike is followed
 _FAINT = 0.15  # of a figure's usual weight: less is not the figure
 
 
@@ -29,13 +30,12 @@ def follow(
     figures: Any,
     members: Any,
     items: Any,
-    patience: int,
     states: Any,
 ) -> int:
     """Update `states` in place, and return how many pixels changed.
 
     `figures` has rows of radius, weight and longest step. `members` and `items` are tables of
-    `colors.memberships`. A figure that idles for `patience` frames yields to a moving look-alike.
+    `colors.memberships`.
     """
     changes = _changes(frame, before, levels, round(shift.real), round(shift.imag))
     for k in range(len(figures)):
@@ -45,7 +45,7 @@ def follow(
         was = complex(state[X], state[Y]) - shift
         place, weight = _settle(frame, levels, member, was, window) if known else (was, 0.0)
         origin, jumped = was, False
-        if weight < 0.7 * state[WEIGHT] or not known or state[IDLE] >= patience:
+        if weight < 0.7 * state[WEIGHT] or not known or state[IDLE] >= _PATIENCE:
             idle = known and weight >= 0.7 * state[WEIGHT]
             seed, gain = _most_change(changes, member, 1.0, window, was, reach if known else 1e9)
             if gain > 0.05 * usual:
@@ -89,11 +89,11 @@ def _changes(frame: Any, before: Any, levels: Any, across: int, down: int) -> An
     found, count = np.empty((height * width, 4), np.int32), 0
     for y in range(max(0, -down), min(height, height - down)):
         for x in range(max(0, -across), min(width, width - across)):
-            gap = 0
+            differs = False
             for channel in range(3):
                 new, old = frame[y, x, channel], before[y + down, x + across, channel]
-                gap = max(gap, abs(np.int64(levels[new]) - np.int64(levels[old])))
-            if gap > _CHANGED:
+                differs |= abs(float(levels[new]) - float(levels[old])) > _CHANGED
+            if differs:
                 found[count, 0], found[count, 1] = x, y
                 found[count, 2] = _code(before, levels, y + down, x + across)
                 found[count, 3] = _code(frame, levels, y, x)

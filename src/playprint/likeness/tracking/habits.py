@@ -97,11 +97,11 @@ def routes(p: Paths, lasting: Durations) -> Iterator[Habit]:
         circled, direct = (way > 1.7) & (reach < 0.3 * way), (way > 1.7) & (reach > 0.66 * way)
         yield Habit(f"has gone in a circle for {lasting(frames)}", TIME, frames + 1, circled)
         yield Habit(f"has kept to a direct route for {lasting(frames)}", TIME, frames + 1, direct)
-    frames, tracks = np.nonzero(p.moved)
-    past = np.maximum(frames[:, None] - np.arange(2, LONG), 0), tracks[:, None]
-    gaps = abs(p.place[past] - p.place[frames, tracks, None]) / p.steps[tracks, None]
+    times, tracks = np.nonzero(p.moved)
+    past = np.maximum(times[:, None] - np.arange(2, LONG), 0), tracks[:, None]
+    gaps = abs(p.place[past] - p.place[times, tracks, None]) / p.steps[tracks, None]
     here, gone = p.moved[past] & (gaps < 0.45), np.zeros(p.moved.shape, int)
-    gone[frames, tracks] = np.where(here.any(1), here.argmax(1) + 2, NEVER)
+    gone[times, tracks] = np.where(here.any(1), here.argmax(1) + 2, NEVER)
     for words, memory, lasted in lasting.bins(gone, 2, 6, SHORT, LONG // 2, LONG):
         yield Habit(f"comes to a place that it has not seen for {words}", TIMES, memory, lasted)
 

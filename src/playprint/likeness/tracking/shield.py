@@ -38,7 +38,8 @@ class Shield:
     def __call__(self, stretches: Rows) -> Floats:
         """(stretches, beats, features) as a row for each stretch."""
         standard = self._standard(stretches)
-        return (standard - (standard @ self.axes * self.cuts) @ self.axes.T)[:, self.kept]
+        shrunk = standard - (standard @ self.axes * self.cuts) @ self.axes.T
+        return np.asarray(shrunk[:, self.kept], np.float32)
 
     @classmethod
     def of(cls, humans: Rows, plain: Rows, recaptured: Rows, owners: Any) -> Self:

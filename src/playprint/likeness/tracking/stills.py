@@ -39,4 +39,4 @@ def usual_band(plain: Floats, recaptured: Floats) -> Floats:
 
 def beyond(stills: Floats, band: Floats) -> Floats:
     """How far each feature lies outside the usual band."""
-    return stills - stills.clip(*band)
+    return np.asarray(stills - stills.clip(*band), np.float32)

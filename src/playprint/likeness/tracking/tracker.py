@@ -12,7 +12,6 @@ from playprint.video.levels import Levels
 from playprint.video.pictures import Pixels
 
 _LONGEST_STEP = 3.5  # in usual steps; a figure that goes further has jumped
-_PATIENCE = 16  # frames for which a figure may idle before a moving look-alike is followed
 _FIRST_LOOKS, _LOOK_EVERY = (8, 32), 128  # frames at which the levels are looked at
 
 
@@ -38,10 +37,8 @@ class Tracker:
             self.levels.look(frame)
         shift = self._camera.push(frame) if self._camera else 0j
         before = frame if self._before is None else self._before
-        changed = follow(
-            *(frame, before, self.levels.table, shift),
-            *(self._figures, *self._scene.tables, _PATIENCE, self._states[1:]),
-        )
+        (members, items), levels, states = self._scene.tables, self.levels.table, self._states[1:]
+        changed = follow(frame, before, levels, shift, self._figures, members, items, states)
         self._before, self._count, self._place = frame, self._count + 1, self._place + shift
         row = self._states.astype(np.float32)
         row[0, STEP_X], row[0, STEP_Y], row[0, WEIGHT] = shift.real, shift.imag, changed

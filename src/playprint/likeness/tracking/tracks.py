@@ -73,7 +73,7 @@ class Tracks:
     def read(
         self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
     ) -> Reading:
-        meter, beats, described = self.meter(timing), [], []
+        meter, beats, described = self.meter(timing), [], list[Floats]()
 
         def squares() -> Iterator[Pixels]:
             for frame, ticks in self.steadying.frames(footage):
@@ -84,7 +84,7 @@ class Tracks:
 
         cached = cache.add(squares())
         motion = np.vstack([*beats, meter.beats().astype(np.float16)])
-        kept = spread(max(1, len(motion) // timing.window), MAX_WINDOWS) if described else []
+        kept = spread(len(motion) // timing.window or len(described), MAX_WINDOWS)
         shown = np.reshape([described[index] for index in kept], (-1, self.widths[2]))
         quality = meter.tracker.levels.misfit, meter.clarity
         return Reading(cached, motion, stills.beyond(shown, self.band), quality)
