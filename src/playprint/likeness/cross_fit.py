@@ -15,12 +15,12 @@ from playprint.likeness.checkpoints import Checkpoint
 from playprint.likeness.devices import choose_device, on_device, threads_each
 from playprint.likeness.extractor import Extractor, Measurement, Task, measure, readable
 from playprint.likeness.feature_set import Timing
-from playprint.likeness.humans import Human, cut_clips, read_humans
 from playprint.likeness.reference import MAX_REFERENCE_WINDOWS, MAX_REFERENCES, Reference
 from playprint.likeness.settings import Plan
-from playprint.likeness.tracking.doubts import warn_of_humans
-from playprint.likeness.tracking.study import Study
+from playprint.likeness.tracking.capture_limits import warn_of_humans
+from playprint.likeness.tracking.capture_trials import CaptureTrials
 from playprint.likeness.trainer import BRIEF_STEPS, Trainer, train
+from playprint.likeness.training_set import Human, cut_clips, read_humans
 from playprint.likeness.windows import spread
 from playprint.parallel import Workers
 from playprint.video.clips import Clips
@@ -43,16 +43,18 @@ def cross_fit(
         _train(trainers, humans, preparation, plan, pool)
         with threads_each(pool.n_jobs, len(humans)):
             clips = cut_clips(humans, steadying, timing, cache, rng, pool)
-            study = Study(steadying, timing, clips, [h.footage.stated for h in humans], rng, pool)
+            trials = CaptureTrials(
+                steadying, timing, clips, [h.footage.stated for h in humans], rng, pool
+            )
     weights = tuple(trainer.final for trainer in trainers)
-    extractor = Extractor(plan.architecture, preparation, timing, study.draft, weights)
+    extractor = Extractor(plan.architecture, preparation, timing, trials.draft, weights)
     with threads_each(pool.n_jobs, len(humans)):
         measured = _measure(
             replace(extractor, device=plan.device, fps=plan.fps), halves, where, pool
         )
         whole = [each for each in measured if each.beats == timing.window]
-        tracks = study.finish([m.views[0].motion for m in whole], [m.quality for m in measured])
-        positive, negative = study.controls(tracks, plan.seed)
+        tracks = trials.finish([m.views[0].motion for m in whole], [m.quality for m in measured])
+        positive, negative = trials.controls(tracks, plan.seed)
     if short := [each.recording for each in measured if each.beats < timing.window]:
         warn(
             f"Typicality and the judge leave out {counted(len(short), 'human recording')} shorter "

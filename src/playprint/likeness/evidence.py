@@ -8,8 +8,8 @@ from playprint.errors import counted, warn
 from playprint.judging.judge import MIN_HUMANS
 from playprint.likeness.extractor import Measurement
 from playprint.likeness.reference import Reference
-from playprint.likeness.tracking.doubts import MOST_CAPTURE_AUROC, doubts, lost_figures
-from playprint.likeness.tracking.tracks import Tracks
+from playprint.likeness.tracking.capture_limits import MOST_CAPTURE_AUROC, doubts, lost_figures
+from playprint.likeness.tracking.track_features import TrackFeatures
 from playprint.video.captures import differences
 from playprint.video.recordings import named
 
@@ -73,7 +73,7 @@ def captured_alike(reference: Reference, name: str, measurements: Sequence[Measu
     features, passed = reference.extractor.features, reference.capture_auroc is not None
     odd = differences([measurement.capture for measurement in measurements], reference.capture)
     if (
-        isinstance(features, Tracks)
+        isinstance(features, TrackFeatures)
         and passed
         and (reference.capture_auroc or 0) <= MOST_CAPTURE_AUROC
     ):
@@ -96,7 +96,7 @@ def suited(reference: Reference, measurements: Iterable[Measurement]) -> Referen
     features = coarser.extractor.features
     if features is reference.extractor.features:
         return reference
-    if isinstance(features, Tracks) and (lost := lost_figures(features)):
+    if isinstance(features, TrackFeatures) and (lost := lost_figures(features)):
         warn(
             f"The scores leave out the {lost}, which compression blurs in recordings as small as "
             "some of these. Record them larger, or without loss."

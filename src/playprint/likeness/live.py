@@ -11,8 +11,8 @@ import numpy as np
 from playprint.likeness.color_motion import ColorMotion
 from playprint.likeness.extractor import Extractor
 from playprint.likeness.network_features import network_features
-from playprint.likeness.tracking.live_tracks import LiveTracks
-from playprint.likeness.tracking.tracks import Tracks
+from playprint.likeness.tracking.stream import TrackStream
+from playprint.likeness.tracking.track_features import TrackFeatures
 from playprint.likeness.windows import Windows, cut
 from playprint.video.feed import Feed
 from playprint.video.frame_cache import FrameCache
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def live_windows(extractor: Extractor, fps: float) -> LiveTracks | LiveColorMotion:
+def live_windows(extractor: Extractor, fps: float) -> TrackStream | LiveColorMotion:
     """What turns frames at `fps` a second into a model's windows."""
-    if isinstance(extractor.features, Tracks):
-        return LiveTracks(extractor.features, extractor.timing, fps)
+    if isinstance(extractor.features, TrackFeatures):
+        return TrackStream(extractor.features, extractor.timing, fps)
     return LiveColorMotion(extractor, fps)
 
 

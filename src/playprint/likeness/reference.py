@@ -21,13 +21,16 @@ from playprint.likeness.settings import (
     check_masks,
     check_number,
 )
-from playprint.likeness.tracking.tracks import Tracks
+from playprint.likeness.tracking.track_features import TrackFeatures
 from playprint.likeness.windows import Windows
 from playprint.modelfile import StoredModel, Tensors
 from playprint.video.pictures import Capture
 from playprint.video.prepare import SIDE, Preparation
 
-FEATURE_SETS: dict[str, type[FeatureSet]] = {ColorMotion.name: ColorMotion, Tracks.name: Tracks}
+FEATURE_SETS: dict[str, type[FeatureSet]] = {
+    ColorMotion.name: ColorMotion,
+    TrackFeatures.name: TrackFeatures,
+}
 MAX_REFERENCES = 400  # human recordings kept to compare with
 MAX_REFERENCE_WINDOWS = 2400
 
@@ -58,7 +61,7 @@ class Reference:
     def capture(self) -> Capture:
         """How most of the humans were captured."""
         preparation, features = self.extractor.preparation, self.extractor.features
-        fps = features.steadying.fps if isinstance(features, Tracks) else preparation.rate
+        fps = features.steadying.fps if isinstance(features, TrackFeatures) else preparation.rate
         return Capture(fps, preparation.width, preparation.height, self.codec)
 
     def suited_to(self, captures: Sequence[Capture]) -> Reference:
@@ -158,7 +161,7 @@ def _humans(stored: StoredModel, extractor: Extractor) -> tuple[Windows, ...]:
         stored.tensor(f"humans.{name}", np.float16, total, *shape)
         for name, shape in _shapes(extractor).items()
     ]
-    if isinstance(extractor.features, Tracks):
+    if isinstance(extractor.features, TrackFeatures):
         arrays[0] = np.where(arrays[0] < 0, np.float16("nan"), arrays[0])
     cuts = stored.offsets("humans.offsets", total, least=1).tolist()
     count = check_whole("recordings", len(cuts) - 1, 0, MAX_REFERENCES)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playprint.likeness.tracking.paths import Paths
-from playprint.likeness.tracking.series import LONG, NEVER, SHORT, ago, earlier, recent, since
+from playprint.likeness.tracking.lookback import LONG, NEVER, SHORT, ago, earlier, recent, since
+from playprint.likeness.tracking.movements import Movements
 
 TIMES, TIME, STEPS = "times a second", "of the time", "usual steps a second"
 
@@ -45,7 +45,7 @@ class Durations:
         return f"{float(f'{frames / self._rate:.2g}'):g}"
 
 
-def picture(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def picture(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """How much changes anywhere. This serves even where no figure can be followed."""
     still = (p.changed < 0.1) & ~p.moved.any(1, keepdims=True)
     yield Habit("is paused", TIME, 1, still)
@@ -58,7 +58,7 @@ def picture(p: Paths, lasting: Durations) -> Iterator[Habit]:
     yield Habit("changes all over", TIMES, 1, p.changed > 6)
 
 
-def pauses(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def pauses(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """When it moves, and for how long it does not."""
     yield Habit("is paused", TIME, 1, ~p.moved)
     yield Habit("pauses", TIMES, 2, p.stopped)
@@ -75,7 +75,7 @@ def pauses(p: Paths, lasting: Durations) -> Iterator[Habit]:
     yield Habit(f"has hardly moved for {lasting(LONG // 2)}", TIME, LONG // 2, stuck)
 
 
-def steering(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def steering(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """How fast and which way it goes, and how it turns."""
     yield Habit("covers", STEPS, 1, np.minimum(p.pace, 3))
     yield Habit("moves slowly", TIME, 1, p.moved & (p.pace < 0.7))
@@ -90,7 +90,7 @@ def steering(p: Paths, lasting: Durations) -> Iterator[Habit]:
     yield Habit("turns two corners running", TIMES, SHORT, p.corner & ago(p.corner, p.waited + 1))
 
 
-def routes(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def routes(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """Whether it gets anywhere, and how soon it comes back."""
     for frames in (4, SHORT, LONG // 2):
         way, reach = recent(p.pace, frames), abs(p.place - earlier(p.place, frames)) / p.steps
@@ -106,7 +106,7 @@ def routes(p: Paths, lasting: Durations) -> Iterator[Habit]:
         yield Habit(f"comes to a place that it has not seen for {words}", TIMES, memory, lasted)
 
 
-def turning(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def turning(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """What it does without leaving its place."""
     turned, lasted = p.nudged, since(p.nudged)
     yield Habit("turns on the spot", TIMES, 1, turned)
@@ -119,7 +119,7 @@ def turning(p: Paths, lasting: Durations) -> Iterator[Habit]:
         yield Habit(f"sets off {words} after turning on the spot", TIMES, memory, leaves)
 
 
-def meetings(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def meetings(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """What it does close to another figure."""
     both = p.seen[:, None, :] & p.seen[:, :, None] & ~np.eye(len(p.steps), dtype=bool)
     gaps = np.where(both, abs(p.place[:, None, :] - p.place[:, :, None]), np.inf).min(2)
@@ -132,7 +132,7 @@ def meetings(p: Paths, lasting: Durations) -> Iterator[Habit]:
     yield Habit("moves while another figure does", TIME, 1, p.moved & others)
 
 
-def carrying(p: Paths, lasting: Durations, items: list[str]) -> Iterator[Habit]:
+def carrying(p: Movements, lasting: Durations, items: list[str]) -> Iterator[Habit]:
     """What it carries, and how promptly it takes and leaves things. Either of those is a deed."""
     lasted, idle, laden = since(p.deed), p.waited > _IDLE, p.holds > 0
     for number, color in enumerate(items, 1):
@@ -161,7 +161,7 @@ def carrying(p: Paths, lasting: Durations, items: list[str]) -> Iterator[Habit]:
         )
 
 
-def errands(p: Paths, lasting: Durations) -> Iterator[Habit]:
+def errands(p: Movements, lasting: Durations) -> Iterator[Habit]:
     """An errand runs from one deed to the next: how long it takes, and whether it is finished."""
     lasted, laden = since(p.deed), p.holds > 0
     took, left = p.deed & laden, p.deed & ~laden

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from playprint.likeness.feature_set import Floats
-from playprint.likeness.tracking.following import ITEMS, STEP_X, STEP_Y, WEIGHT, X, Y, follow
+from playprint.likeness.tracking.mean_shift import ITEMS, STEP_X, STEP_Y, WEIGHT, X, Y, follow
 from playprint.likeness.tracking.scene import Scene
 from playprint.video.camera import Camera
 from playprint.video.levels import Levels
@@ -16,7 +16,7 @@ _FIRST_LOOKS, _LOOK_EVERY = (8, 32), 128  # frames at which the levels are looke
 
 
 class Tracker:
-    """Gives a row for each frame: (1 + figures, ITEMS + items), in the columns of `following`.
+    """Gives a row for each frame: (1 + figures, ITEMS + items), in the columns of `mean_shift`.
 
     Places are in the world. Track 0 is the camera's, and its weight is the pixels that changed.
     """

@@ -1,4 +1,4 @@
-"""Learning a `Tracks` from clips of human play, and putting it to its two controls."""
+"""Learning a `TrackFeatures` from clips of human play, and putting it to its two controls."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from playprint.judging.judge import MIN_HUMANS, control_auroc
 from playprint.judging.samples import Rows, Sample
 from playprint.likeness.feature_set import Floats, Timing
 from playprint.likeness.tracking import stills
-from playprint.likeness.tracking.casting import learn_scene
-from playprint.likeness.tracking.catalogue import PICTURE
-from playprint.likeness.tracking.shield import Shield
-from playprint.likeness.tracking.tracks import GRADES, Tracks
+from playprint.likeness.tracking.feature_table import PICTURE
+from playprint.likeness.tracking.figure_search import learn_scene
+from playprint.likeness.tracking.nuisance import Projection
+from playprint.likeness.tracking.track_features import GRADES, TrackFeatures
 from playprint.parallel import Workers
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Capture, Pixels
@@ -42,7 +42,7 @@ class _Take:
     clarity: float
 
 
-class Study:
+class CaptureTrials:
     """What the humans' clips show of a game, and of what capture does to its features."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Study:
     ) -> None:
         scene = learn_scene([clip.frames for clip in clips], rng)
         band = np.zeros((2, stills.n_stills(scene)), np.float32)
-        self._draft = draft = Tracks(steadying, scene, band).suited_to(captures)
+        self._draft = draft = TrackFeatures(steadying, scene, band).suited_to(captures)
         self._timing, self._pool = timing, pool.local()
         self._clips = [clip for clip in clips if clip.frames.count >= timing.span]
         count, width = len(self._clips), float(min(2 * scene.radii, default=GRADES[0]))
@@ -78,7 +78,7 @@ class Study:
         self._unseen = self._takes([unseen] * count, "Running the controls")
 
     @property
-    def draft(self) -> Tracks:
+    def draft(self) -> TrackFeatures:
         """A feature set that can measure the humans, but not yet pool their features."""
         if not self._clips:
             return self._draft
@@ -86,27 +86,34 @@ class Study:
         band = stills.usual_band(*(np.vstack([t.stills for t in s]) for s in (self._plain, own)))
         return replace(self._draft, band=band)
 
-    def finish(self, humans: Sequence[Rows], qualities: Sequence[tuple[float, float]]) -> Tracks:
+    def finish(
+        self, humans: Sequence[Rows], qualities: Sequence[tuple[float, float]]
+    ) -> TrackFeatures:
         """The feature set, given the windows and the quality of each human recording."""
         draft = self.draft
         everyone, plain = self._stacked(humans), self._stacked([t.windows for t in self._plain])
-        owners, shields = draft.catalogue.owners, list[Shield]()
+        owners, projections = draft.table.owners, list[Projection]()
         for grade in self._recaptured:
-            shield = Shield.of(everyone, plain, self._stacked([t.windows for t in grade]), owners)
-            if (owners[shield.kept] == PICTURE).all() and (owners != PICTURE).any():
+            projection = Projection.of(
+                everyone, plain, self._stacked([t.windows for t in grade]), owners
+            )
+            if (owners[projection.kept] == PICTURE).all() and (owners != PICTURE).any():
                 # A judge that sees no figure would call anything human.
-                if len(shields) > draft.grade:
+                if len(projections) > draft.grade:
                     break
-                shield = Shield.of(everyone, plain, plain, owners)
-            shields.append(shield)
+                projection = Projection.of(everyone, plain, plain, owners)
+            projections.append(projection)
         own = self._recaptured[draft.grade]
         misfits, clarities = np.array([*qualities, *((t.misfit, t.clarity) for t in own)]).T
         most_misfit, least_clarity = float(misfits.max()), float(clarities.min())
         return replace(
-            draft, shields=tuple(shields), most_misfit=most_misfit, least_clarity=least_clarity
+            draft,
+            projections=tuple(projections),
+            most_misfit=most_misfit,
+            least_clarity=least_clarity,
         )
 
-    def controls(self, tracks: Tracks, seed: int) -> tuple[float | None, float | None]:
+    def controls(self, tracks: TrackFeatures, seed: int) -> tuple[float | None, float | None]:
         """How well the judge tells the clips from themselves shuffled, and re-captured."""
         players = np.unique([clip.player for clip in self._clips], return_inverse=True)[1].tolist()
         if len(set(players)) < MIN_HUMANS:
@@ -125,7 +132,7 @@ class Study:
     ) -> list[_Take]:
         return list(
             self._pool.map(
-                Study._take, self, list(zip(self._clips, treatments, strict=True)), stage
+                CaptureTrials._take, self, list(zip(self._clips, treatments, strict=True)), stage
             )
         )
 

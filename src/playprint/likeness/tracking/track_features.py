@@ -16,10 +16,10 @@ from playprint.judging.tells import Feature
 from playprint.likeness.feature_set import Floats, Reading, Timing
 from playprint.likeness.settings import check_fps, check_number
 from playprint.likeness.tracking import stills
-from playprint.likeness.tracking.catalogue import Catalogue
-from playprint.likeness.tracking.meter import Meter
+from playprint.likeness.tracking.beat_meter import BeatMeter
+from playprint.likeness.tracking.feature_table import FeatureTable
+from playprint.likeness.tracking.nuisance import Projection
 from playprint.likeness.tracking.scene import Scene
-from playprint.likeness.tracking.shield import Shield
 from playprint.likeness.windows import MAX_WINDOWS, spread
 from playprint.modelfile import StoredModel, Tensors
 from playprint.video.captures import is_lossy
@@ -28,47 +28,47 @@ from playprint.video.pictures import Capture, Pixels
 from playprint.video.prepare import Footage, Preparation
 from playprint.video.steady import Steadying
 
-# A lossy capture keeps less of a figure that is fewer pixels wide. Each grade has a shield.
+# A lossy capture keeps less of a figure that is fewer pixels wide. Each grade has a projection.
 GRADES = (6.0, 2.8, 0.9)
 
 _AT_ONCE = 64  # beats
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
+class TrackFeatures:
     """A `FeatureSet` that follows things, and so leaves capture little to show in."""
 
     name: ClassVar[str] = "tracks"
     steadying: Steadying
     scene: Scene
     band: Floats  # of `stills`
-    shields: tuple[Shield, ...] = ()  # one for each grade that leaves something to judge by
+    projections: tuple[Projection, ...] = ()  # one for each grade that leaves something to judge by
     grade: int = 0  # the one in use
     most_misfit: float = 1.0  # of a recording's colours to the humans', in training's captures
     least_clarity: float = 0.0
 
     @cached_property
-    def catalogue(self) -> Catalogue:
-        return Catalogue(self.scene, self.steadying.preparation.rate)
+    def table(self) -> FeatureTable:
+        return FeatureTable(self.scene, self.steadying.preparation.rate)
 
     @property
     def widths(self) -> tuple[int, int, int]:
-        return len(self.catalogue.named), 0, stills.n_stills(self.scene)
+        return len(self.table.named), 0, stills.n_stills(self.scene)
 
     @cached_property
     def named(self) -> tuple[Feature, ...]:
-        pairs = zip(self.catalogue.named, self.shields[self.grade].told, strict=True)
+        pairs = zip(self.table.named, self.projections[self.grade].told, strict=True)
         return tuple(feature if told else replace(feature, before="") for feature, told in pairs)
 
     def pool(self, stretches: Rows) -> Floats:
-        return self.shields[self.grade](stretches)
+        return self.projections[self.grade](stretches)
 
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
         return np.asarray(~(windows[..., 0] < 1).any(1))
 
-    def meter(self, timing: Timing) -> Meter:
+    def meter(self, timing: Timing) -> BeatMeter:
         """What measures one stream of steadied frames."""
-        return Meter(self.scene, self.catalogue, timing.beat)
+        return BeatMeter(self.scene, self.table, timing.beat)
 
     def read(
         self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
@@ -89,7 +89,7 @@ class Tracks:
         quality = meter.tracker.levels.misfit, meter.clarity
         return Reading(cached, motion, stills.beyond(shown, self.band), quality)
 
-    def clip(self, timing: Timing, frames: Iterable[Pixels]) -> tuple[Floats, Floats, Meter]:
+    def clip(self, timing: Timing, frames: Iterable[Pixels]) -> tuple[Floats, Floats, BeatMeter]:
         """(windows, beats, features) and the stills of a few whole windows of steadied frames."""
         meter, described = self.meter(timing), list[Floats]()
         for frame in frames:
@@ -103,10 +103,10 @@ class Tracks:
         return 2 * zoom * float(self.scene.radii.min(initial=np.inf))
 
     def suited_to(self, captures: Sequence[Capture]) -> Self:
-        """These features, shielded against the coarsest of some captures too."""
+        """These features, proof against the coarsest of some captures too."""
         coarse = [c for c in captures if is_lossy(c) or c.width < self.steadying.size[0]]
         width = min(map(self.width_in, coarse), default=np.inf)
-        limits = GRADES[: len(self.shields or GRADES) - 1]
+        limits = GRADES[: len(self.projections or GRADES) - 1]
         grade = max(self.grade, sum(width < least for least in limits))
         return self if grade == self.grade else replace(self, grade=grade)
 
@@ -119,30 +119,30 @@ class Tracks:
             "fps": self.steadying.fps,
             "stepped": self.steadying.stepped,
             "grade": self.grade,
-            "grades": len(self.shields),
+            "grades": len(self.projections),
         }
         header |= {"most_misfit": self.most_misfit, "least_clarity": self.least_clarity}
-        for grade, shield in enumerate(self.shields):
-            tensors |= shield.to_file(f"shield{grade}.")
+        for grade, projection in enumerate(self.projections):
+            tensors |= projection.to_file(f"projection{grade}.")
         return header, {**tensors, "stills.band": self.band}
 
     @classmethod
     def from_file(cls, stored: StoredModel, preparation: Preparation) -> Self:
         header, scene = stored.header, Scene.from_file(stored)
-        width = len(Catalogue(scene, preparation.rate).named)
+        width = len(FeatureTable(scene, preparation.rate).named)
         grades = range(check_whole("grades", header["grades"], 1, len(GRADES)))
         return cls(
             Steadying(preparation, check_fps(header["fps"]), bool(header["stepped"])),
             scene,
             stored.tensor("stills.band", np.float32, 2, stills.n_stills(scene)).clip(-10, 10),
-            tuple(Shield.from_file(stored, f"shield{n}.", width) for n in grades),
+            tuple(Projection.from_file(stored, f"projection{n}.", width) for n in grades),
             grades.index(header["grade"]),
             check_number("most_misfit", header["most_misfit"], 0, 1),
             check_number("least_clarity", header["least_clarity"], 0, 1e6),
         )
 
     def _add(
-        self, meter: Meter, timing: Timing, frame: Pixels, ticks: float, described: list[Floats]
+        self, meter: BeatMeter, timing: Timing, frame: Pixels, ticks: float, described: list[Floats]
     ) -> None:
         """Track a frame, and describe it if it ends the first beat of a window."""
         meter.add(frame, ticks)

@@ -12,7 +12,7 @@ from playprint.errors import collect_warnings, counted, warn
 from playprint.likeness.extractor import check_length, each, readable
 from playprint.likeness.feature_set import Timing
 from playprint.likeness.settings import Plan
-from playprint.likeness.tracking.study import Clip
+from playprint.likeness.tracking.capture_trials import Clip
 from playprint.likeness.windows import spread
 from playprint.parallel import Workers
 from playprint.video.captures import usual_capture

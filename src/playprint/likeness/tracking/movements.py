@@ -5,17 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from playprint.likeness.feature_set import Floats
-from playprint.likeness.tracking.following import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
+from playprint.likeness.tracking.lookback import SHORT, ago, earlier, since
+from playprint.likeness.tracking.mean_shift import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
 from playprint.likeness.tracking.scene import Scene
-from playprint.likeness.tracking.series import SHORT, ago, earlier, since
 
 MOVE = 0.35  # of a usual step: less is no move
 LEAST_MOVE = 0.25  # pixels
+HOLDS = 0.28  # of an item's usual weight. Blur takes much from an item, and adds little
 
 _NUDGE, _LEAST_NUDGE = 0.042, 0.4  # of a figure's width, and in pixels: less is noise
 
 
-class Paths:
+class Movements:
     """Arrays of (frames, tracks), where track 0 is the camera's. Places are x + iy in the world.
 
     Lengths are in a track's own usual steps, and so do not depend on the capture's size.
@@ -43,8 +44,8 @@ class Paths:
 
         loads = np.vstack([np.zeros(len(scene.items)), scene.loads])
         shares = rows[..., ITEMS:] / np.where(loads > 0, loads, np.inf)
-        # The item that it carries, from 1; or 0 if it has less than half of any.
-        self.holds = np.concatenate([np.full((*size.shape, 1), 0.5), shares], 2).argmax(2)
+        # The item that it carries, from 1; or 0 if it has hardly any.
+        self.holds = np.concatenate([np.full((*size.shape, 1), HOLDS), shares], 2).argmax(2)
         self.deed = (self.holds != earlier(self.holds)) & earlier(self.seen) & self.seen
         # A figure that turns on the spot shifts its centre a little, as does a deed.
         nudge = np.maximum(_NUDGE * self.widths, _LEAST_NUDGE)

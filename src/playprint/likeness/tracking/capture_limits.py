@@ -8,7 +8,7 @@ import numpy as np
 
 from playprint.errors import counted, listing, warn
 from playprint.likeness.extractor import Measurement
-from playprint.likeness.tracking.tracks import GRADES, Tracks
+from playprint.likeness.tracking.track_features import GRADES, TrackFeatures
 from playprint.video.captures import is_lossy
 from playprint.video.recordings import named
 
@@ -19,10 +19,10 @@ _SLOWER = 0.97  # times the model's rate
 _CLARITY_MARGIN = 0.7
 
 
-def doubts(tracks: Tracks, measurements: Sequence[Measurement]) -> str:
+def doubts(tracks: TrackFeatures, measurements: Sequence[Measurement]) -> str:
     """The doubts about some recordings' capture, in words; empty if there are none."""
     preparation, found = tracks.steadying.preparation, dict[str, int]()
-    least = GRADES[len(tracks.shields) - 1]
+    least = GRADES[len(tracks.projections) - 1]
     shape = preparation.width / preparation.height
     for measurement in measurements:
         capture, (misfit, clarity) = measurement.capture, measurement.quality
@@ -50,7 +50,9 @@ def doubts(tracks: Tracks, measurements: Sequence[Measurement]) -> str:
     return "; ".join(f"{words} in {counted(n, 'recording')}" for words, n in found.items() if n)
 
 
-def warn_of_humans(tracks: Tracks, humans: Sequence[Measurement], control: float | None) -> None:
+def warn_of_humans(
+    tracks: TrackFeatures, humans: Sequence[Measurement], control: float | None
+) -> None:
     """Say what is amiss with training's recordings, given the negative control's AUROC."""
     still = [m.recording for m in humans if m.views and tracks.frozen(m.views[0].motion).all()]
     if still:
@@ -73,9 +75,9 @@ def warn_of_humans(tracks: Tracks, humans: Sequence[Measurement], control: float
         )
 
 
-def lost_figures(tracks: Tracks) -> str:
+def lost_figures(tracks: TrackFeatures) -> str:
     """The tracks that the grade in use leaves out, in words; empty if there are none."""
-    catalogue, kept = tracks.catalogue, tracks.shields[tracks.grade].kept
-    owners = set(catalogue.owners.tolist()) - set(catalogue.owners[kept].tolist())
-    lost = [catalogue.subjects[owner] for owner in sorted(owners) if owner >= 0]
+    table, kept = tracks.table, tracks.projections[tracks.grade].kept
+    owners = set(table.owners.tolist()) - set(table.owners[kept].tolist())
+    lost = [table.subjects[owner] for owner in sorted(owners) if owner >= 0]
     return listing(lost, 6) if lost else ""

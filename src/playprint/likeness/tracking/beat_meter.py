@@ -5,21 +5,21 @@ from __future__ import annotations
 import numpy as np
 
 from playprint.likeness.feature_set import Floats
-from playprint.likeness.tracking.catalogue import Catalogue
-from playprint.likeness.tracking.following import WEIGHT
+from playprint.likeness.tracking.feature_table import FeatureTable
+from playprint.likeness.tracking.lookback import HISTORY
+from playprint.likeness.tracking.mean_shift import WEIGHT
 from playprint.likeness.tracking.scene import Scene
-from playprint.likeness.tracking.series import HISTORY
 from playprint.likeness.tracking.tracker import Tracker
 from playprint.video.pictures import Pixels
 
 
-class Meter:
-    """Tracks frames as they are added, and gives the beats that they have completed when asked."""
+class BeatMeter:
+    """Tracks frames as they are added, and when asked gives the beats that they completed."""
 
-    def __init__(self, scene: Scene, catalogue: Catalogue, beat: int) -> None:
+    def __init__(self, scene: Scene, table: FeatureTable, beat: int) -> None:
         self.tracker = Tracker(scene)
         self.count = 0  # frames added
-        self._scene, self._catalogue, self._beat = scene, catalogue, beat
+        self._scene, self._table, self._beat = scene, table, beat
         self._rows: list[Floats] = []
         self._given = 0  # frames of the beats that were asked for
         self._weights, self._sightings = np.zeros((2, len(scene.figures)))
@@ -46,12 +46,12 @@ class Meter:
         """(beats, features) since it was last called. When that is has no effect on them."""
         new, first = self.pending * self._beat, self.count - len(self._rows)
         if not new:
-            return np.empty((0, len(self._catalogue.named)), np.float32)
+            return np.empty((0, len(self._table.named)), np.float32)
         past = self._given - first
         rows = np.stack(self._rows[: past + new])
         self._weights += rows[past:, 1:, WEIGHT].sum(0)
         self._sightings += (rows[past:, 1:, WEIGHT] > 0).sum(0)
         self._given += new
         del self._rows[: max(0, past + new - HISTORY)]
-        values = self._catalogue.values(rows, first)[past:]
+        values = self._table.values(rows, first)[past:]
         return np.asarray(values.reshape(-1, self._beat, values.shape[1]).mean(1))

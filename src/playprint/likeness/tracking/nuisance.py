@@ -25,7 +25,7 @@ _ROWS_AN_AXIS = 20
 
 
 @dataclass(frozen=True)
-class Shield:
+class Projection:
     """A linear map of the cube roots of features, whose spread the roots even out."""
 
     kept: NDArray[np.bool_]
@@ -73,7 +73,7 @@ class Shield:
 
     @classmethod
     def from_file(cls, stored: StoredModel, prefix: str, width: int) -> Self:
-        """The shield in a model file, checked."""
+        """The projection in a model file, checked."""
         kept, told = (stored.tensor(prefix + name, np.bool_, width) for name in ("kept", "told"))
         axes = stored.tensor(f"{prefix}axes", np.float32, width, None).clip(-1, 1)
         if not kept.any():

@@ -13,8 +13,8 @@ import numpy as np
 
 from playprint.likeness.feature_set import Floats
 from playprint.likeness.tracking.colors import find_colors, memberships
-from playprint.likeness.tracking.following import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
-from playprint.likeness.tracking.paths import LEAST_MOVE, MOVE
+from playprint.likeness.tracking.mean_shift import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
+from playprint.likeness.tracking.movements import HOLDS, LEAST_MOVE, MOVE
 from playprint.likeness.tracking.scene import MAX_FIGURES, MAX_ITEMS, Scene
 from playprint.likeness.tracking.tracker import Tracker
 from playprint.parallel import stop_point
@@ -201,6 +201,6 @@ def _load(amounts: Floats) -> float:
     if (amounts > 0.06).mean() < 0.02:
         return 0.0
     load = float(np.median(amounts[amounts > 0.06]))
-    unclear = ((amounts > 0.35 * load) & (amounts < 0.65 * load)).sum()
-    has, lacks = (amounts >= 0.65 * load).sum(), (amounts <= 0.35 * load).sum()
+    has, lacks = (amounts > 1.6 * HOLDS * load).sum(), (amounts < 0.6 * HOLDS * load).sum()
+    unclear = len(amounts) - has - lacks
     return load if unclear < 0.25 * min(has, lacks) else 0.0

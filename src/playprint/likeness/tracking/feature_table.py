@@ -12,9 +12,9 @@ from playprint.judging.tells import Feature
 from playprint.likeness.feature_set import Floats
 from playprint.likeness.tracking import habits
 from playprint.likeness.tracking.colors import color_names
-from playprint.likeness.tracking.following import ITEMS
 from playprint.likeness.tracking.habits import STEPS, TIME, TIMES, Durations, Habit
-from playprint.likeness.tracking.paths import Paths
+from playprint.likeness.tracking.mean_shift import ITEMS
+from playprint.likeness.tracking.movements import Movements
 from playprint.likeness.tracking.scene import Scene
 
 PICTURE = -1  # the owner of habits that are no track's
@@ -22,7 +22,7 @@ PICTURE = -1  # the owner of habits that are no track's
 _ENDINGS = {TIME: "share", TIMES: "per_second", STEPS: "steps_per_second"}
 
 
-class Catalogue:
+class FeatureTable:
     """A model's features. The first is the share of time in which nothing moves."""
 
     def __init__(self, scene: Scene, rate: float) -> None:
@@ -49,7 +49,7 @@ class Catalogue:
 
     def _habits(self, rows: Floats) -> Iterator[tuple[Any, str, Habit]]:
         """Each habit, after the tracks that have it and its topic."""
-        scene, paths, lasting = self._scene, Paths(rows, self._scene), self._lasting
+        scene, paths, lasting = self._scene, Movements(rows, self._scene), self._lasting
         figures = np.arange(len(scene.figures)) + 1
         movers = np.append(0, figures) if scene.camera_step else figures
         carriers = figures[scene.loads.any(1)]

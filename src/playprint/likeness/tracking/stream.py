@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from playprint.likeness.feature_set import Timing
-from playprint.likeness.tracking.tracks import Tracks
+from playprint.likeness.tracking.track_features import TrackFeatures
 from playprint.likeness.windows import Windows, cut
 from playprint.video.write import as_rgb
 
 
-class LiveTracks:
+class TrackStream:
     """Turns frames at `fps` a second into windows."""
 
-    def __init__(self, tracks: Tracks, timing: Timing, fps: float) -> None:
+    def __init__(self, tracks: TrackFeatures, timing: Timing, fps: float) -> None:
         self._steadying, self._window = tracks.steadying, timing.window
         self._ticks, self._meter = tracks.steadying.ticks(fps), tracks.meter(timing)
 
