@@ -31,6 +31,7 @@ def render(result: Clusters) -> str:
         finding=result._finding,
         drawings={each.name: [_drawing(curve) for curve in each._curves] for each in clusters},
         heat=[(each.name, _cells(each)) for each in clusters],
+        alike_overall=not any(any(each._mix.effects) for each in clusters),
         choice=groups.counts_chart(result.counts, len(clusters), "cluster"),
         listed=heapq.nsmallest(_LISTED, borderline, key=lambda member: member.fit or 0),
         portrait=portrait,

@@ -89,7 +89,7 @@ class Clusters(ActionResult):
         sizes = [f"{each.size:,}" for each in self.clusters]
         total = counted(sum(each.size for each in self.clusters), "player")
         if len(sizes) == 1:
-            return f"One cluster holds the {total}."
+            return f"One cluster holds the whole log: {total}."
         listed = (
             f"{', '.join(sizes[:-1])} and {sizes[-1]}"
             if len(sizes) <= 6
