@@ -116,13 +116,13 @@ def peak_gigabytes():
 
 
 def measure(reader, path, shape):
-    start = time.perf_counter()
+    start, start_cpu = time.perf_counter(), time.process_time()
     if reader == "polars":
         read = pl.read_csv if shape == "csv" else pl.read_ndjson
         n_events = read(path).sort(*KEYS[shape]).height
     else:
         n_events = len(read_log(path).sequences.codes)
-    return time.perf_counter() - start, peak_gigabytes(), n_events
+    return time.perf_counter() - start, peak_gigabytes(), n_events, time.process_time() - start_cpu
 
 
 def measure_afresh(reader, path, shape):
@@ -151,7 +151,7 @@ def main():
     if options.measure:
         print(json.dumps(measure(*options.measure)))
         return 0
-    header("File", "`read_log`", "Polars", "Ratio", "Peak memory", "Polars' peak")
+    header("File", "`read_log`", "Polars", "Ratio", "In CPU seconds", "Peak memory", "Polars' peak")
     met = True
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "events"
@@ -163,7 +163,8 @@ def main():
             ours, bare = map(min, zip(*runs, strict=True))
             met &= ours[0] <= MOST_RATIO * bare[0] and ours[2] == n_events
             times = (f"{ours[0]:.1f} s", f"{bare[0]:.1f} s", f"{ours[0] / bare[0]:.2f}")
-            row(title, *times, f"{ours[1]:.2f} GB", f"{bare[1]:.2f} GB")
+            cpu = f"{ours[3]:.1f} / {bare[3]:.1f} = {ours[3] / bare[3]:.2f}"
+            row(title, *times, cpu, f"{ours[1]:.2f} GB", f"{bare[1]:.2f} GB")
     if not met:
         print(f"Missed: every event is to be read, within {MOST_RATIO:g} times Polars' time.")
     return 0 if met else 1

@@ -58,6 +58,7 @@ def lines(seed, odd):
     for _ in range(150):
         line = "{" + ", ".join(f"{json.dumps(k)}: {v}" for k, v in members(rng, odd)) + "}"
         spoiled = ["", line[:-9], line + line, line + ",", f'{{"events": [{line}]}}']
+        spoiled += [line.replace(', "note"', ' "note"'), line.replace("null}", "null,,}")]
         yield rng.choice(spoiled) if rng.random() < odd / 2 else line
 
 

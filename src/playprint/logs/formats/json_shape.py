@@ -7,6 +7,7 @@ Polars would change. Any other line is left to the plain reader, and extends the
 
 from __future__ import annotations
 
+import io
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -63,7 +64,9 @@ class Shape:
                 ready = lines.clone().scatter(rest, quoted)
                 fits.scatter(rest, quoted.str.contains(self._pattern))
             if fits.any():
-                records = ready.filter(fits).str.json_decode(self._dtype).to_frame()
+                content = io.BytesIO(ready.filter(fits).str.join("\n").cast(pl.Binary).item())
+                schema = self._dtype.to_schema()
+                records = pl.read_ndjson(content, schema=schema).to_struct().to_frame()
                 named = (leaf.alias(str(number)) for number, leaf in self._leaves.items())
                 columns = dict(zip(self._leaves, records.select(named), strict=True))
         except pl.exceptions.PolarsError:  # broken JSON, or too large a pattern
