@@ -92,7 +92,9 @@ def test_a_judge_trained_against_an_agent_tells_its_new_runs_from_people(either,
         [scores(watcher, play(style, seed, WINDOW))[-1] for seed in range(400, 406)]
         for style in ("calm", "jittery")
     )
-    assert 0 < min(bots) < max(bots) < min(people) and 0.6 < np.mean(people) < 1
+    assert 0 < min(bots) < max(bots) < 0.3 and 0.7 < np.median(people) < 1
+    jumpy = np.random.default_rng(0).permutation(play("calm", 400))[:WINDOW]
+    assert scores(watcher, jumpy)[-1] < 0.3  # odd in a way that the judge was not shown
     assert scores(watcher, play("calm", 0, 1).repeat(WINDOW, 0))[-1] == 0
 
 
@@ -118,7 +120,10 @@ def test_features_have_names_and_a_row_for_each_window(either, tmp_path):
     write_video(tmp_path / "a.mkv", frames, FPS)
     table = either.features(frames, fps=FPS)
     assert table["start"].to_list() == [0, 6, 12] and table["end"][-1] == 18
-    assert table.width > 20 and table.equals(either.features(tmp_path / "a.mkv"))
+    assert np.isfinite(table.to_numpy()).all()
+    assert table.width == 2 + either._fitted().extractor.features.widths[0] and table.equals(
+        either.features(tmp_path / "a.mkv")
+    )
     assert either.features(iter(frames[:9]), fps=FPS).shape == (0, table.width)
 
 

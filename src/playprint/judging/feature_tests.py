@@ -29,6 +29,7 @@ class Differences:
     """The features that differ, largest effect first, and each side's (players, features)."""
 
     columns: list[int]
+    effects: list[float]  # of each of those: the gap, over the spread of two players' gap
     reference: Matrix
     candidate: Matrix
 
@@ -44,7 +45,7 @@ def differences(
     span = np.fmax.reduce(values) - np.fmin.reduce(values)
     tried = np.flatnonzero((seen >= _LEAST_SEEN) & (span > 1e-6 * np.fmax.reduce(abs(values))))
     if not len(tried):
-        return Differences([], theirs, ours)
+        return Differences([], [], theirs, ours)
 
     scores = _scores(values[:, tried], len(second))
     dealt = _dealings(side, left, len(first) + right, np.random.default_rng(seed))
@@ -62,7 +63,7 @@ def differences(
     effects = abs(gap) / np.sqrt(variances[0] * len(first) + variances[1] * len(second) + 1e-24)
     order = np.argsort(-effects, kind="stable")
     found = order[(significant & agreed)[order]]
-    return Differences(tried[found].tolist(), theirs, ours)
+    return Differences(tried[found].tolist(), effects[found].tolist(), theirs, ours)
 
 
 def player_means(samples: Sequence[Sample]) -> tuple[Indices, Matrix]:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from playprint.judging.feature_tests import differences, player_means
+from playprint.judging.feature_tests import Differences, differences, player_means
 from playprint.judging.samples import Matrix, Rows, Sample
 
 MOST_TELLS = 5
 
 _ALIKE = 0.6  # features that correlate more than this say the same thing
+_CLEAR = 5.0  # an effect at which the sides no longer overlap
 _USUAL = (0.05, 0.95)
 
 
@@ -32,6 +33,8 @@ class Feature:
 
     def figure(self, value: float, digits: int = 2) -> str:
         """A value, rounded to be read."""
+        if math.isnan(value):
+            return "n/a"
         number = 100 * value if self.share else value
         if abs(number) < 5e-5:
             return "0%" if self.share else "0"
@@ -81,7 +84,8 @@ def find_tells(
     """
     found = differences(reference, candidate, seed, paired=paired)
     tells = []
-    for column in _distinct(found.columns, features, _correlations(reference, candidate), most):
+    ranked = _strongest_first(found, features)
+    for column in _distinct(ranked, features, _correlations(reference, candidate), most):
         feature = features[column]
         theirs, ours = _seen(found.reference[:, column]), _seen(found.candidate[:, column])
         value, usual = float(ours.mean()), float(theirs.mean())
@@ -108,7 +112,7 @@ def changed_tells(
     found = differences(baseline, candidate, seed, paired=paired)
     builds = (differences(reference, build, seed, paired=paired) for build in (baseline, candidate))
     telling = {column for build in builds for column in build.columns}
-    columns = [column for column in found.columns if column in telling]
+    columns = [column for column in _strongest_first(found, features) if column in telling]
     means, tells = player_means(reference)[1], []
     for column in _distinct(columns, features, _correlations(reference, candidate), MOST_TELLS):
         feature = features[column]
@@ -149,6 +153,12 @@ class UsualRanges:
             sides = self._values[column], np.array([value])
             tells.append(Tell(text, value, (low, high), feature, column, value > high, *sides))
         return tuple(tells)
+
+
+def _strongest_first(found: Differences, features: Sequence[Feature]) -> list[int]:
+    """Past a clear gap, a larger effect only says that a script is steady: the plainer wins."""
+    effects = dict(zip(found.columns, found.effects, strict=True))
+    return sorted(effects, key=lambda c: (-min(effects[c], _CLEAR), len(features[c].before)))
 
 
 def _direction(too_high: bool) -> str:

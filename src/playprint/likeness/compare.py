@@ -13,10 +13,8 @@ import numpy as np
 
 from playprint.candidates import is_path
 from playprint.errors import InputError
-from playprint.judging.samples import Matrix
 from playprint.judging.tells import Tell
-from playprint.likeness.devices import threads_each
-from playprint.likeness.evidence import (
+from playprint.likeness.caveats import (
     admissible,
     can_judge,
     captured_alike,
@@ -24,10 +22,11 @@ from playprint.likeness.evidence import (
     suited,
     warn_of_limits,
 )
+from playprint.likeness.devices import threads_each
 from playprint.likeness.extractor import Extractor, Measurement, Task, measure, readable
 from playprint.likeness.moments import N_MOMENTS, MomentScale
 from playprint.likeness.reference import Reference
-from playprint.likeness.tell_clips import tell_clips, tell_values
+from playprint.likeness.tell_clips import known_mean, tell_clips, tell_values
 from playprint.likeness.verdicts import guidance, judged, rank_recordings
 from playprint.parallel import Workers
 from playprint.results.candidates import warn_of_null_distances
@@ -169,11 +168,6 @@ def _moment_clips(measurements: Sequence[Measurement], fps: float | None) -> lis
     return [Excerpt(recording, moment.start, moment.end, fps) for moment, recording in shown]
 
 
-def _known_mean(values: Matrix) -> float:
-    """The mean of the values that are not NaN, if there are any."""
-    return float(np.nanmean(values)) if np.isfinite(values).any() else np.nan
-
-
 def _scored(
     extractor: Extractor,
     measurement: Measurement,
@@ -181,7 +175,7 @@ def _scored(
     excess: float,
     tells: Sequence[Tell],
 ) -> ScoredRecording:
-    values = (_known_mean(tell_values(extractor, tell, measurement)) for tell in tells)
+    values = (known_mean(tell_values(extractor, tell, measurement)) for tell in tells)
     return ScoredRecording(
         measurement.recording.path,
         measurement.recording.player,

@@ -13,16 +13,14 @@ from typing import TYPE_CHECKING, Any, Self
 from playprint.candidates import find_baseline, is_path, name_candidates
 from playprint.errors import InputError, check_whole, collect_warnings
 from playprint.files import PathLike, check_target, expanded
-from playprint.likeness.compare import compare, measure_all
-from playprint.likeness.cross_fit import cross_fit
-from playprint.likeness.devices import check_device, threads_each
-from playprint.likeness.evidence import (
-    admissible,
-    captured_alike,
+from playprint.likeness.caveats import (
     controls,
     warn_of_limits,
 )
-from playprint.likeness.live import feature_table
+from playprint.likeness.compare import compare
+from playprint.likeness.cross_fit import cross_fit
+from playprint.likeness.devices import check_device
+from playprint.likeness.live_windows import feature_table
 from playprint.likeness.reference import Reference, from_file, to_file
 from playprint.likeness.settings import (
     Plan,
@@ -33,8 +31,8 @@ from playprint.likeness.settings import (
     check_number,
 )
 from playprint.likeness.tell_clips import HumanFiles
-from playprint.likeness.verdicts import thinned_views
-from playprint.likeness.watcher import Watcher
+from playprint.likeness.watcher import Watcher, agent_examples
+from playprint.likeness.windows import Windows
 from playprint.modelfile import StoredModel, write_model
 from playprint.parallel import workers
 from playprint.progress import Progress
@@ -182,25 +180,13 @@ class HumanLikeness:
         """
         reference = self._ready(fps)
         usual, fps = reference.capture.fps or 0, reference.extractor.fps
-        if against is None:
-            return Watcher(reference, stated_rate(fps, usual))
-        if is_path(against):  # files have timestamps of their own
-            reference = self._ready(None)
-        with (
-            collect_warnings(),
-            workers(self.n_jobs, self.scheduler, self.progress) as pool,
-            open_recordings(against, fps, usual) as found,
-            threads_each(pool.n_jobs, len(found)) as threads,
-        ):
-            measured = measure_all(reference, {"": against}, {"": found}, threads, pool)[""]
-            captured_alike(reference, "against", measured)
-            evidence = admissible(reference, "against", measured)
-            if not evidence:
-                raise InputError(
-                    "against has no recording that a judge can learn from. Pass recordings of the "
-                    "agent that each last a window or more."
-                )
-            return Watcher(reference, stated_rate(fps, usual), thinned_views(evidence))
+        examples: list[Windows] = []
+        with collect_warnings():
+            if against is not None:
+                with workers(self.n_jobs, self.scheduler, self.progress) as pool:
+                    own = self._ready(None) if is_path(against) else reference  # files are timed
+                    reference, examples = agent_examples(own, against, pool)
+            return Watcher(reference, stated_rate(fps, usual), examples)
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that scoring needs. `playprint.load` opens it."""

@@ -15,7 +15,6 @@ from playprint.judging.samples import Matrix
 from playprint.judging.tells import Tell
 from playprint.likeness.extractor import Extractor, Measurement, Task, measure
 from playprint.likeness.reference import Reference
-from playprint.likeness.verdicts import named_sample
 from playprint.likeness.windows import spread
 from playprint.video.excerpts import Excerpt
 from playprint.video.recordings import Recording, find_recordings
@@ -48,8 +47,14 @@ def tell_clips(
 
 def tell_values(extractor: Extractor, tell: Tell, measurement: Measurement) -> Matrix:
     """A tell's feature in each window of a recording."""
-    rows = named_sample(extractor.features, measurement.views[0]).rows
-    return np.asarray(rows[:, tell._column], np.float64)
+    column = [feature.name for feature in extractor.features.named].index(tell._feature.name)
+    return np.asarray(measurement.views[0].motion[..., column].mean(1, dtype=np.float64))
+
+
+def known_mean(values: Matrix) -> float:
+    """The mean of what is not NaN, or else NaN."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else math.nan
 
 
 @dataclass(frozen=True)

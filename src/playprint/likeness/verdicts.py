@@ -14,7 +14,7 @@ from playprint.judging.guidance import Guidance, Side, guide
 from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, control_auroc, judge
 from playprint.judging.samples import Sample
 from playprint.judging.typicality import Typicality
-from playprint.likeness.evidence import MIN_REFERENCES, can_judge
+from playprint.likeness.caveats import MIN_REFERENCES, can_judge
 from playprint.likeness.extractor import Measurement
 from playprint.likeness.feature_set import FeatureSet
 from playprint.likeness.reference import Reference

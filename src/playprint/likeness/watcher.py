@@ -12,13 +12,25 @@ from playprint.errors import InputError
 from playprint.judging.samples import Sample
 from playprint.judging.trained_judge import TrainedJudge
 from playprint.judging.typicality import Typicality
-from playprint.likeness.evidence import MIN_REFERENCES
-from playprint.likeness.live import live_windows
+from playprint.likeness.caveats import (
+    MIN_REFERENCES,
+    admissible,
+    can_judge,
+    captured_alike,
+    suited,
+    warn_of_limits,
+)
+from playprint.likeness.compare import measure_all
+from playprint.likeness.devices import threads_each
+from playprint.likeness.live_windows import live_windows
 from playprint.likeness.reference import Reference
+from playprint.likeness.verdicts import thinned_views
 from playprint.likeness.windows import Windows
+from playprint.parallel import Workers
+from playprint.video.spooling import Source, open_recordings
 
 _STEEPNESS = 4  # so that the agent's mean scores 0.12, and the humans' 0.88
-_USUAL_EXCESS = 2.0  # times the humans' squared distance from their norm
+_TYPICAL_ENOUGH = 0.2
 
 
 class Watcher:
@@ -60,6 +72,28 @@ class Watcher:
         return self._score
 
 
+def agent_examples(
+    reference: Reference, against: Source, pool: Workers
+) -> tuple[Reference, list[Windows]]:
+    """An agent's windows for a watcher's judge, and the reference that suits their capture."""
+    name, fps = "against", reference.extractor.fps
+    if not can_judge(reference):
+        warn_of_limits(reference)
+    with (
+        open_recordings(against, fps, reference.capture.fps or 0) as found,
+        threads_each(pool.n_jobs, len(found)) as threads,
+    ):
+        measured = measure_all(reference, {name: against}, {name: found}, threads, pool)[name]
+    reference = suited(reference, measured)
+    captured_alike(reference, name, measured)
+    if not (evidence := admissible(reference, name, measured)):
+        raise InputError(
+            "against has no recording that a judge can learn from. Pass recordings of the agent "
+            "that each last a window or more."
+        )
+    return reference, thinned_views(evidence)
+
+
 @dataclass(frozen=True)
 class _Scorer:
     typicality: Typicality
@@ -67,12 +101,13 @@ class _Scorer:
 
     def __call__(self, views: Sequence[Sample]) -> float:
         (rank,), (excess,) = self.typicality.rank(views)
+        # Typicality has a floor, below which the score goes on falling with distance.
+        typical = float(rank - self.typicality.floor * (1 - 1 / max(excess, 1)))
         if self.judge is None:
-            # Typicality has a floor, below which the score goes on falling with distance.
-            return float(rank - self.typicality.floor * (1 - 1 / max(excess, 1)))
+            return typical
         # The judge looks one way only, and would pay for play that is odd in any other.
-        place = float(np.mean([self.judge.place(view) for view in views]))
-        return float(expit(_STEEPNESS * (place - 0.5)) * _USUAL_EXCESS / max(excess, _USUAL_EXCESS))
+        place = np.mean([self.judge.place(view) for view in views])
+        return float(expit(_STEEPNESS * (place - 0.5))) * min(1, typical / _TYPICAL_ENOUGH)
 
     def __deepcopy__(self, memo: object) -> _Scorer:
         return self  # it never changes

@@ -49,7 +49,9 @@ def class_differences(cohort: Cohort, seed: int) -> tuple[Difference, ...]:
         sides = (_by_unit(table[side], units[side]) for side in (~own, own))
         tested = differences(next(sides), next(sides), seed, paired=True)
         values = np.vstack([tested.reference, tested.candidate])
-        for column in _distinct(tested.columns, features, values, len(habits.actions), _SHOWN[several]):
+        for column in _distinct(
+            tested.columns, features, values, len(habits.actions), _SHOWN[several]
+        ):
             feature = features[column]
             value, others = (
                 float(feature.real(np.nanmean(side[:, column])))

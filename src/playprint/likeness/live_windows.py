@@ -59,12 +59,16 @@ class LiveColorMotion:
 
 
 def feature_table(extractor: Extractor, frames: Iterable[object], fps: float) -> pl.DataFrame:
-    """The named features of each window, end to end, after its start and end in seconds."""
+    """The named features of each window, end to end, after its start and end in seconds.
+
+    A habit that takes some seconds to show counts as absent until they have gone by.
+    """
     import polars as pl
 
     live, names = live_windows(extractor, fps), [f.name for f in extractor.features.named]
     windows = (views[0] for frame in frames for views in live.push(frame))
-    rows = np.reshape([w.motion[0].mean(0, dtype=np.float64) for w in windows], (-1, len(names)))
+    means = [np.nan_to_num(each.motion[0]).mean(0, dtype=np.float64) for each in windows]
+    rows = np.reshape(means, (-1, len(names)))
     edges = np.arange(len(rows) + 1) * extractor.timing.span / extractor.preparation.rate
     return pl.DataFrame(
         {"start": edges[:-1], "end": edges[1:], **dict(zip(names, rows.T, strict=True))}

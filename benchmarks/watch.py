@@ -1,0 +1,64 @@
+"""The speed of `watch` on one core, beside the maze's own. Exits 1 below the floor.
+
+python benchmarks/watch.py
+"""
+
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import gymnasium
+from common import header, row, timed
+from threadpoolctl import threadpool_limits
+
+from playprint import HumanLikeness
+from playprint.games.maze import FIXED, SCROLLING
+from playprint.games.play import record
+
+FLOOR = 1000  # frames a second
+FRAMES = 3000
+
+
+def random_play(env_id):
+    env, frames = gymnasium.make(env_id, render_mode="rgb_array"), []
+    env.action_space.seed(0)
+    env.reset(seed=0)
+    while len(frames) < FRAMES:
+        if any(env.step(env.action_space.sample())[2:4]):
+            env.reset()
+        frames.append(env.render())
+    return frames
+
+
+def watch(watcher, frames):
+    for frame in frames:
+        watcher.push(frame)
+    return len(pickle.dumps(watcher._windows))
+
+
+def main(scratch):
+    header(
+        "Camera", "Score", "Frames a second", "Against the game's own step", "Growth, 3x the play"
+    )
+    missed = False
+    for camera, env_id in {"fixed": FIXED, "scrolling": SCROLLING}.items():
+        humans, agent = scratch / camera / "humans", scratch / camera / "agent"
+        record(env_id, humans, agent="simulated", episodes=24, max_steps=400)
+        record(env_id, agent, agent="state-machine", episodes=8, max_steps=400)
+        model = HumanLikeness(max_steps=1).fit(humans)
+        with threadpool_limits(1):
+            game, frames = timed(lambda env_id=env_id: random_play(env_id))
+            for name, against in {"typicality": None, "trained judge": agent}.items():
+                watcher = model.watch(fps=10, against=against)
+                first = watch(watcher, frames)
+                seconds, last = timed(lambda w=watcher, f=frames: watch(w, f), 2)
+                missed |= FRAMES / seconds < FLOOR
+                growth = f"{max(0, last - first):,} bytes"
+                row(camera, name, f"{FRAMES / seconds:,.0f}", f"{game / seconds:.2f}x", growth)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(Path(folder)))
