@@ -44,6 +44,13 @@ def test_an_unchanged_agent_seldom_reads_as_changed_and_a_changed_one_does():
     assert verdicts(2, 3).count("further") >= 95
 
 
+def test_a_far_worse_build_is_caught_though_its_runs_are_uneven():
+    rng = np.random.default_rng(0)
+    spread = HumanSpread.of(side(rng, 12))
+    uneven = [Sample(n, side(rng, 1, far)[0].rows) for n, far in enumerate([3, 5, 7, 9])]
+    assert change(spread.distance(side(rng, 4, 0.5)), spread.distance(uneven)).verdict == "further"
+
+
 def test_the_runs_that_it_asks_for_settle_a_change():
     rng = np.random.default_rng(1)
     spread = HumanSpread.of(side(rng, 40))

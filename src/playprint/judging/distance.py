@@ -46,6 +46,7 @@ class Distance:
     value: float
     interval: tuple[float, float]
     _squared: float  # unbiased, and so negative at times
+    _raw: float  # the distance with its noise left in
     _humans: _Errors
     _own: _Errors
 
@@ -108,14 +109,23 @@ class HumanSpread:
         margin = _margin([_Errors(self._players, humans.shifts - of_unit), own], paired)
         value = max(squared, 0)
         low, high = math.sqrt(max(value - margin, 0)), math.sqrt(value + margin)
-        return Distance(math.sqrt(value), (low, high), squared, humans, own)
+        raw = max(math.sqrt(gap @ gap / unit), 1e-9)
+        return Distance(math.sqrt(value), (low, high), squared, raw, humans, own)
 
 
 def change(baseline: Distance, candidate: Distance, *, paired: bool = False) -> Change:
     """Whether `candidate` is closer to the humans than `baseline`. Both are of one spread."""
     gap = candidate._squared - baseline._squared
-    humans = _Errors(baseline._humans.players, candidate._humans.shifts - baseline._humans.shifts)
-    sides = [candidate._own, _Errors(baseline._own.players, -baseline._own.shifts)]
+    # A square's error grows with the distance, which would hide a build that is far worse. So
+    # both builds' errors are taken as they would be midway.
+    middle = (baseline._raw + candidate._raw) / 2
+    old, new = -middle / baseline._raw, middle / candidate._raw
+    shifts = new * candidate._humans.shifts + old * baseline._humans.shifts
+    humans = _Errors(baseline._humans.players, shifts)
+    sides = [
+        _Errors(candidate._own.players, new * candidate._own.shifts),
+        _Errors(baseline._own.players, old * baseline._own.shifts),
+    ]
     if abs(gap) > _margin([humans, *sides], paired):
         return Change("further" if gap > 0 else "closer", None)
     room = (gap / _POWER) ** 2 - humans.variance  # more runs do not shrink the humans' part
