@@ -32,7 +32,6 @@ DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
 
 _TICKS = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z| UTC|[+-][\d:]+)?")
-_IN_NANOSECONDS = r"^(?:19|20)[0-9]{2}-[^.]*(?:\.[0-9]{1,9}(?:[^0-9]|$)|$)"
 
 
 @dataclass
@@ -272,9 +271,16 @@ def _from_ticks(values: pl.Series, per_unit: int, kind: Kind) -> Parsed:
 def _from_iso(text: pl.Series, between: str, zone: str) -> Parsed | None:
     """Dates laid out like the first."""
     form = f"%Y-%m-%d{between}%H:%M:%S%.f" + (zone if zone in ("", " UTC") else "%#z")
+    if between == "T" and (zone == "Z" or len(zone) > 4):
+        form = "%+"  # the same, and quicker
     dates = text.str.to_datetime(form, time_unit="ns", strict=False, cache=False)
-    # Polars keeps nine places, and wraps around in years that nanoseconds cannot hold.
-    if dates.null_count() > text.null_count() or not text.str.contains(_IN_NANOSECONDS).all():
+    # Polars wraps around in years that nanoseconds cannot hold, and keeps only nine places.
+    if (
+        dates.null_count() > text.null_count()
+        or not "1900" <= str(text.min()) <= str(text.max()) < "2100"
+    ):
+        return None
+    if (text.str.len_bytes() > 29).any() and text.str.contains(r"\.[0-9]{10}").any():
         return None
     return replace(_from_ticks(dates, 10**9, Kind.DATE), zoned=np.full(len(text), bool(zone)))
 
