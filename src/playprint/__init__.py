@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from playprint.results.pairs import Pairs
     from playprint.results.predictions import Predictions
     from playprint.results.screening import Screening
-    from playprint.results.segments import Census, Segmentation
+    from playprint.results.segments import Segmentation, Summary
     from playprint.video.frames import read_frames
 
 __version__ = "0.1.0"
@@ -40,7 +40,6 @@ __version__ = "0.1.0"
 __all__ = [
     "ActionLog",
     "ActionSequence",
-    "Census",
     "Clusters",
     "Cohorts",
     "Comparison",
@@ -56,6 +55,7 @@ __all__ = [
     "Recorder",
     "Screening",
     "Segmentation",
+    "Summary",
     "cluster",
     "dtw_distances",
     "evaluate",
@@ -71,7 +71,7 @@ __all__ = [
 _HOMES = {
     "ActionLog": "logs.log",
     "ActionSequence": "logs.log",
-    "Census": "results.segments",
+    "Summary": "results.segments",
     "Clusters": "results.clusters",
     "Cohorts": "results.cohorts",
     "Comparison": "results.comparison",

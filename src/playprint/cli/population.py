@@ -62,10 +62,12 @@ def learn(
     """Learn what ordinary players are like, without labels, and write a model."""
     with command() as notes:
         check_output(output, inputs=log.files)
-        check_output(report, REPORT_ENDINGS, [*log.files, output])
+        check_output(report, REPORT_ENDINGS, log.files)
+        if report and report.resolve() == output.resolve():
+            raise InputError(f"{report} is both -o and --report. Write one to another file.")
         population = playprint.Population(segments, seed, **running.options).fit(log.read())
         population.save(output)
-        deliver(population.summary_, notes, views.census, as_json=as_json, report=report)
+        deliver(population.summary_, notes, views.summary, as_json=as_json, report=report)
         tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
 
 

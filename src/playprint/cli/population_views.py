@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from playprint.results.cohorts import Cohorts
     from playprint.results.matches import Matches
     from playprint.results.screening import Screening
-    from playprint.results.segments import Census, Segmentation
+    from playprint.results.segments import Segmentation, Summary
 
 _ROWS = 20
 _REASONS = 3
 _ALL = "-o FILE and --json have all"
 
 
-def census(result: Census) -> None:
+def summary(result: Summary) -> None:
     say(result._finding)
     for each in result.segments:
         say(f"\n{each.name}: {each.share:.1%} of players, stability {each.stability:.2f}")

@@ -20,7 +20,7 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 @dataclass(frozen=True)
 class Channel:
-    """What a channel is called in a sentence. A main one is no difference of another."""
+    """A channel's words. One that is not `main` is made from the last that is."""
 
     name: str
     main: bool = True

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from playprint.features.channels import positions
 from playprint.features.signals import OPENING
 from playprint.features.wording import Feature, edge
-from playprint.jit import kernel
 from playprint.logs.log import Sequences
 from playprint.modelfile import StoredModel, Tensors, text_tensors
 
@@ -48,9 +47,8 @@ class Habits:
     @classmethod
     def learn(cls, sequences: Sequences, first: Keys) -> Habits:
         """Learn from a sample, whose player `p` has `sequences[first[p] : first[p + 1]]`."""
-        sizes = np.diff(sequences.offsets[first])
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        fewest = min(max(_FEWEST_USERS, _USERS * len(sizes)), len(sizes) / 2)
+        owners, count = _owners(sequences, first), len(first) - 1
+        fewest = min(max(_FEWEST_USERS, _USERS * count), count / 2)
         codes = _widespread(sequences.codes.astype(np.int64), owners, fewest, _ACTIONS)
         place = next(iter(positions(sorted(sequences.fields))), ())
         grid = np.zeros((len(place), _GRID - 1))
@@ -80,14 +78,14 @@ class Habits:
 
     def table(self, sequences: Sequences, first: Keys) -> NDArray[np.float32]:
         """A row for each player. A feature that a row's events cannot give is NaN."""
-        cuts, codes = sequences.offsets[first], self._codes(sequences)
+        owners, codes = _owners(sequences, first), self._codes(sequences)
         everything = np.ones(len(codes), bool)
         parts = [
-            _shares(codes, everything, cuts, np.arange(len(self.actions) + 1)),
-            _regularity(sequences.codes, _steps(sequences), cuts, len(sequences.alphabet)),
+            _shares(codes, everything, owners, np.arange(len(self.actions) + 1)),
+            _regularity(sequences, owners),
         ]
         for family, found, counted in self._families(sequences, codes):
-            parts.append(_shares(found, counted, cuts, self.keys[family]))
+            parts.append(_shares(found, counted, owners, self.keys[family]))
         return np.hstack(parts, dtype=np.float32)
 
     def _codes(self, sequences: Sequences) -> Keys:
@@ -172,6 +170,11 @@ def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Feature
     return Feature(what, f"{what} is", after, share=True, topic=topic, plain=plain)
 
 
+def _owners(sequences: Sequences, first: Keys) -> Keys:
+    """Each event's player."""
+    return np.repeat(np.arange(len(first) - 1), np.diff(sequences.offsets[first]))
+
+
 def _steps(sequences: Sequences) -> Keys:
     """Each event's place in its session."""
     return np.arange(len(sequences.codes)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
@@ -186,41 +189,33 @@ def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
     return np.sort(distinct[best[users[best] >= fewest]])
 
 
-@kernel
-def _shares(found: Any, counted: Any, cuts: Any, keys: Any) -> Any:
-    table = np.zeros((len(cuts) - 1, len(keys)))
-    for p in range(len(table)):
-        total = 0.0
-        for e in range(cuts[p], cuts[p + 1]):
-            total += counted[e]
-            if found[e] >= 0:
-                column = np.searchsorted(keys, found[e])
-                if column < len(keys) and keys[column] == found[e]:
-                    table[p, column] += 1
-        table[p] /= total
-    return table
+def _share_of(hits: Any, chances: Any, owners: Keys, fewest: int = 1) -> NDArray[np.float64]:
+    """Each owner's hits over its chances, or NaN if it had too few."""
+    found, totals = (np.bincount(owners, each, owners[-1] + 1) for each in (hits, chances))
+    return np.where(totals >= fewest, found / np.maximum(totals, 1), np.nan)
 
 
-@kernel
-def _regularity(codes: Any, steps: Any, cuts: Any, n_codes: int) -> Any:
+def _shares(found: Keys, counted: Any, owners: Keys, keys: Keys) -> NDArray[np.float64]:
+    """(owners, keys): how often each key is `found`, among the events that are `counted`."""
+    columns, shape = np.searchsorted(keys, found), (owners[-1] + 1, len(keys))
+    cells = (owners * len(keys) + columns)[np.append(keys, -2)[columns] == found]
+    counts, totals = np.bincount(cells, None, np.prod(shape)), np.bincount(owners, counted)
+    return counts.reshape(shape) / np.where(totals > 0, totals, np.nan)[:, None]
+
+
+def _regularity(sequences: Sequences, owners: Keys) -> NDArray[np.float64]:
     """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
-    table, counts = np.empty((len(cuts) - 1, 3)), np.zeros(n_codes)
-    for p in range(len(table)):
-        repeats = pairs = equal = loops = chances = 0.0
-        followed = {np.int64(-1): np.int64(0)}
-        for e in range(cuts[p], cuts[p + 1]):
-            equal += counts[codes[e]]
-            counts[codes[e]] += 1
-            if steps[e] > 0:
-                repeats, pairs = repeats + (codes[e] == codes[e - 1]), pairs + 1
-            if steps[e] > 1:
-                context = np.int64(codes[e - 2]) * n_codes + codes[e - 1]
-                if context in followed:
-                    loops, chances = loops + (followed[context] == codes[e]), chances + 1
-                followed[context] = np.int64(codes[e])
-        for e in range(cuts[p], cuts[p + 1]):
-            counts[codes[e]] = 0
-        n = cuts[p + 1] - cuts[p]
-        table[p, 0], table[p, 1] = repeats / pairs, 2 * equal / (n * (n - 1))
-        table[p, 2] = loops / chances if chances > 2 else np.nan
-    return table
+    codes, steps, size = sequences.codes, _steps(sequences), len(sequences.alphabet)
+    repeats = _share_of((codes == np.roll(codes, 1)) & (steps > 0), steps > 0, owners)
+    used, counts = np.unique(owners * size + codes, return_counts=True)
+    lengths = np.bincount(owners)[used // size]
+    equal = _share_of(counts * (counts - 1), counts * (lengths - 1), used // size)
+    # In this order, an event follows the last of its player's that had the same two before it.
+    contexts = np.where(
+        steps > 1, (owners * size + np.roll(codes, 2)) * size + np.roll(codes, 1), -1
+    )
+    order = np.argsort(contexts, kind="stable")
+    again, same = np.zeros((2, len(codes)), bool)
+    again[order[1:]], same[order[1:]] = (np.diff(each[order]) == 0 for each in (contexts, codes))
+    again &= steps > 1
+    return np.column_stack([repeats, equal, _share_of(again & same, again, owners, fewest=3)])

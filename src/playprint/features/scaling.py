@@ -29,7 +29,7 @@ class NormalScores:
 
     @classmethod
     def learn(cls, table: Table) -> NormalScores:
-        knots, ranks = _quantiles(np.sort(table.T), _LEVELS)
+        knots, ranks = _quantiles(table)
         uncentred = cls(knots, ndtri(ranks).astype(np.float32))
         counts = np.maximum((~np.isnan(table)).sum(0), 1)
         means = uncentred(table).sum(0, dtype=np.float64) / counts
@@ -54,18 +54,16 @@ class NormalScores:
         return cls(knots, scores)
 
 
-@kernel
-def _quantiles(columns: Any, levels: Any) -> tuple[Any, Any]:
-    """The quantiles of sorted columns, which end in their NaNs, and the middle rank of each."""
-    knots = np.zeros((len(columns), len(levels)), np.float32)
-    ranks = np.full(knots.shape, 0.5)
-    for j in range(len(columns)):
-        column = columns[j, : (~np.isnan(columns[j])).sum()]
-        for k in range(len(levels) if len(column) else 0):
-            knots[j, k] = value = column[int(levels[k] * len(column))]
-            equal = np.searchsorted(column, value) + np.searchsorted(column, value, "right")
-            ranks[j, k] = equal / (2 * len(column))
-    return knots, ranks
+def _quantiles(table: Table) -> tuple[Table, NDArray[np.float64]]:
+    """Each column's quantiles, and the middle rank of each."""
+    columns, counts = np.sort(np.ascontiguousarray(table.T)), (~np.isnan(table)).sum(0)[:, None]
+    knots = np.take_along_axis(columns, (_LEVELS * counts).astype(int), 1)  # NaN sorts last
+    ends = [
+        column.searchsorted(own) + column.searchsorted(own, "right")
+        for column, own in zip(columns, knots, strict=True)
+    ]
+    ranks = np.reshape(ends, knots.shape) / (2 * np.maximum(counts, 1))
+    return np.nan_to_num(knots), np.where(counts > 0, ranks, 0.5)
 
 
 @kernel

@@ -88,9 +88,10 @@ class Signals:
     @cached_property
     def features(self) -> list[Feature]:
         """What each column of `table` is."""
-        found = []
+        found, topic = [], ""
         for channel, scale, edges in zip(self.channels, self._scales, self._edges, strict=True):
-            found += _named(channel, scale, edges, self.actions if channel.main else ())
+            topic = channel.subject if channel.main else topic
+            found += _named(channel, topic, scale, edges, self.actions if channel.main else ())
         for a, b in combinations((self.channels[number] for number in self._paired), 2):
             phrase = f"{a.subject} goes with {b.subject} at a correlation of"
             found.append(Feature(f"link between {a.name} and {b.name}", phrase, topic=a.subject))
@@ -158,7 +159,7 @@ class Signals:
 
 
 def _named(
-    channel: Channel, scale: Any, edges: NDArray[np.float64], actions: Sequence[str]
+    channel: Channel, topic: str, scale: Any, edges: NDArray[np.float64], actions: Sequence[str]
 ) -> list[Feature]:
     """The columns of `_summaries`, then those of `_by_action`."""
     it, unit, ends = channel.subject, channel.unit, list(map(edge, edges))
@@ -166,7 +167,7 @@ def _named(
 
     def feature(name: str, verb: str, after: str = unit, plain: bool = False, **more: Any) -> Any:
         noun, plain = name.replace("~", channel.name), plain and channel.main
-        return Feature(noun, f"{it} {verb}", after, topic=it, plain=plain, **more)
+        return Feature(noun, f"{it} {verb}", after, topic=topic, plain=plain, **more)
 
     of_range = "of the range that players show"
     return [
@@ -191,7 +192,7 @@ def _named(
                 f"{channel.name} at {action}",
                 f"at {action}, {it} is typically",
                 unit,
-                topic=it,
+                topic=topic,
                 scale=scale,
             )
             for action in actions
@@ -260,7 +261,9 @@ def _summaries(values: Any, ranks: Any, steps: Any, cuts: Any, edges: Any) -> An
         row[11] = early / n_early if n_early else np.nan
         below = 0
         for b in range(len(edges) + 1):
-            upto = n if b == len(edges) else np.searchsorted(ordered, edges[b], "right")
+            upto = below
+            while upto < n and (b == len(edges) or ordered[upto] <= edges[b]):
+                upto += 1
             row[_SUMMARIES + b], below = (upto - below) / n, upto
     return table
 

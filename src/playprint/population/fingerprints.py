@@ -10,7 +10,7 @@ from scipy import linalg
 
 from playprint.features.scaling import NormalScores, Table
 from playprint.modelfile import StoredModel, Tensors
-from playprint.population.study import Measured, Study
+from playprint.population.training_sample import FeatureRows, TrainingSample
 
 Matrix = NDArray[np.float64]
 
@@ -31,19 +31,19 @@ class Fingerprinter:
     """The share of each feature's variance that lies between players, and not within them."""
 
     @classmethod
-    def fit(cls, study: Study, without: int = -1) -> Fingerprinter:
+    def fit(cls, training: TrainingSample, without: int = -1) -> Fingerprinter:
         """Fit to the players of every fold but one."""
-        parts, short = (each[each.folds != without] for each in (study.parts, study.short))
+        parts, short = (each[each.folds != without] for each in (training.parts, training.short))
         scaling = NormalScores.learn(parts.rows)
         scores = scaling(parts.rows)
-        within, total = _within(scores, parts), scores.var(0, dtype=np.float64)
-        stabilities = np.clip(1 - (within.diagonal() + 1e-6) / (total + 1e-6), 0, 1)
+        noise, total = within(scores, parts), scores.var(0, dtype=np.float64)
+        stabilities = np.clip(1 - (noise.diagonal() + 1e-6) / (total + 1e-6), 0, 1)
         weights = (stabilities + _LEAST_STABILITY) ** _EMPHASIS / np.sqrt(total + 0.05)
-        within *= np.outer(weights, weights)
-        within += (_SHRINKAGE * within.diagonal().mean() + 1e-6) * np.eye(len(within))
-        axes = weights[:, None] * linalg.inv(linalg.cholesky(within))
+        noise *= np.outer(weights, weights)
+        noise += (_SHRINKAGE * noise.diagonal().mean() + 1e-6) * np.eye(len(noise))
+        axes = weights[:, None] * linalg.inv(linalg.cholesky(noise))
         # What shortening does to everyone's features is no one's trait.
-        shifts = (scaling(short.rows) - scaling(study.whole.rows[short.owners])) @ axes
+        shifts = (scaling(short.rows) - scaling(training.whole.rows[short.owners])) @ axes
         for length in np.unique(short.lengths):
             shift = shifts[short.lengths == length].mean(0)
             shift /= max(float(np.linalg.norm(shift)), 1e-9)
@@ -55,11 +55,6 @@ class Fingerprinter:
     def points(self, rows: Table) -> Matrix:
         """Fingerprints before they are given length 1."""
         return self.scaling(rows).astype(np.float64) @ self.axes
-
-    def noise(self, parts: Measured) -> float:
-        """What chance adds to a point's squared length, times its number of events."""
-        within = _within(self.points(parts.rows), parts)
-        return float(within.trace() / np.mean(1 / parts.lengths))
 
     def __call__(self, rows: Table) -> Matrix:
         points = self.points(rows)
@@ -78,7 +73,7 @@ class Fingerprinter:
         )
 
 
-def _within(scores: Table | Matrix, parts: Measured) -> Matrix:
+def within(scores: Table | Matrix, parts: FeatureRows) -> Matrix:
     """The covariance of parts about their own player's mean."""
     _, first, counts = np.unique(parts.owners, return_index=True, return_counts=True)
     means = np.add.reduceat(scores, first) / counts[:, None].astype(np.float32)

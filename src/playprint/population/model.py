@@ -23,17 +23,17 @@ from playprint.logs.read import read_log
 from playprint.logs.reading import check_reading
 from playprint.modelfile import StoredModel, write_model
 from playprint.parallel import Workers, workers
-from playprint.population import comparing, identifying, screening
-from playprint.population.crowd import Crowd
-from playprint.population.knowledge import Knowledge
+from playprint.population import cohort_scoring, identification, screening
+from playprint.population.fitting import FittedPopulation
+from playprint.population.player_events import PlayerEvents
+from playprint.population.reward_scorer import WindowScorer
 from playprint.population.segments import MOST_SEGMENTS
-from playprint.population.windows import WindowScorer
 from playprint.progress import Progress
 from playprint.results.base import Result
 from playprint.results.cohorts import Cohorts
 from playprint.results.matches import Matches
 from playprint.results.screening import Screening
-from playprint.results.segments import Census, Segmentation
+from playprint.results.segments import Segmentation, Summary
 from playprint.seeds import RandomState, seed_of
 
 LogLike = Any
@@ -71,15 +71,15 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             wanted = check_whole("n_segments (--segments)", wanted, 1, MOST_SEGMENTS)
         log = log if isinstance(log, ActionLog) else read_log(log)
         with self._job() as (pool, notes):
-            knowledge = Knowledge.learn(Crowd.of(log), log._name, wanted, seed, pool)
-        self._adopt(knowledge, dict(log._reading), log._name, (*log._warnings, *notes))
+            fitted = FittedPopulation.learn(PlayerEvents.of(log), log._name, wanted, seed, pool)
+        self._adopt(fitted, dict(log._reading), log._name, (*log._warnings, *notes))
         return self
 
     @property
-    def summary_(self) -> Census:
+    def summary_(self) -> Summary:
         """What was learnt: the segments and their traits."""
         check_is_fitted(self)
-        return self._knowledge.census(*self._origin)
+        return self._fitted.summary(*self._origin)
 
     def transform(self, log: LogLike) -> NDArray[np.float64]:
         """A fingerprint for each player, in order of their first session in the log.
@@ -87,8 +87,8 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         It has length 1, so the product of two is their similarity.
         """
         with self._job() as (pool, _):
-            crowd = self._admit(self._read(log))
-            return self._knowledge.fingerprints(crowd, pool)
+            events = self._admit(self._read(log))
+            return self._fitted.fingerprints(events, pool)
 
     def screen(self, log: LogLike, false_alarms: float = 0.01) -> Screening:
         """Rank players by how unlike the population they are, and flag the oddest.
@@ -101,8 +101,8 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"got {quoted(false_alarms)}."
             )
         with self._job() as (pool, notes):
-            crowd, model = self._admit(log := self._read(log)), self._knowledge
-            found = screening.screen(model.screen, model.reference, crowd, false_alarms, pool)
+            events, model = self._admit(log := self._read(log)), self._fitted
+            found = screening.screen(model.screen, model.reference, events, false_alarms, pool)
         return _about(found, notes, log)
 
     def compare(
@@ -116,8 +116,8 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         baseline, seed = find_baseline(baseline, sources), seed_of(self.random_state)
         with self._job() as (pool, notes):
             read = {name: self._read(source) for name, source in sources.items()}
-            crowds = {name: self._admit(log) for name, log in read.items()}
-            found = comparing.compare(self._knowledge, crowds, baseline, seed, pool)
+            admitted = {name: self._admit(log) for name, log in read.items()}
+            found = cohort_scoring.compare(self._fitted, admitted, baseline, seed, pool)
         paths = (os.fspath(source) if is_path(source) else None for source in sources.values())
         candidates = tuple(replace(c, path=p) for c, p in zip(found.candidates, paths, strict=True))
         return replace(found, candidates=candidates, warnings=_warnings(notes, *read.values()))
@@ -129,20 +129,20 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             logs = [self._read(log) for log in (known, unknown) if log is not None]
             people, *accounts = map(self._admit, logs)
             others = accounts[0] if accounts else None
-            found = identifying.identify(self._knowledge, people, others, top, pool)
+            found = identification.identify(self._fitted, people, others, top, pool)
         return _about(found, notes, *logs)
 
     def segment(self, log: LogLike) -> Segmentation:
         """Put players into the learnt segments, and say how the shares have changed."""
         with self._job() as (pool, notes):
-            crowd = self._admit(log := self._read(log))
-            found = self._knowledge.segment(crowd, pool)
+            events = self._admit(log := self._read(log))
+            found = self._fitted.segment(events, pool)
         return _about(found, notes, log)
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `playprint.load` opens."""
         check_is_fitted(self)
-        header, tensors = self._knowledge.stored()
+        header, tensors = self._fitted.stored()
         settings = {"n_segments": self.n_segments and int(self.n_segments)}
         write_model(
             path, "population", header | {"settings": settings, "reading": self.reading_}, tensors
@@ -151,34 +151,38 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Names for the columns of `transform`."""
         check_is_fitted(self)
-        size = self._knowledge.fingerprinter.axes.shape[1]
+        size = self._fitted.fingerprinter.axes.shape[1]
         return np.array([f"fingerprint{axis}" for axis in range(size)], object)
 
     @classmethod
     def _restore(cls, stored: StoredModel) -> Self:
-        knowledge = Knowledge.restore(stored)
-        population = cls(stored.header["settings"]["n_segments"], knowledge.seed)
-        population._adopt(knowledge, check_reading(stored.header["reading"]), stored.path.name, ())
+        fitted = FittedPopulation.restore(stored)
+        population = cls(stored.header["settings"]["n_segments"], fitted.seed)
+        population._adopt(fitted, check_reading(stored.header["reading"]), stored.path.name, ())
         return population
 
     def _adopt(
-        self, knowledge: Knowledge, reading: dict[str, Any], source: str, warnings: tuple[str, ...]
+        self,
+        fitted: FittedPopulation,
+        reading: dict[str, Any],
+        source: str,
+        warnings: tuple[str, ...],
     ) -> None:
-        self._knowledge, self._origin = knowledge, (source, warnings)
-        self.reading_, self.fields_ = reading, knowledge.measures.signals.fields
+        self._fitted, self._origin = fitted, (source, warnings)
+        self.reading_, self.fields_ = reading, fitted.extractor.signals.fields
 
     def _window_scorer(self, against: LogLike | None = None) -> WindowScorer:
         """A scorer of short windows, with a judge of the agent's if `against` is its log."""
         with self._job():
             agent = None if against is None else self._admit(self._read(against))
-            return WindowScorer.fit(self._knowledge.reference, agent)
+            return WindowScorer.fit(self._fitted.reference, agent)
 
     def _read(self, log: LogLike) -> ActionLog:
         check_is_fitted(self)
         return log if isinstance(log, ActionLog) else read_log(log, remembered=self.reading_)
 
-    def _admit(self, log: ActionLog) -> Crowd:
-        return self._knowledge.reference.admit(log, self.reading_.get("ignore", ()))
+    def _admit(self, log: ActionLog) -> PlayerEvents:
+        return self._fitted.reference.admit(log, self.reading_.get("ignore", ()))
 
     @contextmanager
     def _job(self) -> Iterator[tuple[Workers, list[str]]]:

@@ -12,35 +12,31 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from playprint.errors import counted, warn
-from playprint.features.scaling import NormalScores, Table
-from playprint.features.wording import in_real_units
-from playprint.judging.tells import Tell, UsualRanges
+from playprint.features.scaling import Table
+from playprint.judging.tells import Tell
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.population.crowd import Chunks, Crowd, Indices, digest
-from playprint.population.measures import Measures
-from playprint.population.oddness import Matrix, Oddness, bulk
-from playprint.population.reference import Reference, trace
+from playprint.population.extractor import Extractor
+from playprint.population.flag_reasons import Reasons
+from playprint.population.outlier_score import Matrix, OutlierScore, bulk
+from playprint.population.player_events import Chunks, Indices, PlayerEvents, digest
+from playprint.population.reference_sample import ReferenceSample, trace
 from playprint.results.screening import Screened, Screening
 
 _TAIL = 0.46  # the top share p of people begins within (0.15 / p) ** _TAIL reaches of the median
 _TIED = 1e-6
-_PLAINNESS = 1.5
 _TRACED = 8  # flagged players
-
-_Tells = tuple[Tell, ...]
-_Known = dict[int, tuple[UsualRanges, NormalScores]]
 
 
 class _Scorer(NamedTuple):
     oddness: Callable[[Table, Indices], Matrix]
-    measures: Measures
+    extractor: Extractor
     longest: int  # play is cut to this, where the norm was fitted on no more
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    oddness: Oddness
+    oddness: OutlierScore
     usual: Matrix
     """The oddness of each player of the population, by a norm that it took no part in. Rising."""
     seen: NDArray[np.uint64]
@@ -52,7 +48,7 @@ class Screen:
 
     @classmethod
     def of(
-        cls, oddness: Oddness, rows: Table, left_out: Matrix, others: Matrix, lengths: Indices
+        cls, oddness: OutlierScore, rows: Table, left_out: Matrix, others: Matrix, lengths: Indices
     ) -> Screen:
         """`others` is the oddness of the players who were not among `rows`."""
         usual, seen = np.sort(np.append(left_out, others)), _digests(rows)
@@ -84,97 +80,81 @@ class Screen:
         return self.oddness.tensors() | {f"screen.{n}": np.array(getattr(self, n)) for n in names}
 
     @classmethod
-    def restore(cls, stored: StoredModel, measures: Measures) -> Screen:
+    def restore(cls, stored: StoredModel, extractor: Extractor) -> Screen:
         usual = stored.tensor("screen.usual", np.float64, None)
         seen = stored.tensor("screen.seen", np.uint64, None)
         if not 0 < len(seen) <= len(usual) or (np.diff(usual) < 0).any():
             raise ValueError("screen.usual is inconsistent")
-        oddness = Oddness.restore(stored, measures.n_signals, len(measures.features))
+        oddness = OutlierScore.restore(stored, extractor.n_signals, len(extractor.features))
         left_out = stored.tensor("screen.left_out", np.float64, len(seen))
         return cls(oddness, usual, seen, left_out, int(stored.tensor("screen.shortest", np.int64)))
 
 
 def screen(
-    model: Screen, reference: Reference, crowd: Crowd, false_alarms: float, pool: Workers
+    model: Screen,
+    reference: ReferenceSample,
+    events: PlayerEvents,
+    false_alarms: float,
+    pool: Workers,
 ) -> Screening:
-    """Rank a crowd, and give the reasons for each flag."""
-    limit, known = model.limit(false_alarms), _Known()
-    oddness, tells = np.empty(len(crowd)), dict[int, _Tells]()
-    for players, scorer in _by_length(model, reference, crowd, pool):
-        chunks, shared = Chunks(crowd, players), (scorer, limit)
+    """Rank a log's players, and give the reasons for each flag."""
+    limit, reasons = model.limit(false_alarms), Reasons(reference)
+    oddness, tells = np.empty(len(events)), dict[int, tuple[Tell, ...]]()
+    for players, scorer in _by_length(model, reference, events, pool):
+        chunks, shared = Chunks(events, players), (scorer, limit)
         found = pool.map(_chunk, shared, chunks, "Screening")
         for own, (scores, rows) in zip(chunks.players, found, strict=True):
             oddness[own], flagged = scores, own[scores > limit]
-            reasons = _reasons(reference, rows, crowd.lengths[flagged], known)
-            tells.update(zip(flagged.tolist(), reasons, strict=True))
-    order = np.lexsort((np.array(crowd.players, object), -oddness)).tolist()
-    figures = model.typicality(oddness).tolist(), oddness.tolist(), crowd.lengths.tolist()
+            tells.update(zip(flagged.tolist(), reasons(rows, events.lengths[flagged]), strict=True))
+    order = np.lexsort((np.array(events.players, object), -oddness)).tolist()
+    figures = model.typicality(oddness).tolist(), oddness.tolist(), events.lengths.tolist()
     typicality, odd, lengths = figures
-    _mention(len(tells), len(crowd), len(model.usual), false_alarms, limit)
-    usual = model(reference.rows, reference.crowd.lengths)
+    _mention(len(tells), len(events), len(model.usual), false_alarms, limit)
+    usual = model(reference.rows, reference.events.lengths)
     return Screening(
         false_alarms=false_alarms,
         n_reference=len(model.usual),
         players=tuple(
             Screened(
-                crowd.players[p], typicality[p], p in tells, odd[p], lengths[p], tells.get(p, ())
+                events.players[p], typicality[p], p in tells, odd[p], lengths[p], tells.get(p, ())
             )
             for p in order
         ),
         _limit=limit,
         _usual=model.usual,
-        _traces={crowd.players[p]: trace(crowd, p) for p in order[:_TRACED] if p in tells},
-        _ordinary=trace(reference.crowd, np.argsort(usual)[len(usual) // 4]),
+        _traces={events.players[p]: trace(events, p) for p in order[:_TRACED] if p in tells},
+        _ordinary=trace(reference.events, np.argsort(usual)[len(usual) // 4]),
     )
 
 
 def _by_length(
-    model: Screen, reference: Reference, crowd: Crowd, pool: Workers
+    model: Screen, reference: ReferenceSample, events: PlayerEvents, pool: Workers
 ) -> Iterator[tuple[Indices, _Scorer]]:
     """Players, with what scores them.
 
     The population cannot vouch for play shorter than its own. Each halving below that gets a
     norm of the population's first events.
     """
-    usual, measures = reference.crowd, reference.measures
-    halvings = np.ceil(np.log2(np.maximum(model.shortest / crowd.lengths, 1)))
+    usual, extractor = reference.events, reference.extractor
+    halvings = np.ceil(np.log2(np.maximum(model.shortest / events.lengths, 1)))
     for halving in np.unique(halvings).tolist():
         players, fewest = np.flatnonzero(halvings == halving), model.shortest / 2**halving
         if halving == 0:
-            yield players, _Scorer(model, measures, int(crowd.lengths.max()))
+            yield players, _Scorer(model, extractor, int(events.lengths.max()))
             continue
         draws = np.random.default_rng(0).random(len(usual))
         cut = usual.cut(np.ceil(fewest * (1 + draws) - 0.5).clip(math.ceil(fewest)).astype(int))
-        rows, kept = measures.rows(cut), reference.ordinary
-        oddness, _ = Oddness.fit(rows, cut.lengths, kept, measures.n_signals, pool)
-        yield players, _Scorer(oddness, measures, int(usual.lengths.max()))
+        rows, kept = extractor.rows(cut), reference.ordinary
+        oddness, _ = OutlierScore.fit(rows, cut.lengths, kept, extractor.n_signals, pool)
+        yield players, _Scorer(oddness, extractor, int(usual.lengths.max()))
 
 
-def _chunk(shared: tuple[_Scorer, float], crowd: Crowd) -> tuple[Matrix, Table]:
-    (model, measures, longest), limit = shared
-    crowd = crowd.cut(longest) if crowd.lengths.max() > longest else crowd
-    rows = measures.rows(crowd)
-    oddness = model(rows, crowd.lengths)
+def _chunk(shared: tuple[_Scorer, float], events: PlayerEvents) -> tuple[Matrix, Table]:
+    (model, extractor, longest), limit = shared
+    events = events.cut(longest) if events.lengths.max() > longest else events
+    rows = extractor.rows(events)
+    oddness = model(rows, events.lengths)
     return oddness, rows[oddness > limit]
-
-
-def _reasons(reference: Reference, rows: Table, lengths: Indices, known: _Known) -> list[_Tells]:
-    """Each row's tells. A short player is set against ordinary ones cut to about its length."""
-    measures, usual = reference.measures, reference.crowd.lengths
-    octaves = np.where(
-        lengths < np.quantile(usual, 0.1), 2 ** np.log2(lengths).round(), usual.max()
-    )
-    weights = np.array([_PLAINNESS if feature.plain else 1 for feature in measures.features])
-    found = []
-    values = in_real_units(rows, measures.features)
-    for row, real, octave in zip(rows, values, octaves.astype(int).tolist(), strict=True):
-        if octave not in known:
-            cut = measures.rows(reference.crowd.cut(octave))[reference.ordinary]
-            ranges = UsualRanges(in_real_units(cut, measures.features), measures.features)
-            known[octave] = ranges, NormalScores.learn(cut)
-        ranges, scaling = known[octave]
-        found.append(ranges.tells(real, abs(scaling(row[None])[0]) * weights))
-    return found
 
 
 def _digests(rows: Table) -> NDArray[np.uint64]:

@@ -17,9 +17,9 @@ from playprint.judging.clustering import Clustering, assign, distinct, find_clus
 from playprint.judging.traits import contrast, strongest, trait
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.population.crowd import Indices
 from playprint.population.fingerprints import Matrix
-from playprint.results.segments import Atlas, Segment, Share
+from playprint.population.player_events import Indices
+from playprint.results.segments import Segment, SegmentMap, Share
 
 MOST_SEGMENTS = 100
 
@@ -59,9 +59,9 @@ class Segmenter:
         squares = cdist(prints[:, :_AXES], self.centres, "sqeuclidean")
         return squares.argmin(1), special.softmax(-squares / (2 * self.variance), 1).max(1)
 
-    def atlas(
+    def segment_map(
         self, players: list[str], rows: Table, prints: Matrix, features: Sequence[Feature]
-    ) -> Atlas:
+    ) -> SegmentMap:
         """A picture of a sample, on the two axes that part the centres best."""
         members, points = self(prints)[0], prints[:, :_AXES]
         spread = np.vstack(
@@ -75,7 +75,9 @@ class Segmenter:
             [(_figure(features[c], means.own[c]), float(effects[c])) for c in columns]
             for means, effects, _ in found
         ]
-        return Atlas(players, members, points @ axes.T, [features[c].name for c in columns], cells)
+        return SegmentMap(
+            players, members, points @ axes.T, [features[c].name for c in columns], cells
+        )
 
     def tensors(self) -> Tensors:
         return {"segments.centres": self.centres, "segments.variance": np.array([self.variance])}

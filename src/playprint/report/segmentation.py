@@ -5,9 +5,9 @@ from __future__ import annotations
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.report.atlas import pictures
 from playprint.report.guidance import name_axis
 from playprint.report.page import GREY, PALETTE, chart, fill
+from playprint.report.segment_pictures import pictures
 from playprint.results.segments import Segmentation
 
 _ROWS = 2000
@@ -19,7 +19,7 @@ def render(result: Segmentation) -> str:
         result=result,
         warnings=result.warnings,
         shares=_shares(result),
-        pictures=pictures(result._atlas, result._learnt),
+        pictures=pictures(result._segment_map, result._learnt),
         rows=result.players[:_ROWS],
     )
 

@@ -23,7 +23,7 @@ class Segment:
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class SegmentMap:
     """A sample of players by segment, in the form that a report draws."""
 
     players: list[str]
@@ -37,7 +37,7 @@ class Atlas:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Census(Result):
+class Summary(Result):
     """What was learnt. Segments come largest first."""
 
     n_players: int
@@ -48,7 +48,7 @@ class Census(Result):
     silhouette: float | None
     counts: tuple[Count, ...] = field(repr=False)
     _source: str = "the log"
-    _atlas: Atlas = field(repr=False, compare=False)
+    _segment_map: SegmentMap = field(repr=False, compare=False)
     _lasting: tuple[tuple[str, float], ...] = field(repr=False)  # features, with their stability
     _same: NDArray[np.float64] = field(repr=False, compare=False)
     _different: NDArray[np.float64] = field(repr=False, compare=False)
@@ -100,7 +100,7 @@ class Segmentation(Result):
     players: tuple[Member, ...] = field(repr=False)
     _source: str = "the log"
     _learnt: tuple[Segment, ...] = field(repr=False)
-    _atlas: Atlas = field(repr=False, compare=False)
+    _segment_map: SegmentMap = field(repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""

@@ -7,31 +7,37 @@ import math
 import numpy as np
 
 from playprint.errors import InputError, counted, warn
+from playprint.features.scaling import Table
 from playprint.features.wording import in_real_units
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
-from playprint.population.crowd import Chunks, Crowd
+from playprint.population.extractor import Extractor
 from playprint.population.fingerprints import Fingerprinter
-from playprint.population.knowledge import Knowledge
-from playprint.population.matching import Gallery
-from playprint.population.measures import Measures
-from playprint.population.odds import Odds, Prints
-from playprint.population.reference import trace
+from playprint.population.fitting import FittedPopulation
+from playprint.population.gallery import Gallery
+from playprint.population.match_calibration import MatchCalibration, Prints
+from playprint.population.player_events import Chunks, PlayerEvents
+from playprint.population.reference_sample import trace
 from playprint.results.matches import Match, Matched, Matches, Resemblance, Shared
 
 _SHOWN = 8  # matches whose evidence a report draws
 
 
 def identify(
-    model: Knowledge, known: Crowd, unknown: Crowd | None, top: int, pool: Workers
+    model: FittedPopulation,
+    known: PlayerEvents,
+    unknown: PlayerEvents | None,
+    top: int,
+    pool: Workers,
 ) -> Matches:
     """Match `unknown` to `known`, or the accounts of `known` to each other."""
     if unknown is None and len(known) < 2:
         raise InputError("There is one account, and none to match it to. Pass a second log.")
-    gallery = Gallery(model.odds, _prints(model, known, pool), unknown is None, model.n_studied)
+    prints = _prints(model, known, pool)
+    gallery = Gallery(model.calibration, *prints, unknown is None, model.n_studied)
     accounts = known if unknown is None else unknown
-    prints = gallery.known if unknown is None else _prints(model, unknown, pool)
-    found, chances, prior = gallery.match(prints, top, pool)
+    prints = prints if unknown is None else _prints(model, unknown, pool)
+    found, chances, prior = gallery.match(*prints, top, pool)
     if gallery.surest < 0.9:
         warn(
             f"The model learnt from {counted(model.n_studied, 'player')}, too few to vouch for a "
@@ -67,27 +73,31 @@ def identify(
         owners=tuple(sorted(map(tuple, groups), key=lambda group: (-len(group), group))),
         prior=prior,
         _n_known=None if unknown is None else len(known),
-        _same=model.odds.same,
-        _different=model.odds.different,
+        _same=model.calibration.same,
+        _different=model.calibration.different,
         _evidence=tuple(evidence.values()),
     )
 
 
-def _prints(model: Knowledge, crowd: Crowd, pool: Workers) -> Prints:
-    shared = model.measures, model.fingerprinter, model.odds
-    parts = pool.map(_chunk, shared, Chunks(crowd), "Taking fingerprints")
-    return Prints(*map(np.concatenate, zip(*parts, strict=True)))
+def _prints(model: FittedPopulation, events: PlayerEvents, pool: Workers) -> tuple[Table, Prints]:
+    shared = model.extractor, model.fingerprinter, model.calibration
+    units, rest = zip(*pool.map(_chunk, shared, Chunks(events), "Taking fingerprints"), strict=True)
+    return np.vstack(units), Prints(*map(np.concatenate, zip(*rest, strict=True)))
 
 
-def _chunk(shared: tuple[Measures, Fingerprinter, Odds], crowd: Crowd) -> Prints:
-    measures, fingerprinter, odds = shared
-    return odds.backdrop.prints(fingerprinter.points(measures.rows(crowd)), crowd.lengths)
+def _chunk(
+    shared: tuple[Extractor, Fingerprinter, MatchCalibration], events: PlayerEvents
+) -> tuple[Table, Prints]:
+    extractor, fingerprinter, calibration = shared
+    return calibration.clues.prints(fingerprinter.points(extractor.rows(events)), events.lengths)
 
 
-def _shared(model: Knowledge, sides: tuple[Crowd, Crowd]) -> tuple[Shared, ...]:
+def _shared(
+    model: FittedPopulation, sides: tuple[PlayerEvents, PlayerEvents]
+) -> tuple[Shared, ...]:
     """The lasting features in which both sides lie furthest out, on the same side."""
-    features, fingerprinter = model.measures.features, model.fingerprinter
-    rows = np.vstack([model.measures.rows(side) for side in sides])
+    features, fingerprinter = model.extractor.features, model.fingerprinter
+    rows = np.vstack([model.extractor.rows(side) for side in sides])
     scores, real = fingerprinter.scaling(rows), in_real_units(rows, features)
     strengths = abs(scores).min(0) * (scores.prod(0) > 0) * np.sqrt(fingerprinter.stabilities)
     strengths *= [1.5 if feature.plain else 1 for feature in features]

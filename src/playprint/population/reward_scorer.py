@@ -14,10 +14,10 @@ from playprint.errors import InputError
 from playprint.features.scaling import Table
 from playprint.logs.log import Sequences
 from playprint.logs.text import caseless
-from playprint.population.crowd import Crowd, Indices
-from playprint.population.measures import Measures
-from playprint.population.oddness import Matrix, Norm
-from playprint.population.reference import Reference
+from playprint.population.extractor import Extractor
+from playprint.population.outlier_score import Matrix, Norm
+from playprint.population.player_events import Indices, PlayerEvents
+from playprint.population.reference_sample import ReferenceSample
 
 _LENGTH = 64
 _WINDOWS = 2000
@@ -30,7 +30,7 @@ class WindowScorer:
 
     length: int
     alphabet: tuple[str, ...]
-    measures: Measures
+    extractor: Extractor
     norm: Norm
     usual: Matrix
     """(2, scores): the median and the spread of each score, among windows that were left out."""
@@ -38,15 +38,15 @@ class WindowScorer:
     """Weights and then an intercept, which give the population 0 and the agent 1 on average."""
 
     @classmethod
-    def fit(cls, reference: Reference, agent: Crowd | None) -> WindowScorer:
-        crowd, measures = (
-            reference.crowd.take(np.flatnonzero(reference.ordinary)),
-            reference.measures,
+    def fit(cls, reference: ReferenceSample, agent: PlayerEvents | None) -> WindowScorer:
+        events, extractor = (
+            reference.events.take(np.flatnonzero(reference.ordinary)),
+            reference.extractor,
         )
-        length = int(min(_LENGTH, np.median(crowd.lengths)))
-        rows, owners = _windows(crowd, measures, length)
+        length = int(min(_LENGTH, np.median(events.lengths)))
+        rows, owners = _windows(events, extractor, length)
         held = np.isin(owners, np.unique(owners)[::4])
-        norm = Norm.fit(rows[~held], measures.n_signals)
+        norm = Norm.fit(rows[~held], extractor.n_signals)
         median, high = np.quantile(norm.scores(rows[held]), [0.5, 0.84], 0)
         usual, margin = np.array([median, np.maximum(high - median, 0.1)]), None
         if agent is not None:
@@ -54,19 +54,21 @@ class WindowScorer:
                 raise InputError(
                     f"`against` needs a player with {length} events. Pass longer play."
                 )
-            margin = _margin(norm.scaling(rows), norm.scaling(_windows(agent, measures, length)[0]))
-        return cls(length, crowd.sequences.alphabet, measures, norm, usual, margin)
+            margin = _margin(
+                norm.scaling(rows), norm.scaling(_windows(agent, extractor, length)[0])
+            )
+        return cls(length, events.sequences.alphabet, extractor, norm, usual, margin)
 
     def __call__(
         self, actions: Sequence[str], times: NDArray[Any], fields: Mapping[str, NDArray[Any]]
     ) -> float:
-        alphabet, codes = np.unique(np.array(actions, object), return_inverse=True)
-        spellings = {caseless(action): action for action in self.measures.habits.actions}
-        alphabet = [spellings.get(caseless(action), action) for action in alphabet]
-        numbers = {name: np.asarray(fields[name], float) for name in self.measures.signals.fields}
+        names, codes = np.unique(np.array(actions, object), return_inverse=True)
+        spellings = {caseless(action): action for action in self.extractor.habits.actions}
+        alphabet = [spellings.get(caseless(action), action) for action in map(str, names)]
+        numbers = {name: np.asarray(fields[name], float) for name in self.extractor.signals.fields}
         ends = np.array([0, len(codes)])
         window = Sequences(tuple(alphabet), codes.astype(np.int32), ends, 1.0 * times, numbers)
-        row = self.measures.rows(Crowd([""], window, np.arange(2)))
+        row = self.extractor.rows(PlayerEvents([""], window, np.arange(2)))
         standard = (self.norm.scores(row)[0] - self.usual[0]) / self.usual[1]
         # A slow fall, so that an agent far from the population still sees which way is better.
         typical = 1 / (1 + np.logaddexp(0, standard - 1.5).mean() / 2)
@@ -76,12 +78,12 @@ class WindowScorer:
         return float(np.sqrt(typical) * special.expit(2 - 4 * along))
 
 
-def _windows(crowd: Crowd, measures: Measures, length: int) -> tuple[Table, Indices]:
+def _windows(events: PlayerEvents, extractor: Extractor, length: int) -> tuple[Table, Indices]:
     """The features of windows that begin at random, and the player of each."""
-    rng, long = np.random.default_rng(0), np.flatnonzero(crowd.lengths >= length)
-    owners = np.resize(long, min(_WINDOWS, 4 * crowd.lengths[long].sum() // length))
-    starts = rng.integers(crowd.lengths[owners] - length + 1)
-    return measures.rows(crowd.spans(owners, starts, starts + length)), owners
+    rng, long = np.random.default_rng(0), np.flatnonzero(events.lengths >= length)
+    owners = np.resize(long, min(_WINDOWS, 4 * events.lengths[long].sum() // length))
+    starts = rng.integers(events.lengths[owners] - length + 1)
+    return extractor.rows(events.spans(owners, starts, starts + length)), owners
 
 
 def _margin(people: Table, agent: Table) -> Matrix:

@@ -18,8 +18,8 @@ from sklearn.utils.extmath import randomized_svd
 from playprint.features.scaling import NormalScores, Table
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.population.crowd import Indices
-from playprint.population.study import FOLDS
+from playprint.population.player_events import Indices
+from playprint.population.training_sample import FOLDS
 
 Matrix = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -89,14 +89,14 @@ class ByLength:
 
 
 @dataclass(frozen=True, eq=False)
-class Oddness:
+class OutlierScore:
     norm: Norm
     by_length: ByLength
 
     @classmethod
     def fit(
         cls, rows: Table, lengths: Indices, kept: Flags, n_signals: int, pool: Workers
-    ) -> tuple[Oddness, Matrix]:
+    ) -> tuple[OutlierScore, Matrix]:
         """A model of the `kept` players, and every player's oddness when left out of it.
 
         The players are in random order.
@@ -120,7 +120,7 @@ class Oddness:
         }
 
     @classmethod
-    def restore(cls, stored: StoredModel, n_signals: int, n_features: int) -> Oddness:
+    def restore(cls, stored: StoredModel, n_signals: int, n_features: int) -> OutlierScore:
         signals, habits = (
             stored.tensor(f"oddness.{name}", np.float32, size, size)
             for name, size in (("signals", n_signals), ("habits", n_features - n_signals))
@@ -143,7 +143,7 @@ def bot_like(rows: Table, lengths: Indices, n_signals: int, pool: Workers) -> Fl
     oddness = _off_axis(rows)
     for _ in range(2):
         core = oddness <= np.quantile(oddness, _CORE)
-        model, oddness = Oddness.fit(rows, lengths, core, n_signals, pool)
+        model, oddness = OutlierScore.fit(rows, lengths, core, n_signals, pool)
     median, reach = bulk(oddness)
     far = oddness > median + _FAR * reach
     ways = model.norm.scaling(rows[far])

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from playprint.features.scaling import Table
 from playprint.parallel import Workers
-from playprint.population.crowd import Crowd, Indices
-from playprint.population.measures import Measures
+from playprint.population.extractor import Extractor
+from playprint.population.player_events import Indices, PlayerEvents
 
 FOLDS = 5
 
@@ -22,7 +22,7 @@ _SHORTENED = 250  # players
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class FeatureRows:
     """Rows of features, each with its player's place in the sample and its number of events."""
 
     rows: Table
@@ -32,8 +32,8 @@ class Measured:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Indices | NDArray[np.bool_]) -> Measured:
-        return Measured(self.rows[chosen], self.owners[chosen], self.lengths[chosen])
+    def __getitem__(self, chosen: Indices | NDArray[np.bool_]) -> FeatureRows:
+        return FeatureRows(self.rows[chosen], self.owners[chosen], self.lengths[chosen])
 
     @property
     def folds(self) -> Indices:
@@ -41,25 +41,29 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class TrainingSample:
     """The sample is in random order, so a player's place can pick its fold."""
 
-    whole: Measured
-    short: Measured
+    whole: FeatureRows
+    short: FeatureRows
     """The first events of some players, at a half and a quarter of the shorter usual lengths."""
-    parts: Measured
+    parts: FeatureRows
     """Each player's sessions, or its halves if it has one. A player's parts are adjacent."""
-    pairs: tuple[Measured, Measured]
+    pairs: tuple[FeatureRows, FeatureRows]
     """Two separate stretches of one player's play in each row, of many lengths."""
 
     @classmethod
-    def of(cls, sample: Crowd, measures: Measures, seed: int, pool: Workers) -> Study:
-        def measured(spans: Indices) -> Measured:
+    def of(
+        cls, sample: PlayerEvents, extractor: Extractor, seed: int, pool: Workers
+    ) -> TrainingSample:
+        def measured(spans: Indices) -> FeatureRows:
             owners = spans[:, 0]
             if not len(owners):
-                return Measured(np.empty((0, len(measures.features)), np.float32), owners, owners)
-            crowd = sample.spans(*spans.T)
-            return Measured(measures.table(crowd, pool), owners, crowd.lengths)
+                return FeatureRows(
+                    np.empty((0, len(extractor.features)), np.float32), owners, owners
+                )
+            events = sample.spans(*spans.T)
+            return FeatureRows(extractor.table(events, pool), owners, events.lengths)
 
         whole = np.column_stack([np.arange(len(sample)), 0 * sample.lengths, sample.lengths])
         parts = _parts(sample)
@@ -77,7 +81,7 @@ def _short(lengths: Indices) -> Indices:
     return np.array(found, np.int64).reshape(-1, 3)
 
 
-def _parts(sample: Crowd) -> Indices:
+def _parts(sample: PlayerEvents) -> Indices:
     found: list[tuple[int, int, int]] = []
     for p in np.flatnonzero(sample.lengths > 1).tolist():
         ends = sample.sequences.offsets[sample.first[p] : sample.first[p + 1] + 1] - sample.cuts[p]

@@ -13,23 +13,23 @@ from playprint.features.signals import Signals
 from playprint.features.wording import Feature
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.population.crowd import Chunks, Crowd
+from playprint.population.player_events import Chunks, PlayerEvents
 
 _LEARNT_EVENTS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Measures:
+class Extractor:
     """The columns of rhythm and fields come first, and then those of actions."""
 
     signals: Signals
     habits: Habits
 
     @classmethod
-    def learn(cls, crowd: Crowd) -> Measures:
+    def learn(cls, events: PlayerEvents) -> Extractor:
         """Learn from a sample of players."""
-        crowd = crowd.sample(np.arange(len(crowd)), _LEARNT_EVENTS)
-        return cls(Signals.learn(crowd.sequences), Habits.learn(crowd.sequences, crowd.first))
+        events = events.sample(np.arange(len(events)), _LEARNT_EVENTS)
+        return cls(Signals.learn(events.sequences), Habits.learn(events.sequences, events.first))
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -39,18 +39,18 @@ class Measures:
     def n_signals(self) -> int:
         return len(self.signals.features)
 
-    def rows(self, crowd: Crowd) -> Table:
-        """A row for each player of a small crowd."""
-        parts = (part.table(crowd.sequences, crowd.first) for part in (self.signals, self.habits))
+    def rows(self, events: PlayerEvents) -> Table:
+        """A row for each player of a small log."""
+        parts = (part.table(events.sequences, events.first) for part in (self.signals, self.habits))
         return np.hstack(list(parts))
 
-    def table(self, crowd: Crowd, pool: Workers, stage: str = "Measuring players") -> Table:
-        """`rows` for a crowd of any size."""
-        return np.vstack(list(pool.map(Measures.rows, self, Chunks(crowd), stage)))
+    def table(self, events: PlayerEvents, pool: Workers, stage: str = "Measuring players") -> Table:
+        """`rows` for a log of any size."""
+        return np.vstack(list(pool.map(Extractor.rows, self, Chunks(events), stage)))
 
     def tensors(self) -> Tensors:
         return self.signals.tensors("signals") | self.habits.tensors("habits")
 
     @classmethod
-    def restore(cls, stored: StoredModel) -> Measures:
+    def restore(cls, stored: StoredModel) -> Extractor:
         return cls(Signals.restore(stored, "signals"), Habits.restore(stored, "habits"))

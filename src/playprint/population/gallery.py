@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.features.scaling import Table
 from playprint.parallel import Workers
 from playprint.population.fingerprints import Matrix
-from playprint.population.odds import Odds, Prints, cosines
+from playprint.population.match_calibration import MatchCalibration, Prints
 
 _SHORTLIST = 200
 _KEPT = 10  # matches at least, to group accounts by
-_BLOCK = 4_000_000  # similarities at a time
+_BLOCK = 8_000_000  # similarities at a time
 _PER_EVENT = 0.5  # the most evidence that one event can give, as a log ratio
-_PRIOR = (0.02, 0.8)
+_HIGHEST_PRIOR = 0.8
 _COMPARED = 20  # accounts of each group, when two may join
 
 
@@ -35,30 +36,39 @@ class Found(NamedTuple):
 class Gallery:
     """The known players. If `itself`, they are also the accounts, and none may match itself."""
 
-    odds: Odds
+    calibration: MatchCalibration
+    units: Table
     known: Prints
     itself: bool
     n_learnt: int
 
     def __len__(self) -> int:
-        return len(self.known.points) - self.itself
+        return len(self.units) - self.itself
 
-    def match(self, accounts: Prints, top: int, pool: Workers) -> tuple[Found, Matrix, float]:
+    def match(
+        self, units: Table, accounts: Prints, top: int, pool: Workers
+    ) -> tuple[Found, Matrix, float]:
         """The matches, their probabilities, and the prior that an account has a match at all."""
-        step = max(1, _BLOCK // max(len(self), 10 * _SHORTLIST))
-        starts = range(0, len(accounts.points), step)
-        shared = self, accounts, step, min(max(top, _KEPT), len(self))
+        step = max(1, _BLOCK // max(len(self), 100 * _SHORTLIST))
+        starts = range(0, len(units), step)
+        shared = self, units, accounts, step, min(max(top, _KEPT), len(self))
         blocks = pool.map(_block, shared, starts, "Matching")
         found = Found(*map(np.concatenate, zip(*blocks, strict=True)))
-        prior = _prior(found.totals / len(self))
+        if not self.itself and len(self) > 1:
+            # All but an account's best match are strangers, whose ratios should average 1 at most.
+            # They do not where people are more alike than those that were learnt from.
+            strangers = found.ratios[:, 1:].sum(1) / (len(self) - 1)
+            excess = max(1.0, np.minimum(strangers, np.quantile(strangers, 0.95)).mean())
+            found = found._replace(ratios=found.ratios / excess, totals=found.totals / excess)
+        prior = _prior(found.totals / len(self), 0.1 if self.itself else 0.5)
         lengths = np.minimum(accounts.lengths, self.known.lengths[found.known[:, 0]])
         return found, found.ratios / self._weight(found.totals, lengths, prior)[:, None], prior
 
     def group(self, found: Found, prior: float) -> list[list[int]]:
-        """Join the surest pairs first, where two groups are more likely one owner's than not."""
+        """Join the surest pairs first, where the odds of one owner are about two to one."""
 
         def likely(ratios: Any, lengths: Any) -> Any:
-            return 2 * ratios > self._weight(ratios, lengths, prior)
+            return 2 * ratios > self._weight(ratios, lengths, prior / (2 - prior))
 
         lengths = self.known.lengths
         links = likely(found.ratios, np.minimum(lengths[:, None], lengths[found.known]))
@@ -70,8 +80,11 @@ class Gallery:
             key = small[0], len(small), large[0], len(large)
             if small is large or key in refused:
                 continue
-            ours, theirs = (self.known.pick(each[:_COMPARED]) for each in (small, large))
-            logs = self.odds.log_ratios(ours.points @ theirs.points.T, _down(ours), theirs)
+            rows, columns = np.array(small[:_COMPARED]), np.array(large[:_COMPARED])
+            ours, theirs = self.known.pick(rows[:, None]), self.known.pick(columns)
+            logs = self.calibration.log_ratios(
+                self.units[rows] @ self.units[columns].T, ours, theirs
+            )
             if not likely(_ratios(logs.mean()), min(ours.lengths.max(), theirs.lengths.max())):
                 refused.add(key)
                 continue
@@ -95,38 +108,34 @@ class Gallery:
         return totals + len(self) * ((1 - prior) / prior + totals / rarest)
 
 
-def _block(shared: tuple[Gallery, Prints, int, int], start: int) -> Found:
-    gallery, accounts, step, top = shared
-    ours, known = accounts.pick(slice(start, start + step)), gallery.known
-    similarities = ours.points @ known.points.T
+def _block(shared: tuple[Gallery, Table, Prints, int, int], start: int) -> Found:
+    gallery, units, accounts, step, top = shared
+    rows = np.arange(start, min(start + step, len(units)))
+    similarities = units[rows] @ gallery.units.T
     if gallery.itself:
-        np.fill_diagonal(similarities[:, start:], -2)
+        similarities[rows - start, rows] = -2
     size = min(max(_SHORTLIST, top), len(gallery))
-    short = np.argpartition(-similarities, size - 1)[:, :size]
+    short = np.argpartition(similarities, -size)[:, -size:]
     similarities = np.take_along_axis(similarities, short, 1).clip(-1, 1)
-    theirs = Prints(known.points, known.lengths[short], known.crowding[short])
-    ratios = _ratios(gallery.odds.log_ratios(similarities, _down(ours), theirs))
+    sides = accounts.pick(rows[:, None]), gallery.known.pick(short)
+    ratios = _ratios(gallery.calibration.log_ratios(similarities, *sides))
     # Those off the shortlist count as much as its weakest, and at most as no evidence.
     totals = ratios.sum(1) + (len(gallery) - size) * np.minimum(ratios.min(1), 1)
-    best = np.lexsort((short, -ratios))[:, :top]
-    chosen, ratios = (np.take_along_axis(each, best, 1) for each in (short, ratios))
-    alike = np.column_stack([cosines(ours, known.pick(column)) for column in chosen.T])
-    return Found(chosen, alike, ratios, totals)
-
-
-def _down(prints: Prints) -> Prints:
-    """As a column, to broadcast against a row."""
-    return Prints(prints.points, prints.lengths[:, None], prints.crowding[:, None])
+    best = (rows - start)[:, None], np.lexsort((short, -ratios))[:, :top]
+    return Found(short[best], similarities[best].astype(np.float64), ratios[best], totals)
 
 
 def _ratios(logs: Any) -> Any:
     return np.exp(np.minimum(logs, 300))
 
 
-def _prior(evidence: Matrix) -> float:
-    """The share of accounts that have a match, by expectation-maximisation from one half."""
-    prior = 0.5
+def _prior(evidence: Matrix, start: float) -> float:
+    """The share of accounts that have a match, by expectation-maximisation.
+
+    `start` always counts as a quarter as many accounts again, so only clear evidence moves it.
+    """
+    prior, weight = start, 4 + len(evidence) / 4
     for _ in range(50):
         present = prior * evidence / (prior * evidence + 1 - prior)
-        prior = (present.sum() + 2) / (len(present) + 4)
-    return float(np.clip(prior, *_PRIOR))
+        prior = (present.sum() + weight * start) / (len(present) + weight)
+    return min(float(prior), _HIGHEST_PRIOR)

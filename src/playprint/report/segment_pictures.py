@@ -9,19 +9,19 @@ import plotly.graph_objects as go
 
 from playprint.report.groups import Cell
 from playprint.report.page import PALETTE, chart, chart_text
-from playprint.results.segments import Atlas, Segment
+from playprint.results.segments import Segment, SegmentMap
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
 
 
-def pictures(atlas: Atlas, segments: Sequence[Segment]) -> dict[str, Any]:
+def pictures(segment_map: SegmentMap, segments: Sequence[Segment]) -> dict[str, Any]:
     """What `segment_parts.html` needs."""
     figure = go.Figure(layout={"showlegend": True, "legend": {"orientation": "h", "y": -0.02}})
     for number, segment in enumerate(segments):
-        (members,) = (atlas.segments == number).nonzero()
+        (members,) = (segment_map.segments == number).nonzero()
         figure.add_scatter(
-            x=atlas.points[members, 0].round(4).tolist(),
-            y=atlas.points[members, 1].round(4).tolist(),
+            x=segment_map.points[members, 0].round(4).tolist(),
+            y=segment_map.points[members, 1].round(4).tolist(),
             name=chart_text(f"{number + 1}. {segment.name}", 44),
             mode="markers",
             marker={
@@ -30,17 +30,17 @@ def pictures(atlas: Atlas, segments: Sequence[Segment]) -> dict[str, Any]:
                 "opacity": 0.75,
             },
             hoverinfo="text",
-            hovertext=[chart_text(atlas.players[p], 80) for p in members],
+            hovertext=[chart_text(segment_map.players[p], 80) for p in members],
         )
     for update in (figure.update_xaxes, figure.update_yaxes):
         update(showticklabels=False, ticks="", mirror=True)
     heat = [
         (f"Segment {number}", [Cell(*cell) for cell in cells])
-        for number, cells in enumerate(atlas.cells, 1)
+        for number, cells in enumerate(segment_map.cells, 1)
     ]
     return {
         "segments": segments,
-        "atlas": atlas,
+        "segment_map": segment_map,
         "heat": heat,
         "map": chart(figure, 440 + 10 * len(segments), "A map of the players, by segment"),
     }

@@ -19,7 +19,7 @@ _CHUNK_PLAYERS = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Crowd:
+class PlayerEvents:
     """Player `p` owns the sessions `sequences[first[p] : first[p + 1]]`."""
 
     players: list[str]
@@ -27,7 +27,7 @@ class Crowd:
     first: Indices
 
     @classmethod
-    def of(cls, log: ActionLog) -> Crowd:
+    def of(cls, log: ActionLog) -> PlayerEvents:
         """The players in order of their first session, with times in seconds if that is known."""
         numbers: dict[str, int] = {}
         owners = np.array([numbers.setdefault(player, len(numbers)) for player in log.players])
@@ -52,7 +52,7 @@ class Crowd:
         """Each player's number of events."""
         return np.diff(self.cuts)
 
-    def spans(self, owners: ArrayLike, starts: ArrayLike, ends: ArrayLike) -> Crowd:
+    def spans(self, owners: ArrayLike, starts: ArrayLike, ends: ArrayLike) -> PlayerEvents:
         """A player for each of `owners`, who has that one's events from `starts` up to `ends`."""
         owners = np.asarray(owners)
         sizes = np.minimum(ends, self.lengths[owners]) - starts
@@ -60,14 +60,14 @@ class Crowd:
         events = np.repeat(self.cuts[owners] + starts - cuts[:-1], sizes) + np.arange(cuts[-1])
         return self._of_events(owners, events, cuts)
 
-    def only(self, kept: NDArray[np.bool_]) -> Crowd:
+    def only(self, kept: NDArray[np.bool_]) -> PlayerEvents:
         """Some of the events, and the players who have any of them."""
         sizes = np.add.reduceat(kept, self.cuts[:-1], dtype=np.int64)
         return self._of_events(
             np.flatnonzero(sizes), np.flatnonzero(kept), _offsets(sizes[sizes > 0])
         )
 
-    def _of_events(self, owners: Indices, events: Indices, cuts: Indices) -> Crowd:
+    def _of_events(self, owners: Indices, events: Indices, cuts: Indices) -> PlayerEvents:
         old = self.sequences
         opens = np.diff(np.searchsorted(old.offsets, events, "right"), prepend=0) != 0
         opens[cuts[:-1]] = True
@@ -80,18 +80,18 @@ class Crowd:
             fields={name: values[events] for name, values in old.fields.items()},
         )
         players = [self.players[p] for p in owners.tolist()]
-        return Crowd(players, sequences, np.searchsorted(offsets, cuts))
+        return PlayerEvents(players, sequences, np.searchsorted(offsets, cuts))
 
-    def take(self, chosen: ArrayLike) -> Crowd:
+    def take(self, chosen: ArrayLike) -> PlayerEvents:
         """The chosen players, in that order."""
         return self.spans(chosen, 0, self.lengths[np.asarray(chosen)])
 
-    def cut(self, lengths: ArrayLike) -> Crowd:
+    def cut(self, lengths: ArrayLike) -> PlayerEvents:
         """Each player's first events."""
         return self.spans(np.arange(len(self)), 0, lengths)
 
-    def joined(self, other: Crowd) -> Crowd:
-        """These players and then another crowd's, whose alphabet begins with this one's."""
+    def joined(self, other: PlayerEvents) -> PlayerEvents:
+        """These players and then another log's, whose alphabet begins with this one's."""
         a, b = self.sequences, other.sequences
         sequences = replace(
             b,
@@ -101,14 +101,14 @@ class Crowd:
             fields={name: np.append(a.fields[name], b.fields[name]) for name in a.fields},
         )
         first = np.append(self.first, self.first[-1] + other.first[1:])
-        return Crowd(self.players + other.players, sequences, first)
+        return PlayerEvents(self.players + other.players, sequences, first)
 
     def shuffle(self, seed: int) -> Indices:
         """An order that looks random and depends on ids alone, so that samples of two logs meet."""
         ids = (f"{seed} {player}".encode(errors="surrogatepass") for player in self.players)
         return np.argsort(np.array([digest(name) for name in ids], np.uint64), kind="stable")
 
-    def sample(self, chosen: Indices, events: int) -> Crowd:
+    def sample(self, chosen: Indices, events: int) -> PlayerEvents:
         """The chosen players, of whom the longest are cut until `events` hold them all."""
         lengths = np.sort(self.lengths[chosen])
         shares = (events - _offsets(lengths)[:-1]) // np.arange(len(lengths), 0, -1)
@@ -116,22 +116,22 @@ class Crowd:
 
 
 class Chunks:
-    """A crowd, or its `chosen` players, as tasks for `Workers.map`. Each is made when it is due."""
+    """All players, or the `chosen`, as tasks for `Workers.map`. Each is made when it is due."""
 
-    def __init__(self, crowd: Crowd, chosen: Indices | None = None) -> None:
-        chosen = np.arange(len(crowd)) if chosen is None else chosen
-        keys = _offsets(crowd.lengths[chosen])[:-1] // _CHUNK_EVENTS
+    def __init__(self, events: PlayerEvents, chosen: Indices | None = None) -> None:
+        chosen = np.arange(len(events)) if chosen is None else chosen
+        keys = _offsets(events.lengths[chosen])[:-1] // _CHUNK_EVENTS
         keys += np.arange(len(chosen)) // _CHUNK_PLAYERS
-        self.crowd, self.players = (
-            crowd,
+        self.events, self.players = (
+            events,
             np.split(chosen, np.unique(keys, return_index=True)[1])[1:],
         )
 
     def __len__(self) -> int:
         return len(self.players)
 
-    def __getitem__(self, number: int) -> Crowd:
-        return self.crowd.take(self.players[number])
+    def __getitem__(self, number: int) -> PlayerEvents:
+        return self.events.take(self.players[number])
 
 
 def digest(data: Any) -> int:

@@ -17,11 +17,11 @@ from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, judge
 from playprint.judging.samples import Rows, Sample
 from playprint.judging.tells import Tell, find_tells
 from playprint.parallel import Workers
-from playprint.population.crowd import Crowd
-from playprint.population.knowledge import Knowledge
-from playprint.population.measures import Measures
-from playprint.population.rates import action_rates
-from playprint.population.reference import Reference, sampled, trace
+from playprint.population.action_rates import action_rates
+from playprint.population.extractor import Extractor
+from playprint.population.fitting import FittedPopulation
+from playprint.population.player_events import PlayerEvents
+from playprint.population.reference_sample import ReferenceSample, sampled, trace
 from playprint.results.candidates import warn_of_null_distances
 from playprint.results.cohorts import Cohort, Cohorts
 
@@ -30,50 +30,56 @@ _SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
 def compare(
-    model: Knowledge, crowds: Mapping[str, Crowd], baseline: str | None, seed: int, pool: Workers
+    model: FittedPopulation,
+    logs: Mapping[str, PlayerEvents],
+    baseline: str | None,
+    seed: int,
+    pool: Workers,
 ) -> Cohorts:
-    """Score a sample of each crowd. A player's id means one person wherever it appears."""
-    reference, features = model.reference, model.measures.features
-    samples = {name: sampled(crowd, crowd.shuffle(model.seed)) for name, crowd in crowds.items()}
-    ids = (player for crowd in (reference.crowd, *samples.values()) for player in crowd.players)
+    """Score a sample of each log. A player's id means one person wherever it appears."""
+    reference, features = model.reference, model.extractor.features
+    samples = {name: sampled(events, events.shuffle(model.seed)) for name, events in logs.items()}
+    ids = (player for events in (reference.events, *samples.values()) for player in events.players)
     numbers = {player: number for number, player in enumerate(dict.fromkeys(ids))}
     scaling = model.screen.oddness.norm.scaling
 
-    def side(crowd: Crowd, rows: Table, judged: Rows) -> Side:
+    def side(events: PlayerEvents, rows: Table, judged: Rows) -> Side:
         named = in_real_units(rows, features)
-        return Side(_samples(crowd, judged, numbers), _samples(crowd, named, numbers))
+        return Side(_samples(events, judged, numbers), _samples(events, named, numbers))
 
     usual, sides, cohorts = scaling(reference.rows), {}, []
     shared = reference, numbers, seed
     judged = pool.map(_judge, shared, list(samples.items()), "Judging")
     for (name, sample), cohort in zip(samples.items(), judged, strict=True):
         # Take off what the candidate's lengths would do to the population's own features.
-        theirs, ours = _matched(reference.crowd, sample)
-        shift = scaling(model.measures.rows(theirs)).mean(0) - usual.mean(0)
-        rows = model.measures.rows(ours)
+        theirs, ours = _matched(reference.events, sample)
+        shift = scaling(model.extractor.rows(theirs)).mean(0) - usual.mean(0)
+        rows = model.extractor.rows(ours)
         sides[name] = side(ours, rows, scaling(rows) - shift)
-        cohorts.append(replace(cohort, n_players=len(crowds[name])))
-    humans = side(reference.crowd, reference.rows, usual)
+        cohorts.append(replace(cohort, n_players=len(logs[name])))
+    humans = side(reference.events, reference.rows, usual)
     guidance = guide(humans, sides, features, baseline, seed, who=Cohort._WHO, paired=True)
     cohorts = [replace(c, **vars(replace(guidance[c.name], tells=c.tells))) for c in cohorts]
     warn_of_null_distances(cohorts, baseline)
-    traces = tuple(trace(reference.crowd, p) for p in np.flatnonzero(reference.ordinary)[:_TRACED])
+    traces = tuple(trace(reference.events, p) for p in np.flatnonzero(reference.ordinary)[:_TRACED])
     return Cohorts(candidates=tuple(cohorts), baseline=baseline, _traces=traces)
 
 
-def _judge(shared: tuple[Reference, Mapping[str, int], int], task: tuple[str, Crowd]) -> Cohort:
+def _judge(
+    shared: tuple[ReferenceSample, Mapping[str, int], int], task: tuple[str, PlayerEvents]
+) -> Cohort:
     (reference, numbers, seed), (name, sample) = shared, task
-    theirs, ours = _matched(reference.crowd, sample)
+    theirs, ours = _matched(reference.events, sample)
     n_known = len(theirs.sequences.alphabet)
     cohort = Cohort(
         name=name,
         path=None,
         n_players=len(sample),
         n_shared=len(set(sample.players) & set(theirs.players)),
-        actions=action_rates((reference.crowd, sample), (theirs, ours), n_known),
+        actions=action_rates((reference.events, sample), (theirs, ours), n_known),
         _traces=tuple(trace(sample, p) for p in range(min(_TRACED, len(sample)))),
     )
-    _mention(cohort, *(float(np.median(each.lengths)) for each in (reference.crowd, sample)))
+    _mention(cohort, *(float(np.median(each.lengths)) for each in (reference.events, sample)))
     if len(sample) < MIN_PLAYERS:
         warn(
             f"{name} has {counted(len(sample), 'player')}, and the judge takes {MIN_PLAYERS}, so "
@@ -82,8 +88,8 @@ def _judge(shared: tuple[Reference, Mapping[str, int], int], task: tuple[str, Cr
         return cohort
     # Features that were chosen on the population alone would tell any other players from it.
     both = theirs.joined(ours)
-    measures = Measures.learn(both.take(both.shuffle(seed)))
-    rows, count = measures.rows(both), len(theirs)
+    extractor = Extractor.learn(both.take(both.shuffle(seed)))
+    rows, count = extractor.rows(both), len(theirs)
     scores = _samples(both, NormalScores.learn(rows)(rows), numbers)
     verdict = judge(scores[:count], scores[count:], seed, paired=True)
     testable = verdict.least_p_value <= SIGNIFICANT
@@ -98,32 +104,32 @@ def _judge(shared: tuple[Reference, Mapping[str, int], int], task: tuple[str, Cr
     )
 
     def tells(columns: Any) -> tuple[Tell, ...]:
-        named = _samples(both, in_real_units(rows, measures.features)[:, columns], numbers)
-        features = [measures.features[column] for column in columns]
+        named = _samples(both, in_real_units(rows, extractor.features)[:, columns], numbers)
+        features = [extractor.features[column] for column in columns]
         return find_tells(
             named[:count], named[count:], features, seed, who=Cohort._WHO, paired=True
         )
 
-    found = tells(np.flatnonzero([feature.plain for feature in measures.features]))
+    found = tells(np.flatnonzero([feature.plain for feature in extractor.features]))
     if not found and cohort._told_apart:
         found = tells(np.arange(rows.shape[1]))
     return replace(cohort, tells=found)
 
 
-def _matched(usual: Crowd, own: Crowd) -> tuple[Crowd, Crowd]:
+def _matched(usual: PlayerEvents, own: PlayerEvents) -> tuple[PlayerEvents, PlayerEvents]:
     """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
     if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > SIGNIFICANT:
         return usual, own
 
-    def like(crowd: Crowd, other: Crowd) -> Crowd:
-        levels = (stats.rankdata(crowd.lengths, "ordinal") - 0.5) / len(crowd)
-        return crowd.cut(np.quantile(other.lengths, levels, method="inverted_cdf"))
+    def like(events: PlayerEvents, other: PlayerEvents) -> PlayerEvents:
+        levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
+        return events.cut(np.quantile(other.lengths, levels, method="inverted_cdf"))
 
     return like(usual, own), like(own, usual)
 
 
-def _samples(crowd: Crowd, rows: Rows, numbers: Mapping[str, int]) -> list[Sample]:
-    return [Sample(numbers[p], row[None]) for p, row in zip(crowd.players, rows, strict=True)]
+def _samples(events: PlayerEvents, rows: Rows, numbers: Mapping[str, int]) -> list[Sample]:
+    return [Sample(numbers[p], row[None]) for p, row in zip(events.players, rows, strict=True)]
 
 
 def _mention(cohort: Cohort, usual: float, own: float) -> None:

@@ -16,8 +16,8 @@ from playprint.features.scaling import Table
 from playprint.logs.log import ActionLog, Sequences
 from playprint.logs.text import caseless
 from playprint.modelfile import StoredModel, Tensors, text_tensors
-from playprint.population.crowd import Crowd, Indices
-from playprint.population.measures import Measures
+from playprint.population.extractor import Extractor
+from playprint.population.player_events import Indices, PlayerEvents
 from playprint.results.traces import Trace
 
 _PLAYERS = (200, 1000)
@@ -27,24 +27,24 @@ _OTHER_UNIT = 200  # times the usual gap
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class ReferenceSample:
     """Its alphabet holds every action of the log that it was drawn from."""
 
-    measures: Measures
-    crowd: Crowd
+    extractor: Extractor
+    events: PlayerEvents
     ordinary: NDArray[np.bool_]
     """The players who were not set aside."""
 
     @cached_property
     def rows(self) -> Table:
-        return self.measures.rows(self.crowd)
+        return self.extractor.rows(self.events)
 
-    def admit(self, log: ActionLog, ignored: Sequence[str]) -> Crowd:
+    def admit(self, log: ActionLog, ignored: Sequence[str]) -> PlayerEvents:
         """A new log's players in the population's terms, if it is a log of the same game."""
-        own, source = self.crowd.sequences, log._name
-        crowd = _without(Crowd.of(log), ignored, source)
-        self._check_actions(crowd.sequences, source)
-        self.measures.signals.check(log.sequences, source)
+        own, source = self.events.sequences, log._name
+        events = _without(PlayerEvents.of(log), ignored, source)
+        self._check_actions(events.sequences, source)
+        self.extractor.signals.check(log.sequences, source)
         if own.times is not None and log.sequences.times is None:
             raise InputError(
                 f"The model learnt from times, and {source} has none. Name their column with "
@@ -53,9 +53,9 @@ class Reference:
         if extra := [name for name in log.sequences.fields if name not in own.fields]:
             warn(f"The model did not learn from the field {listing(extra)}, and does not use it.")
         sequences = replace(
-            in_alphabet(crowd.sequences, own.alphabet),
-            times=None if own.times is None else crowd.sequences.times,
-            fields={name: crowd.sequences.fields[name] for name in own.fields},
+            in_alphabet(events.sequences, own.alphabet),
+            times=None if own.times is None else events.sequences.times,
+            fields={name: events.sequences.fields[name] for name in own.fields},
         )
         for name, values in sequences.fields.items():
             if np.isnan(values).all() and not np.isnan(own.fields[name]).all():
@@ -70,10 +70,10 @@ class Reference:
                 "population. If its times are in another unit, convert them: that alone makes "
                 "every player look odd."
             )
-        return replace(crowd, sequences=sequences)
+        return replace(events, sequences=sequences)
 
     def _check_actions(self, sequences: Sequences, source: str) -> None:
-        spellings = set(map(caseless, self.crowd.sequences.alphabet))
+        spellings = set(map(caseless, self.events.sequences.alphabet))
         known = np.array([caseless(action) in spellings for action in sequences.alphabet])
         counts = np.bincount(sequences.codes, minlength=len(known))
         if 2 * counts[known].sum() < counts.sum() and known[counts > 0].mean() < 0.5:
@@ -81,20 +81,20 @@ class Reference:
             raise InputError(
                 f"{source} looks like a log of another game: the model never saw "
                 f"{counts[~known].sum() / counts.sum():.0%} of its events' actions, such as "
-                f"{listing(common[:3])}, and knows {listing(self.measures.habits.actions, 3)}. "
+                f"{listing(common[:3])}, and knows {listing(self.extractor.habits.actions, 3)}. "
                 "Check --action, or learn a model from this game."
             )
 
     def tensors(self) -> Tensors:
-        sequences = self.crowd.sequences
+        sequences = self.events.sequences
         timed = [] if sequences.times is None else [sequences.times]
-        columns = [*timed, *(sequences.fields[name] for name in self.measures.signals.fields)]
+        columns = [*timed, *(sequences.fields[name] for name in self.extractor.signals.fields)]
         values = np.reshape(columns, (len(columns), len(sequences.codes)))
         return {
             **text_tensors("alphabet", sequences.alphabet),
-            **text_tensors("players", self.crowd.players),
+            **text_tensors("players", self.events.players),
             "ordinary": self.ordinary.astype(np.uint8),
-            "sessions": self.crowd.first,
+            "sessions": self.events.first,
             "offsets": sequences.offsets,
             "codes": sequences.codes,
             "values": np.nan_to_num(values),
@@ -102,9 +102,9 @@ class Reference:
         }
 
     @classmethod
-    def restore(cls, stored: StoredModel, measures: Measures) -> Reference:
+    def restore(cls, stored: StoredModel, extractor: Extractor) -> ReferenceSample:
         """Kernels trust their indices, so every one is checked here."""
-        alphabet, players, signals = *map(stored.texts, ("alphabet", "players")), measures.signals
+        alphabet, players, signals = *map(stored.texts, ("alphabet", "players")), extractor.signals
         codes = stored.tensor("codes", np.int32, None)
         offsets = stored.offsets("offsets", len(codes), least=1)
         first = stored.offsets("sessions", len(offsets) - 1, least=1)
@@ -120,13 +120,13 @@ class Reference:
         fields = dict(zip(signals.fields, values, strict=True))
         per_second = 1.0 if signals.in_seconds else None
         sequences = Sequences(tuple(alphabet), codes, offsets, times, fields, per_second)
-        return cls(measures, Crowd(players, sequences, first), ordinary)
+        return cls(extractor, PlayerEvents(players, sequences, first), ordinary)
 
 
-def sampled(crowd: Crowd, order: Indices) -> Crowd:
+def sampled(events: PlayerEvents, order: Indices) -> PlayerEvents:
     """The first players in `order`: fewer if they play long, and cut if that is not enough."""
-    room = np.searchsorted(crowd.lengths[order].cumsum(), _EVENTS, "right")
-    return crowd.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
+    room = np.searchsorted(events.lengths[order].cumsum(), _EVENTS, "right")
+    return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
 
 
 def _usual_gap(sequences: Sequences) -> float:
@@ -134,31 +134,31 @@ def _usual_gap(sequences: Sequences) -> float:
     return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
 
 
-def _without(crowd: Crowd, ignored: Sequence[str], source: str) -> Crowd:
+def _without(events: PlayerEvents, ignored: Sequence[str], source: str) -> PlayerEvents:
     dropped = set(map(caseless, ignored))
-    kept = np.array([caseless(action) not in dropped for action in crowd.sequences.alphabet])
+    kept = np.array([caseless(action) not in dropped for action in events.sequences.alphabet])
     if kept.all():
-        return crowd
+        return events
     if not kept.any():
         raise InputError(f"{source} has only actions that the model ignores. Pass another log.")
-    rest = crowd.only(kept[crowd.sequences.codes])
-    if skipped := len(crowd) - len(rest):
+    rest = events.only(kept[events.sequences.codes])
+    if skipped := len(events) - len(rest):
         warn(f"Skipped {counted(skipped, 'player')} with only actions that the model ignores.")
     return rest
 
 
-def trace(crowd: Crowd, player: int) -> Trace:
+def trace(events: PlayerEvents, player: int) -> Trace:
     """A player's first events, for a report."""
-    own = crowd.spans([player], 0, _TRACED).sequences
+    own = events.spans([player], 0, _TRACED).sequences
     fields = sorted(own.fields)
     found = channels(own, fields, own.times is not None)
     path = np.empty((0, 2))
     for pair in positions(fields)[:1]:
         path = np.column_stack([own.fields[name][: own.offsets[1]] for name in pair])
     return Trace(
-        crowd.players[player],
-        int(crowd.lengths[player]),
+        events.players[player],
+        int(events.lengths[player]),
         [own.alphabet[code] for code in own.codes],
-        {channel.subject: values for channel, values in found},
+        {channel.subject: values for channel, values in found if channel.main},
         path[~np.isnan(path).any(1)],
     )

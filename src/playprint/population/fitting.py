@@ -14,17 +14,17 @@ from playprint.judging.traits import strongest
 from playprint.logs.inputs import recoded, used_alphabet
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
-from playprint.population.crowd import Chunks, Crowd, Indices
+from playprint.population.extractor import Extractor
 from playprint.population.fingerprints import Fingerprinter, Matrix
-from playprint.population.measures import Measures
-from playprint.population.oddness import Oddness, bot_like
-from playprint.population.odds import Odds
-from playprint.population.reference import Reference, sampled
+from playprint.population.match_calibration import MatchCalibration
+from playprint.population.outlier_score import OutlierScore, bot_like
+from playprint.population.player_events import Chunks, Indices, PlayerEvents
+from playprint.population.reference_sample import ReferenceSample, sampled
 from playprint.population.screening import Screen
 from playprint.population.segments import Segmenter, describe, shares
-from playprint.population.study import FOLDS, Study
+from playprint.population.training_sample import FOLDS, TrainingSample
 from playprint.results.base import plain
-from playprint.results.segments import Atlas, Census, Member, Segment, Segmentation
+from playprint.results.segments import Member, Segment, Segmentation, SegmentMap, Summary
 
 _STUDIED = (250, 2500)  # players, the fewer where they play long
 _STUDIED_EVENTS = 4_000_000
@@ -32,10 +32,10 @@ _FEW = 30  # players
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
-    reference: Reference
+class FittedPopulation:
+    reference: ReferenceSample
     fingerprinter: Fingerprinter
-    odds: Odds
+    calibration: MatchCalibration
     screen: Screen
     segmenter: Segmenter
     segments: tuple[Segment, ...]
@@ -46,39 +46,41 @@ class Knowledge:
 
     @classmethod
     def learn(
-        cls, crowd: Crowd, source: str, n_segments: int | None, seed: int, pool: Workers
-    ) -> Knowledge:
+        cls, events: PlayerEvents, source: str, n_segments: int | None, seed: int, pool: Workers
+    ) -> FittedPopulation:
         """Fit on a sample. The other players add to the false-alarm threshold and the shares."""
-        sequences = recoded(crowd.sequences, used_alphabet(crowd.sequences))
-        crowd = Crowd(crowd.players, sequences, crowd.first)
-        order = crowd.shuffle(seed)
-        room = int(np.searchsorted(crowd.lengths[order].cumsum(), _STUDIED_EVENTS))
-        sample = crowd.take(order[: np.clip(room, *_STUDIED)])
-        _check_enough(sample, len(crowd), source)
-        measures = Measures.learn(sample)
-        study = Study.of(sample, measures, seed, pool)
-        rows, fingerprinter = study.whole.rows, Fingerprinter.fit(study)
-        aside = bot_like(rows, sample.lengths, measures.n_signals, pool)
-        oddness, left_out = Oddness.fit(rows, sample.lengths, ~aside, measures.n_signals, pool)
+        sequences = recoded(events.sequences, used_alphabet(events.sequences))
+        events = PlayerEvents(events.players, sequences, events.first)
+        order = events.shuffle(seed)
+        room = int(np.searchsorted(events.lengths[order].cumsum(), _STUDIED_EVENTS))
+        sample = events.take(order[: np.clip(room, *_STUDIED)])
+        _check_enough(sample, len(events), source)
+        extractor = Extractor.learn(sample)
+        training = TrainingSample.of(sample, extractor, seed, pool)
+        rows, fingerprinter = training.whole.rows, Fingerprinter.fit(training)
+        aside = bot_like(rows, sample.lengths, extractor.n_signals, pool)
+        oddness, left_out = OutlierScore.fit(
+            rows, sample.lengths, ~aside, extractor.n_signals, pool
+        )
         prints = fingerprinter(rows)
         segmenter, clustering = Segmenter.fit(prints[~aside], n_segments, seed, pool)
         members = segmenter(prints)[0]
 
         others, sizes = [np.empty(0)], np.bincount(members, minlength=len(segmenter.centres))
-        rest = Chunks(crowd, np.sort(order[len(sample) :]))
-        shared = measures, oddness, fingerprinter, segmenter
+        rest = Chunks(events, np.sort(order[len(sample) :]))
+        shared = extractor, oddness, fingerprinter, segmenter
         for odd, joined in pool.map(_others, shared, rest, "Measuring the others"):
             others.append(odd)
             sizes += np.bincount(joined, minlength=len(sizes))
         _mention(sample, [sample.players[p] for p in np.argsort(-left_out) if aside[p]], source)
         kept = sampled(sample, np.arange(len(sample)))
         return cls(
-            Reference(measures, kept, ~aside[: len(kept)]),
+            ReferenceSample(extractor, kept, ~aside[: len(kept)]),
             fingerprinter,
-            Odds.fit(study, fingerprinter, pool),
-            Screen.of(oddness, rows, left_out, np.concatenate(others), crowd.lengths),
+            MatchCalibration.fit(training, fingerprinter, pool),
+            Screen.of(oddness, rows, left_out, np.concatenate(others), events.lengths),
             segmenter,
-            describe(rows[~aside], members[~aside], clustering, sizes, measures.features),
+            describe(rows[~aside], members[~aside], clustering, sizes, extractor.features),
             clustering.counts,
             clustering.silhouette,
             int(aside.sum()),
@@ -86,8 +88,8 @@ class Knowledge:
         )
 
     @property
-    def measures(self) -> Measures:
-        return self.reference.measures
+    def extractor(self) -> Extractor:
+        return self.reference.extractor
 
     @property
     def n_players(self) -> int:
@@ -97,62 +99,62 @@ class Knowledge:
     def n_studied(self) -> int:
         return len(self.screen.seen)
 
-    def fingerprints(self, crowd: Crowd, pool: Workers) -> Matrix:
-        shared = self.measures, self.fingerprinter
-        return np.vstack(list(pool.map(_prints, shared, Chunks(crowd), "Taking fingerprints")))
+    def fingerprints(self, events: PlayerEvents, pool: Workers) -> Matrix:
+        shared = self.extractor, self.fingerprinter
+        return np.vstack(list(pool.map(_prints, shared, Chunks(events), "Taking fingerprints")))
 
-    def atlas(self, sample: Crowd) -> Atlas:
-        rows, features = self.measures.rows(sample), self.measures.features
-        return self.segmenter.atlas(sample.players, rows, self.fingerprinter(rows), features)
+    def segment_map(self, sample: PlayerEvents) -> SegmentMap:
+        rows, features = self.extractor.rows(sample), self.extractor.features
+        return self.segmenter.segment_map(sample.players, rows, self.fingerprinter(rows), features)
 
-    def segment(self, crowd: Crowd, pool: Workers) -> Segmentation:
-        members, chances = self.segmenter(self.fingerprints(crowd, pool))
-        order = np.lexsort((np.array(crowd.players, object), -chances)).tolist()
+    def segment(self, events: PlayerEvents, pool: Workers) -> Segmentation:
+        members, chances = self.segmenter(self.fingerprints(events, pool))
+        order = np.lexsort((np.array(events.players, object), -chances)).tolist()
         names, sure = [self.segments[m].name for m in members], chances.tolist()
-        sample = sampled(crowd, crowd.shuffle(self.seed))
+        sample = sampled(events, events.shuffle(self.seed))
         return Segmentation(
             segments=shares(members, self.segments, self.n_players),
-            players=tuple(Member(crowd.players[p], names[p], sure[p]) for p in order),
+            players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
             _learnt=self.segments,
-            _atlas=self.atlas(sample),
+            _segment_map=self.segment_map(sample),
         )
 
-    def census(self, source: str, warnings: tuple[str, ...]) -> Census:
-        features, stabilities = self.measures.features, self.fingerprinter.stabilities
+    def summary(self, source: str, warnings: tuple[str, ...]) -> Summary:
+        features, stabilities = self.extractor.features, self.fingerprinter.stabilities
         plainest = stabilities.astype(np.float64) * [feature.plain for feature in features]
         lasting = strongest(plainest, [feature.topic for feature in features])
-        return Census(
+        return Summary(
             n_players=self.n_players,
             n_set_aside=self.n_set_aside,
-            fields=self.measures.signals.fields,
+            fields=self.extractor.signals.fields,
             segments=self.segments,
             silhouette=self.silhouette,
             counts=self.counts,
             warnings=warnings,
             _source=source,
-            _atlas=self.atlas(self.reference.crowd),
+            _segment_map=self.segment_map(self.reference.events),
             _lasting=tuple((features[c].name, float(stabilities[c])) for c in lasting),
-            _same=self.odds.same,
-            _different=self.odds.different,
+            _same=self.calibration.same,
+            _different=self.calibration.different,
         )
 
     def stored(self) -> tuple[dict[str, Any], Tensors]:
         """A model file's header and tensors."""
         names = ("segments", "counts", "silhouette", "n_set_aside", "seed")
-        parts = (self.measures, self.reference, self.fingerprinter, self.odds, self.screen)
+        parts = (self.extractor, self.reference, self.fingerprinter, self.calibration, self.screen)
         tensors = {k: v for part in (*parts, self.segmenter) for k, v in part.tensors().items()}
         return {name: plain(getattr(self, name)) for name in names}, tensors
 
     @classmethod
-    def restore(cls, stored: StoredModel) -> Knowledge:
-        header, measures = stored.header, Measures.restore(stored)
-        fingerprinter = Fingerprinter.restore(stored, len(measures.features))
+    def restore(cls, stored: StoredModel) -> FittedPopulation:
+        header, extractor = stored.header, Extractor.restore(stored)
+        fingerprinter = Fingerprinter.restore(stored, len(extractor.features))
         size, segments = fingerprinter.axes.shape[1], tuple(map(_segment, header["segments"]))
         return cls(
-            Reference.restore(stored, measures),
+            ReferenceSample.restore(stored, extractor),
             fingerprinter,
-            Odds.restore(stored, size),
-            Screen.restore(stored, measures),
+            MatchCalibration.restore(stored, size),
+            Screen.restore(stored, extractor),
             Segmenter.restore(stored, len(segments), size),
             segments,
             tuple(
@@ -165,7 +167,7 @@ class Knowledge:
         )
 
 
-def _check_enough(sample: Crowd, n_players: int, source: str) -> None:
+def _check_enough(sample: PlayerEvents, n_players: int, source: str) -> None:
     if (usable := int((sample.lengths > 1).sum())) < 2 * FOLDS:
         few = "" if usable == n_players else ", but few with more than one event"
         raise InputError(
@@ -174,7 +176,7 @@ def _check_enough(sample: Crowd, n_players: int, source: str) -> None:
         )
 
 
-def _mention(sample: Crowd, aside: list[str], source: str) -> None:
+def _mention(sample: PlayerEvents, aside: list[str], source: str) -> None:
     if aside:
         warn(
             f"{counted(len(aside), 'player')} of the {len(sample):,} studied lie so far from the "
@@ -192,16 +194,16 @@ def _mention(sample: Crowd, aside: list[str], source: str) -> None:
 
 
 def _others(
-    shared: tuple[Measures, Oddness, Fingerprinter, Segmenter], crowd: Crowd
+    shared: tuple[Extractor, OutlierScore, Fingerprinter, Segmenter], events: PlayerEvents
 ) -> tuple[Matrix, Indices]:
-    measures, oddness, fingerprinter, segmenter = shared
-    rows = measures.rows(crowd)
-    return oddness(rows, crowd.lengths), segmenter(fingerprinter(rows))[0]
+    extractor, oddness, fingerprinter, segmenter = shared
+    rows = extractor.rows(events)
+    return oddness(rows, events.lengths), segmenter(fingerprinter(rows))[0]
 
 
-def _prints(shared: tuple[Measures, Fingerprinter], crowd: Crowd) -> Matrix:
-    measures, fingerprinter = shared
-    return fingerprinter(measures.rows(crowd))
+def _prints(shared: tuple[Extractor, Fingerprinter], events: PlayerEvents) -> Matrix:
+    extractor, fingerprinter = shared
+    return fingerprinter(extractor.rows(events))
 
 
 def _segment(stored: Mapping[str, Any]) -> Segment:

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse, stats
 
 from playprint.judging.judge import SIGNIFICANT
-from playprint.population.crowd import Crowd
 from playprint.population.fingerprints import Matrix
+from playprint.population.player_events import PlayerEvents
 from playprint.results.cohorts import ActionRate
 
 _LISTED = 30  # actions of each kind
@@ -18,11 +18,11 @@ _LISTED = 30  # actions of each kind
 class Usage:
     """Each player's share of each action."""
 
-    def __init__(self, crowd: Crowd, n_actions: int) -> None:
-        owners = np.repeat(np.arange(len(crowd)), crowd.lengths)
-        entries = 1 / crowd.lengths[owners], (owners, crowd.sequences.codes)
-        self.shares = sparse.csr_array(entries, shape=(len(crowd), n_actions))
-        self.players, self.n_events = crowd.players, len(owners)
+    def __init__(self, events: PlayerEvents, n_actions: int) -> None:
+        owners = np.repeat(np.arange(len(events)), events.lengths)
+        entries = 1 / events.lengths[owners], (owners, events.sequences.codes)
+        self.shares = sparse.csr_array(entries, shape=(len(events), n_actions))
+        self.players, self.n_events = events.players, len(owners)
         self.users = np.bincount(self.shares.indices, minlength=n_actions)
         self.means, self.errors = _moments(self.shares)
 
@@ -37,7 +37,9 @@ class Usage:
 
 
 def action_rates(
-    whole: tuple[Crowd, Crowd], matched: tuple[Crowd, Crowd], n_known: int
+    whole: tuple[PlayerEvents, PlayerEvents],
+    matched: tuple[PlayerEvents, PlayerEvents],
+    n_known: int,
 ) -> tuple[ActionRate, ...]:
     """Each pair is the population and a candidate, whose actions past `n_known` are new.
 
@@ -45,7 +47,7 @@ def action_rates(
     comes late is missing from short play.
     """
     alphabet = whole[1].sequences.alphabet
-    usual, own, theirs, ours = (Usage(crowd, len(alphabet)) for crowd in (*whole, *matched))
+    usual, own, theirs, ours = (Usage(events, len(alphabet)) for events in (*whole, *matched))
     bar = SIGNIFICANT / np.count_nonzero(usual.users + own.users)
     n, m = len(theirs.players), len(ours.players)
     never = stats.hypergeom.pmf(0, n + m, theirs.users, m)  # Fisher's test of no user among ours

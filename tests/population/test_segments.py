@@ -1,0 +1,39 @@
+import numpy as np
+import polars as pl
+import pytest
+from arena import ACTIONS, STYLES, events, read
+
+import playprint
+
+
+def test_segments_are_the_styles_and_are_named_after_them(population):
+    segments = population.summary_.segments
+    assert {each.name.split(",")[0] for each in segments} == {f"more {a}" for a in ACTIONS[:STYLES]}
+    for each in segments:
+        assert each.share == pytest.approx(1 / 3, abs=0.03)
+        assert each.stability > 0.9
+        assert each.traits[0].startswith(each.name.split(",")[0])
+
+
+def test_new_players_join_the_same_segments(population, newcomers):
+    result = population.segment(newcomers)
+    right = [ACTIONS[int(p.player[1:]) % STYLES] in p.segment.split(",")[0] for p in result.players]
+    assert np.mean(right) > 0.95
+    assert np.mean([p.confidence for p in result.players]) == pytest.approx(
+        np.mean(right), abs=0.04
+    )
+    assert all(low < 0 < high for low, high in (each.change_interval for each in result.segments))
+
+
+def test_a_change_in_shares_is_seen(population, newcomers):
+    result = population.segment(pl.concat([newcomers, events(range(3000, 3450, STYLES))]))
+    (grown,) = (each for each in result.segments if each.change_interval[0] > 0)
+    assert grown.name.startswith("more attack")
+    assert (grown.share, grown.learned_share) == pytest.approx((250 / 450, 1 / 3), abs=0.04)
+
+
+def test_slices_of_one_style_are_not_passed_off_as_kinds():
+    with pytest.warns(playprint.PlayprintWarning, match="overlap a great deal"):
+        summary = playprint.Population(5).fit(read(events(range(0, 180, STYLES)))).summary_
+    assert len({each.name for each in summary.segments}) == 5
+    assert min(each.stability for each in summary.segments) < 0.75
