@@ -24,7 +24,7 @@ from playprint.features.pace import Pace
 from playprint.features.vocabulary import Vocabulary
 from playprint.logs.inputs import as_sequences
 from playprint.parallel import Workers
-from playprint.players.methods import dual_ridge, landmarks, tuning
+from playprint.players.methods import dual_ridge, shape_likeness, tuning
 
 sequence_lists = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=30), min_size=1, max_size=6
@@ -107,8 +107,8 @@ def test_the_linear_solver_agrees_with_the_exact_one(monkeypatch):
 @pytest.mark.parametrize("exact_sessions", [4000, 100])
 def test_confidence_is_calibrated(exact_sessions, monkeypatch):
     monkeypatch.setattr(tuning, "EXACT_SESSIONS", exact_sessions)
-    monkeypatch.setattr(landmarks, "LANDMARKS", 50)
-    monkeypatch.setattr(landmarks, "_LANDMARKS_IF_LARGE", 50)
+    monkeypatch.setattr(shape_likeness, "LANDMARKS", 50)
+    monkeypatch.setattr(shape_likeness, "_LANDMARKS_IF_LARGE", 50)
     known, unknown = made_log(600, length=4), made_log(1500, length=4, seed=1, prefix="new")
     model = PlayerClassifier().fit(known)
     confidence, correct = (
@@ -222,7 +222,7 @@ def test_a_large_model_finds_neighbours_on_a_shortlist(shortlist, least, monkeyp
     known, new = (read_log(in_sessions(events(n, seed=n)), session="visit") for n in (90, 30))
     exact = PlayerClassifier().fit(known).explain(new).predictions
     monkeypatch.setattr(tuning, "EXACT_SESSIONS", 100)
-    monkeypatch.setattr(landmarks, "_SHORTLIST", shortlist)
+    monkeypatch.setattr(shape_likeness, "_SHORTLIST", shortlist)
     PlayerClassifier().fit(known).save(tmp_path / "model")
     found = load(tmp_path / "model").explain(new).predictions
     assert np.mean([a.neighbors == b.neighbors for a, b in zip(found, exact, strict=True)]) >= least

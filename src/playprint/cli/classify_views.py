@@ -48,6 +48,7 @@ def show_evaluation(result: Evaluation) -> None:
             "lllr",
         )
         more(len(best.suspects) - _ROWS, "--json lists all")
+    say(f"\n{result._advice}")
 
 
 def _show_classes(method: str, score: MethodScore) -> None:
@@ -98,8 +99,8 @@ def show_predictions(result: Predictions) -> None:
     align = "ll" + "r" * (max(1, len(classes)) + 1)
     table(list(columns), zip(*columns.values(), strict=True), align)
     more(len(result.predictions) - _PLAYERS, "-o FILE and --json have all")
-    if note := next((each.note for each in listed if each.note), None):
-        say(f"\n* Such as: {note}")
+    if noted := [each for each in listed if each.note]:
+        say(f"\n* Not the label. For {noted[0].player}: {noted[0].note}")
     if result.thresholds:
         say("\nThresholds, as they did on held-out training players:\n")
         rows = (

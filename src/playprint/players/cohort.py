@@ -73,13 +73,18 @@ class Cohort:
         count = max(least, int(np.searchsorted(self.first, sessions, "right")) - 1)
         return self if count >= len(self) else self.take(np.arange(count))
 
-    def balanced(self, count: int) -> Indices:
-        """About `count` sessions, with the classes taking turns for as long as each has any."""
+    def balanced(self, count: int, events: float = np.inf, step: int = 1) -> Indices:
+        """About `count` sessions or `events`, with the classes taking turns while each has any.
+
+        Each class gives its first sessions, or with a `step` of -1 its last.
+        """
         labels = self.labels[self.owners]
-        order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-        turns = np.empty(len(labels), np.int64)
+        order = np.arange(len(labels))[::step][np.argsort(labels[::step], kind="stable")]
+        sizes, turns = np.bincount(labels), np.empty(len(labels), np.int64)
         turns[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return np.argsort(turns, kind="stable")[: max(count, 3 * len(sizes))]
+        sessions = np.argsort(turns, kind="stable")
+        count = min(count, int(np.searchsorted(self.sequences.lengths[sessions].cumsum(), events)))
+        return sessions[: max(count, 3 * len(sizes))]
 
     def mean(self, values: NDArray[Any]) -> NDArray[Any]:
         """Average rows of sessions into rows of players."""

@@ -11,7 +11,7 @@ from playprint.features.habits import Habits
 from playprint.features.signals import Signals
 from playprint.features.vocabulary import chunks
 from playprint.features.wording import Feature
-from playprint.judging.feature_tests import differences
+from playprint.judging.feature_tests import Differences, differences
 from playprint.judging.samples import Sample
 from playprint.players.cohort import Cohort, Indices
 from playprint.results.evaluation import Difference
@@ -25,8 +25,7 @@ _ALIKE = 0.7  # features that correlate more than this make one point
 
 def class_differences(cohort: Cohort, seed: int) -> tuple[Difference, ...]:
     """How the largest classes each differ from the rest. Of two, only the smaller is told."""
-    sessions = cohort.balanced(_SESSIONS)
-    sessions = sessions[: 1 + np.searchsorted(cohort.sequences.lengths[sessions].cumsum(), _EVENTS)]
+    sessions = cohort.balanced(_SESSIONS, _EVENTS)
     sample, owners = cohort.sequences[sessions], cohort.owners[sessions]
     habits = Habits.learn(sample, np.arange(len(sample) + 1))
     signals = Signals.learn(sample)
@@ -48,10 +47,7 @@ def class_differences(cohort: Cohort, seed: int) -> tuple[Difference, ...]:
         rest = "the other classes" if several else names[1 - label]
         sides = (_by_unit(table[side], units[side]) for side in (~own, own))
         tested = differences(next(sides), next(sides), seed, paired=True)
-        values = np.vstack([tested.reference, tested.candidate])
-        for column in _distinct(
-            tested.columns, features, values, len(habits.actions), _SHOWN[several]
-        ):
+        for column in _distinct(tested, features, len(habits.actions))[: _SHOWN[several]]:
             feature = features[column]
             value, others = (
                 float(feature.real(np.nanmean(side[:, column])))
@@ -71,25 +67,25 @@ def _by_unit(rows: NDArray[Any], units: Indices) -> list[Sample]:
     return list(map(Sample, present.tolist(), np.split(rows[order], starts[1:])))
 
 
-def _distinct(
-    ranked: list[int], features: list[Feature], values: NDArray[Any], n_actions: int, most: int
-) -> list[int]:
-    """The strongest few that each make a new point, saying plain things first.
+def _distinct(tested: Differences, features: list[Feature], n_actions: int) -> list[int]:
+    """The differences that each make a new point, strongest and plainest first.
 
-    A plain feature stands in for others of its topic that go with it. An action's share, which
-    `Habits` lists first, is never a repeat: one that takes another's place is as much news as the
-    one that went.
+    An action's share, which `Habits` lists first, is never a repeat: an action that takes
+    another's place is as much news as the one that went.
     """
-    plain = {features[c].topic: c for c in reversed(ranked) if features[c].plain}
-    plain |= {features[c].topic: c for c in ranked if c < n_actions}
-    centred = np.nan_to_num(values[:, ranked] - np.nanmean(values[:, ranked], axis=0))
-    scores = dict(zip(ranked, (centred / np.linalg.norm(centred, axis=0)).T, strict=True))
+    columns = tested.columns
+    values = np.vstack([tested.reference, tested.candidate])[:, columns]
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
+    scores = dict(zip(columns, (centred / np.linalg.norm(centred, axis=0)).T, strict=True))
+
+    def worth(column: int) -> float:
+        effect = abs(scores[column][len(tested.reference) :].sum())
+        return float(effect * (1 + features[column].plain / 2 + (column < n_actions) / 2))
+
     chosen: list[int] = []
-    for column in ranked:
-        plainer = plain.get(features[column].topic, column)
-        column = plainer if abs(scores[plainer] @ scores[column]) > _ALIKE / 2 else column
+    for column in sorted(columns, key=worth, reverse=True):
         if any(features[earlier].topic == features[column].topic for earlier in chosen):
             continue
         if column < n_actions or all(abs(scores[c] @ scores[column]) <= _ALIKE for c in chosen):
             chosen.append(column)
-    return chosen[:most]
+    return chosen

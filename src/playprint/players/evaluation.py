@@ -105,6 +105,7 @@ def evaluate(
         warnings=(*source_warnings(log), *notes),
         _source=source,
         _protocol=protocol,
+        _spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
         _portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -42,13 +43,17 @@ class Explainer:
         batches = list(self.model.batches(_explain, self, players, barred, pool))
         return [each for part, _ in batches for each in part], np.vstack([c for _, c in batches])
 
-    def dissent(self, nearest: str) -> str:
+    def note(self, nearest: str, verdict: str, unadjusted: str) -> str | None:
         """Why the verdict is not the nearest player's label."""
+        if nearest == verdict:
+            return None
         model, record = self.model, self.review.record
-        text = f"The nearest player is {nearest}, but "
+        text = f"The nearest player is {nearest}, "
+        if nearest == unadjusted:
+            return text + "as this one would be but for the base rate."
         if model.method.votes:
-            return text + "the rest of the vote, or the base rate, outweighs it."
-        text += f"nearness compares only the order of actions, and {model.settings.method} "
+            return text + "but the others outvote it."
+        text += f"but nearness compares only the order of actions, and {model.settings.method} "
         text += "does not poll neighbours."
         disputed, won = record.disputes if record else (0, 0)
         if disputed >= _FEWEST_DISPUTES:
@@ -60,12 +65,10 @@ def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], NDAr
     model, review, players = explainer.model, explainer.review, batch[0]
     training, names = model.cohort, model.cohort.names
     count = max(_NEIGHBORS, model.settings.n_neighbors)
-    nearest = searched_once(lambda: model.nearest(batch, np.arange(len(training)), count))
+    search = partial(model.nearest, batch, np.arange(len(training)), count)
+    nearest = searched_once(search)
     raw, shortlist = model.method.with_shortlist(players, nearest)
-    if shortlist is None or count > shortlist.shape[1]:
-        sessions, distances = nearest(count)
-    else:
-        sessions, distances = model.nearest_among(batch, shortlist, count)
+    sessions, distances = nearest(count) if shortlist is None else search(shortlist=shortlist)
     chances, flags = review.adjusted(raw), review.flags(raw)
     labels = explained = chances.argmax(axis=1)
     if review.target is not None:
@@ -73,8 +76,7 @@ def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], NDAr
         explained = np.where(leaning if flags is None else leaning | flags, review.target, labels)
 
     own, theirs, neighbors = _neighbors(players, training, sessions, distances)
-    dissents = {name: explainer.dissent(name) for name in {each[0].label for each in neighbors}}
-    verdicts = [names[label] for label in labels]
+    verdicts, unadjusted = ([names[c] for c in each] for each in (labels, raw.argmax(axis=1)))
     nothing = [None] * len(players)
     columns = (
         players.players,
@@ -88,10 +90,7 @@ def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], NDAr
         [dict(zip(names, row, strict=True)) for row in chances.tolist()],
         nothing if review.target is None else chances[:, review.target].tolist(),
         nothing if flags is None else flags.tolist(),
-        [
-            None if each[0].label == verdict else dissents[each[0].label]
-            for each, verdict in zip(neighbors, verdicts, strict=True)
-        ],
+        map(cache(explainer.note), [each[0].label for each in neighbors], verdicts, unadjusted),
         [names[label] for label in explained],
     )
     return [Prediction(*row) for row in zip(*columns, strict=True)], raw

@@ -77,7 +77,7 @@ def mention_groupings(source: Any, cohort: Cohort) -> None:
     if isinstance(source, ActionLog) and source._groupings and not (source.groups or grouped):
         name = quoted(source._groupings[0])
         warn(
-            f"Several players share each value of the column {name}. If that makes them alike, as "
+            f"Some players share a value in the column {name}. If that makes them alike, as "
             "one match or one person's accounts would, then held-out figures are too good. "
             f"Pass --split-by {name} to keep them together."
         )

@@ -37,40 +37,22 @@ class Trained:
         return Index.of(self.settings.measure, self.cohort.sequences, self.cohort.owners)
 
     def nearest(
-        self, batch: Batch, keys: Indices, count: int, per_column: bool = False
+        self, batch: Batch, keys: Indices, count: int, **options: Any
     ) -> tuple[Indices, NDArray[np.float64]]:
         """`Index.nearest` among the training players whose key is not the player's own."""
         players, barred = batch
-        count = min(count, len(self.cohort))
-        return self.index.nearest(
-            players.sequences, count, barred[players.owners], keys[self.cohort.owners], per_column
+        count, keys = min(count, len(self.cohort)), keys[self.cohort.owners]
+        found = self.index.nearest(
+            players.sequences, count, barred[players.owners], keys, **options
         )
-
-    def nearest_among(
-        self, batch: Batch, shortlist: Indices, count: int
-    ) -> tuple[Indices, NDArray[np.float64]]:
-        """`nearest` within each session's shortlist, unless that holds too few other players."""
-        (players, barred), measure, index = batch, self.settings.measure, self.index
-        own, barred = measure.prepare(players.sequences), barred[players.owners]
-        distances = np.vstack(
-            [
-                measure.tile(own, np.full(1, q), index.prepared, row)
-                for q, row in enumerate(shortlist)
-            ]
-        )
-        owners = index.owners[shortlist]
-        order = np.lexsort((shortlist, distances, owners))
-        sessions, owners = (np.take_along_axis(each, order, 1) for each in (shortlist, owners))
-        distances = np.take_along_axis(distances, order, 1)
-        distances[(np.diff(owners, prepend=-1) == 0) | (owners == barred[:, None])] = np.inf
-        order = np.argsort(distances, kind="stable")[:, :count]
-        sessions = np.take_along_axis(sessions, order, 1)
-        distances = np.take_along_axis(distances, order, 1)
-        if len(short := np.flatnonzero(np.isinf(distances[:, -1]))):
-            sessions[short], distances[short] = index.nearest(
-                players.sequences[short], order.shape[1], barred[short], index.owners
+        if options.get("shortlist") is not None and len(
+            short := np.flatnonzero(found[0][:, -1] < 0)
+        ):
+            # These shortlists hold many sessions of too few players.
+            found[0][short], found[1][short] = self.index.nearest(
+                players.sequences[short], count, barred[players.owners[short]], keys
             )
-        return sessions, distances
+        return found
 
     def batches(
         self,

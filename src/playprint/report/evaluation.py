@@ -7,10 +7,11 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from playprint.report import players
-from playprint.report.page import GREY, PALETTE, chart, chart_text, fill
+from playprint.report.page import GREY, chart, chart_text, fill
 from playprint.results.evaluation import Confusion, Evaluation
 
 _MATRIX_CLASSES = 60
+_SLATE = "#77839a"  # the palette stands for actions
 
 
 def render(result: Evaluation) -> str:
@@ -38,7 +39,7 @@ def _comparison(result: Evaluation) -> Markup:
     figure.add_bar(
         y=[name for name, _ in ranked],
         x=values,
-        marker_color=PALETTE[4],
+        marker_color=_SLATE,
         error_x={
             "array": [each.accuracy_interval[1] - each.accuracy for _, each in ranked],
             "arrayminus": [each.accuracy - each.accuracy_interval[0] for _, each in ranked],
@@ -68,7 +69,7 @@ def _confusion(confusion: Confusion) -> Markup:
             zmin=0,
             zmax=1,
             # It darkens quickly from zero, so that a single mistake shows.
-            colorscale=[[0, "#f7f8fa"], [0.02, "#d3e7f5"], [0.3, PALETTE[4]], [1, "#004f7c"]],
+            colorscale=[[0, "#f7f8fa"], [0.02, "#dde1e6"], [0.3, _SLATE], [1, "#1c2430"]],
             colorbar={"tickformat": ".0%", "thickness": 12},
             text=[[f"{n:,}" if n else "" for n in row] for row in counts.tolist()],
             texttemplate="%{text}" if few else None,

@@ -9,6 +9,7 @@ from playprint.report.page import fill
 from playprint.results.predictions import Predictions
 
 _LISTED = 300
+_SUREST = 100  # of those, the most certain of the less common labels
 
 
 def render(result: Predictions) -> str:
@@ -16,6 +17,12 @@ def render(result: Predictions) -> str:
     listed = list(result.predictions)
     if result.target is None:
         listed.sort(key=lambda each: (not each.novel, each.confidence, each.player))
+        if len(listed) > _LISTED:
+            commonest = max(portrait.sizes, key=portrait.sizes.__getitem__)
+            rarer = [each.player for each in listed if each.label != commonest]
+            surest = set(rarer[-_SUREST:])
+            others = [each for each in listed if each.player not in surest]
+            listed = others[: _LISTED - len(surest)] + [e for e in listed if e.player in surest]
     novel = Counter(each.label for each in result.predictions if each.novel)
     confidence = dict.fromkeys(portrait.sizes, 0.0)
     for each in result.predictions:

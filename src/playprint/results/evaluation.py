@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from playprint.errors import listing
 from playprint.results.actions import ActionResult
 from playprint.results.base import plain
 
@@ -76,6 +77,8 @@ class Evaluation(ActionResult):
     methods: Mapping[str, MethodScore]
     differences: tuple[Difference, ...] = ()
     _protocol: str = ""
+    _spare_fields: tuple[str, ...] = ()
+    """Columns of numbers that could have been fields."""
 
     @property
     def _best(self) -> str:
@@ -101,3 +104,14 @@ class Evaluation(ActionResult):
             f"correctly (95% interval {low:.1%} to {high:.1%}), {standing} {bar:.1%} for the "
             "stronger baseline."
         )
+
+    @property
+    def _advice(self) -> str:
+        step = f"To label new players, train with --method {self._best} and the same options."
+        if self.methods[self._best].accuracy_interval[0] <= max(self.baselines.values()):
+            step = "Label more players, or log more of their play, before training a model."
+        if self._spare_fields:
+            step += (
+                f" auto may do better with --field, which can read {listing(self._spare_fields)}."
+            )
+        return step

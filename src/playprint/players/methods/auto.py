@@ -22,7 +22,6 @@ from playprint.players.methods.base import HeldOut, Method, Nearest
 from playprint.players.methods.calibration import calibrate
 from playprint.players.methods.dual_ridge import Matrix, Rows, sparse_gram
 from playprint.players.methods.field_likeness import Fields
-from playprint.players.methods.landmarks import LANDMARKS, Shapes
 from playprint.players.methods.reasons import (
     SHOWN,
     PatternWeights,
@@ -30,6 +29,7 @@ from playprint.players.methods.reasons import (
     class_rates,
     vocabulary_size,
 )
+from playprint.players.methods.shape_likeness import LANDMARKS, Shapes
 
 if TYPE_CHECKING:
     from playprint.players.methods import Settings
@@ -70,13 +70,12 @@ class Auto(Method):
         vocabulary, views = Vocabulary.learn(counter, sample, vocabulary_size(n_classes))
         rates = class_rates(vocabulary, cohort)
 
-        shapes, onto, dense = Shapes.learn(
-            sequences, settings.measure, len(sequences) > tuning.EXACT_SESSIONS, pool
-        )
+        large = len(sequences) > tuning.EXACT_SESSIONS
+        shapes, onto, dense = Shapes.learn(sequences, settings.measure, large, pool)
         fields, projections = None, [onto]
         sizes = [*np.bincount(_ASPECT_OF_VIEW[: counter.n_views], minlength=len(_ASPECTS)), 1]
         if sequences.fields:
-            fields, onto, more = Fields.learn(cohort, pool)
+            fields, onto, more = Fields.learn(cohort, large, pool)
             more *= _FIELD_VIEWS**0.5
             dense, sizes = np.hstack([dense, more]), [*sizes, _FIELD_VIEWS]
             projections.append(onto * _FIELD_VIEWS**0.5)

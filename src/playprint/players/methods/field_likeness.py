@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
 
 from playprint.features.scaling import NormalScores
 from playprint.features.signals import Signals
@@ -17,12 +18,12 @@ from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
 from playprint.players.cohort import Cohort, Indices
 from playprint.players.methods.dual_ridge import Matrix
-from playprint.players.methods.landmarks import projection
 from playprint.players.methods.reasons import usual_figures
 
-_LANDMARKS = 1000
+_LANDMARKS_IF_LARGE = 1000
 _SAMPLE_SESSIONS = 4000
 _STEPS = 32  # to a normal score, which is held in a byte and so ends near 4
+_JITTER = 0.01
 _SHOWN = 3
 _STANDARD_ERRORS = 4
 
@@ -41,18 +42,23 @@ class Fields:
     """(features, classes): medians, in the game's units."""
 
     @classmethod
-    def learn(cls, cohort: Cohort, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
-        """The view, its projection, and the sessions' features."""
-        sessions = cohort.balanced(_SAMPLE_SESSIONS)  # so that a rare class has landmarks
+    def learn(cls, cohort: Cohort, large: bool, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
+        """The view, its projection, and the sessions' features.
+
+        A landmark's likenesses are exact and another session's too low, so held-out scores are
+        fair only if landmarks are all the sessions, or not among the first, which sit out.
+        """
+        sessions = cohort.balanced(_SAMPLE_SESSIONS, step=-1)  # a rare class needs landmarks
         sample, labels = cohort.sequences[sessions], cohort.labels[cohort.owners[sessions]]
         signals = Signals.learn(next(chunks(sample, 1_000_000)))
         table = np.vstack([signals.table(chunk) for chunk in chunks(sample)])
         scores = NormalScores.learn(table)
         points = _bytes(scores(table))
-        landmarks = points[:_LANDMARKS]
+        landmarks = points[:_LANDMARKS_IF_LARGE] if large else points
         distances = _squared_distances(landmarks, landmarks)
         scale = float(np.median(distances[distances > 0])) if distances.any() else 1.0
-        onto = projection(np.exp(-distances / scale), 0.01)
+        root = linalg.cholesky(np.exp(-distances / scale) + _JITTER * np.eye(len(landmarks)))
+        onto = linalg.lapack.dtrtri(root)[0].astype(np.float32)
 
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all missing
             medians = np.array([np.nanmedian(table[labels == c], 0) for c in np.unique(labels)])

@@ -22,10 +22,11 @@ Reasons = Callable[[Cohort, Indices], list[list[str]]]
 
 SHOWN = 5
 
-_CANDIDATES = 12
+_CANDIDATES = 24
 _LEAST_LIFT = 1.1  # of a class's rate over the average class's
+_LEAST_SUPPORT = 0.05  # of a player's rate; a pattern that the class hardly has is no reason
 _NAMED_CLASSES = 4
-_RATE_SESSIONS = 4000
+_SAMPLE = 4000, 500_000  # sessions and events
 
 _rate = lru_cache(4096)(Feature("", "").figure)
 
@@ -49,7 +50,7 @@ def usual_figures(
 
 def class_rates(vocabulary: Vocabulary, cohort: Cohort) -> NDArray[np.float16]:
     """(patterns, classes): `Vocabulary.rates` in hundredths, for a class's average session."""
-    sessions = cohort.balanced(_RATE_SESSIONS)
+    sessions = cohort.balanced(*_SAMPLE)
     rates = vocabulary.rates(cohort.sequences[sessions])
     return _class_means(100 * rates, cohort.labels[cohort.owners[sessions]]).astype(np.float16)
 
@@ -68,8 +69,10 @@ class PatternWeights:
     def contrast(cls, cohort: Cohort, with_rates: bool) -> PatternWeights:
         """How much commoner each short pattern is in each class than in the average class."""
         most = vocabulary_size(len(cohort.classes))
-        vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), cohort.sequences, most)
-        means = _class_means(vocabulary.vectors(cohort.sequences), cohort.labels[cohort.owners])
+        sessions = cohort.balanced(*_SAMPLE) if with_rates else np.arange(len(cohort.sequences))
+        sample, labels = cohort.sequences[sessions], cohort.labels[cohort.owners[sessions]]
+        vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), sample, most)
+        means = _class_means(vocabulary.vectors(sample), labels)
         rates = class_rates(vocabulary, cohort) if with_rates else None
         return cls(vocabulary, means - means.mean(axis=1, keepdims=True), rates)
 
@@ -91,6 +94,7 @@ class PatternWeights:
             rates = self.rates[columns].astype(np.float32)
             usual = rates[np.arange(len(rates)), labels[owners]]
             told = np.minimum(usual / _LEAST_LIFT, own) > rates.mean(axis=1)
+            told &= usual > _LEAST_SUPPORT * own
 
         texts: dict[tuple[int, int], tuple[str, str, str]] = {}
         found: list[dict[str, str]] = [{} for _ in labels]  # one line for each run of actions

@@ -1,4 +1,4 @@
-"""Kernels as features, from likeness to a few training sessions (the Nystrom method)."""
+"""What `auto` makes of the order of play: Nystrom features of DTW to a few training sessions."""
 
 from __future__ import annotations
 
@@ -25,17 +25,6 @@ _SKETCH_AXES = 128
 _SKETCH_LENGTH = 2048  # whole numbers of this size multiply exactly in 32 bits, in any batch
 
 
-def projection(likeness: Matrix, least: float) -> Matrix:
-    """What turns likenesses to landmarks into features whose products approximate likeness.
-
-    It takes the landmarks' own likenesses, and drops directions whose eigenvalue is below `least`.
-    """
-    values, vectors = linalg.eigh(likeness.astype(np.float64), driver="evd")
-    kept = values > least
-    matrix: Matrix = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    return matrix
-
-
 @dataclass(frozen=True, eq=False)
 class Shapes:
     """Likeness in the order of play: exp(-distance / scale) to the first training sessions."""
@@ -59,7 +48,9 @@ class Shapes:
         apart = distances[distances > 0]
         scale = float(np.median(apart)) / 2 if len(apart) else 1.0
         likeness = np.exp(-distances / scale).astype(np.float32)
-        onto = projection(likeness, 0.1)  # DTW is no metric, so its small directions are noise
+        values, vectors = linalg.eigh(likeness.astype(np.float64), driver="evd")
+        kept = values > 0.1  # DTW is no metric, and its small and negative directions are noise
+        onto = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
         features = np.empty((len(sequences), onto.shape[1]), np.float32)
         features[:count] = likeness @ onto
         if len(sequences) > count:
