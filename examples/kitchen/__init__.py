@@ -1,0 +1,1 @@
+"""Overcooked in small: its rules, a renderer and scripted cooks."""
