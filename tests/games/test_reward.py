@@ -25,7 +25,7 @@ def maze(steps=STEPS):
 @pytest.fixture(scope="module")
 def play(tmp_path_factory):
     folder = tmp_path_factory.mktemp("play")
-    record(FIXED, folder / "people", agent="simulated", episodes=8, max_steps=STEPS)
+    record(FIXED, folder / "people", agent="simulated", episodes=10, max_steps=STEPS)
     record(FIXED, folder / "bots", agent="state-machine", episodes=4, max_steps=STEPS)
     return folder
 

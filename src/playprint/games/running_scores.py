@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from playprint.likeness.watcher import Watcher
 
 _SCORES_A_WINDOW = 8
-_PLAINLY_HUMAN = 0.5
+_MOST_OF_A_WINDOW, _PLAINLY_HUMAN = 0.75, 0.5
 
 
 class RunningScore(Protocol):
@@ -36,13 +36,13 @@ class RunningScore(Protocol):
 class FrameScore:
     """A video model's score. `watcher` takes a frame at each of `rate` ticks a second.
 
-    An idle avatar among things that move still gets a low score. So one action that is held for a
-    whole window gets none, unless that looks plainly human, as running right does in some games.
+    An idle avatar among things that move still gets a low score. So one action that is held for
+    most of a window gets none, unless that looks plainly human, as running right may.
     """
 
     def __init__(self, watcher: Watcher, rate: float) -> None:
         self._watcher = copy.deepcopy(watcher)
-        self._window = watcher.window_seconds * rate
+        self._long = _MOST_OF_A_WINDOW * watcher.window_seconds * rate
         self._shown: Any = None
         self._same_action = _Repeats()
 
@@ -56,7 +56,7 @@ class FrameScore:
     ) -> float:
         for _ in range(ticks - 1):  # a skipped frame leaves the last on screen, as in a recording
             self._watcher.push(self._shown)
-        score, held = self._show(frame), self._same_action.count(action) * ticks >= self._window
+        score, held = self._show(frame), self._same_action.count(action) * ticks >= self._long
         return 0.0 if held and score < _PLAINLY_HUMAN else score
 
     def _show(self, frame: Any) -> float:
