@@ -1,12 +1,13 @@
 """Tells, distance, the gate and the running score on recorded play.
 
-    python benchmarks/guidance.py FOLDER [--model FILE]
+    python benchmarks/guidance.py FOLDER [--people FOLDER] [--model FILE]
 
 Trains on FOLDER/humans, unless given that model, and scores every other sub-folder of FOLDER.
 """
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from common import header, row
 from sklearn.metrics import roc_auc_score
 
 import playprint
+from playprint.judging.distance import HumanSpread, change
 from playprint.likeness.compare import measure_all
 from playprint.likeness.devices import threads_each
 from playprint.likeness.verdicts import guidance
@@ -33,16 +35,22 @@ def of(recordings, chosen):
     return [each for each in recordings if each.recording.player in chosen]
 
 
+def measurer(reference):
+    """A function from recordings to their distance."""
+    features = reference.extractor.features
+    spread = HumanSpread.of([human.sample(features) for human in reference.humans])
+    return lambda recordings: spread.distance([r.views[0].sample(features) for r in recordings])
+
+
 def ranking(reference, sets):
-    found = guidance(reference, sets, None, 0)
+    found, distance = guidance(reference, sets, None, 0), measurer(reference)
     header("Candidate", "Distance (95% interval)", "Of 2 players", "Of 1 recording each", "Tells")
     rng = np.random.default_rng(0)
     for name in sorted(sets, key=lambda name: found[name].distance):
         own, each = sets[name], found[name]
         pairs = [of(own, pair) for pair in combinations(players(own), 2)]
         singles = [[rng.choice(of(own, [p])) for p in players(own)] for _ in range(20)]
-        fewer = (guidance(reference, dict(enumerate(part)), None, 0) for part in (pairs, singles))
-        means = (f"{np.mean([g.distance for g in part.values()]):.2f}" for part in fewer)
+        means = (f"{np.mean([distance(r).value for r in part]):.2f}" for part in (pairs, singles))
         low, high = each.distance_interval
         row(f"`{name}`", f"{each.distance:.2f} ({low:.2f} to {high:.2f})", *means, len(each.tells))
     for name, each in found.items():
@@ -51,24 +59,29 @@ def ranking(reference, sets):
 
 def builds(reference, sets):
     header("Baseline", *(f"`{name}`" for name in sets), "Its own halves: `further`")
+    distance = measurer(reference)
     for baseline, own in sets.items():
-        changes = (each.change or "" for each in guidance(reference, sets, baseline, 0).values())
-        everyone, verdicts = players(own), Counter()
+        others = (
+            None if each is own else change(distance(own), distance(each)) for each in sets.values()
+        )
+        changes, everyone, verdicts = (
+            [c.verdict if c else "" for c in others],
+            players(own),
+            Counter(),
+        )
         for half in combinations(everyone, len(everyone) // 2):
-            halves = {"old": of(own, half), "new": of(own, set(everyone) - set(half))}
-            verdicts[guidance(reference, halves, "old", 0)["new"].change] += 1
+            old, new = of(own, half), of(own, set(everyone) - set(half))
+            verdicts[change(distance(old), distance(new)).verdict] += 1
         row(f"`{baseline}`", *changes, f"{verdicts['further']} of {verdicts.total()}")
 
 
 def running(watcher, recordings):
-    """Each recording's score at the end of every window."""
-    scores = []
-    for each in recordings:
-        watcher.reset()
-        found = [watcher.push(frame) for frame in playprint.read_frames(each.recording.location)]
-        span = round(watcher.window_seconds * each.capture.fps)
-        scores += [score for score in found[span::span] if score is not None]
-    return scores
+    """The score of every window, without decoding the recordings again to push their frames."""
+    return [
+        watcher._score_of([replace(v, motion=v.motion[[n]], latent=v.latent[[n]]) for v in r.views])
+        for r in recordings
+        for n in range(len(r.views[0]))
+    ]
 
 
 def watching(reference, sets):
@@ -92,6 +105,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--people", type=Path, help=f"other people, if not FOLDER/{CONTROL}")
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
     humans = options.folder / "humans"
@@ -99,6 +113,8 @@ def main():
         playprint.load(options.model) if options.model else playprint.HumanLikeness().fit(humans)
     )
     sources = {p.name: p for p in sorted(options.folder.iterdir()) if p.is_dir() and p != humans}
+    if options.people:
+        sources[CONTROL] = options.people
     found = {name: find_recordings(path) for name, path in sources.items()}
     with workers() as pool, threads_each(1, 1):
         reference = model._fitted()

@@ -34,7 +34,7 @@ def random_play(env_id):
 def watch(watcher, frames):
     for frame in frames:
         watcher.push(frame)
-    return len(pickle.dumps(watcher._windows))
+    return len(pickle.dumps(watcher))
 
 
 def main(scratch):
@@ -44,8 +44,8 @@ def main(scratch):
     missed = False
     for camera, env_id in {"fixed": FIXED, "scrolling": SCROLLING}.items():
         humans, agent = scratch / camera / "humans", scratch / camera / "agent"
-        record(env_id, humans, agent="simulated", episodes=24, max_steps=400)
-        record(env_id, agent, agent="state-machine", episodes=8, max_steps=400)
+        record(env_id, humans, agent="simulated", episodes=12, max_steps=400)
+        record(env_id, agent, agent="state-machine", episodes=4, max_steps=400)
         model = HumanLikeness(max_steps=1).fit(humans)
         with threadpool_limits(1):
             game, frames = timed(lambda env_id=env_id: random_play(env_id))

@@ -62,6 +62,8 @@ def test_training_on_frames_in_memory_gives_the_model_of_their_files(model, comp
         ({"a": [play("calm", 0) / 255]}, '"a/0", frame 0: .*uint8; got float64'),
         ({"a": ["run.mp4"]}, "stands where frames should"),
         ({1: [play("calm", 0)], "1": [play("calm", 1)]}, "read alike"),
+        ({"a": []}, '"a/0" has no frames'),
+        ({"a": play("calm", 0)[0]}, r"shape \(23, 29, 3\) is no recording"),
         (7, "stands where frames should"),
     ],
 )
@@ -70,9 +72,11 @@ def test_frames_of_the_wrong_kind_are_named(stored_model, given, cause):
         stored_model.compare(agent=given, fps=FPS)
 
 
-def test_a_missing_frame_rate_is_assumed_aloud(stored_model):
+def test_a_missing_frame_rate_and_another_shape_draw_warnings(stored_model):
     with pytest.warns(PlayprintWarning, match="assuming 5 a second"):
-        stored_model.watch()
+        watcher = stored_model.watch()
+    with pytest.warns(PlayprintWarning, match="23x29, another shape than the humans' 29x23"):
+        watcher.push(play("calm", 0, 1)[0].transpose(1, 0, 2))
 
 
 @pytest.mark.parametrize("repeats", [1, 3])

@@ -143,7 +143,7 @@ def pair_aurocs(scores: Matrix, players: Indices) -> Matrix:
 
 
 def _likeness(area: float) -> float:
-    return min(1.0, 2 * (1 - area))
+    return float(min(1.0, 2 * (1 - area)))
 
 
 def _interval(table: Matrix, rng: np.random.Generator) -> tuple[float, float]:

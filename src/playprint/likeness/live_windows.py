@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from playprint.errors import warn
 from playprint.likeness.color_motion import ColorMotion
 from playprint.likeness.extractor import Extractor
 from playprint.likeness.network_features import network_features
@@ -17,19 +19,40 @@ from playprint.likeness.windows import Windows, cut
 from playprint.video.feed import Feed
 from playprint.video.frame_cache import FrameCache
 from playprint.video.pictures import Pixels
+from playprint.video.write import as_rgb
 
 if TYPE_CHECKING:
     import polars as pl
 
-
-def live_windows(extractor: Extractor, fps: float) -> TrackStream | LiveColorMotion:
-    """What turns frames at `fps` a second into a model's windows."""
-    if isinstance(extractor.features, TrackFeatures):
-        return TrackStream(extractor.features, extractor.timing, fps)
-    return LiveColorMotion(extractor, fps)
+_SAME_SHAPE = 0.07
 
 
-class LiveColorMotion:
+class LiveWindows:
+    """Turns frames at `fps` a second into a model's windows."""
+
+    def __init__(self, extractor: Extractor, fps: float) -> None:
+        features, self._preparation, self._begun = extractor.features, extractor.preparation, False
+        self._stream = (
+            TrackStream(features, extractor.timing, fps)
+            if isinstance(features, TrackFeatures)
+            else _ColorMotionStream(extractor, fps)
+        )
+
+    def push(self, frame: object) -> list[tuple[Windows, ...]]:
+        """The windows that this frame ends, each in every view."""
+        if not self._begun:
+            (height, width, _), humans = as_rgb(frame).shape, self._preparation
+            if not math.isclose(width / height, humans.width / humans.height, rel_tol=_SAME_SHAPE):
+                warn(
+                    f"These frames are {width}x{height}, another shape than the humans' "
+                    f"{humans.width}x{humans.height}. They are stretched to fit, which alone can "
+                    "change the scores. Pass the same view of the game."
+                )
+            self._begun = True
+        return self._stream.push(frame)
+
+
+class _ColorMotionStream:
     """Format 1's windows."""
 
     def __init__(self, extractor: Extractor, fps: float) -> None:
@@ -38,11 +61,7 @@ class LiveColorMotion:
         self._frames: list[Pixels] = []
 
     def push(self, frame: object) -> list[tuple[Windows, ...]]:
-        """The windows that this frame ends, each in every view."""
-        return list(self._ended(frame))
-
-    def _ended(self, frame: object) -> Iterator[tuple[Windows, ...]]:
-        extractor, timing = self._extractor, self._extractor.timing
+        extractor, timing, ended = self._extractor, self._extractor.timing, []
         for picture in self._feed.push(frame):
             self._frames.append(extractor.preparation.frame(picture))
             if len(self._frames) == timing.span:
@@ -52,10 +71,12 @@ class LiveColorMotion:
                     network_features(network, extractor.architecture, cached, timing)[1]
                     for network in extractor.networks
                 )
-                yield tuple(
+                views = (
                     Windows(0, number, motion, cut(latent, timing.window), motion[:, 0, :0])
                     for number, latent in enumerate(latents)
                 )
+                ended.append(tuple(views))
+        return ended
 
 
 def feature_table(extractor: Extractor, frames: Iterable[object], fps: float) -> pl.DataFrame:
@@ -65,7 +86,7 @@ def feature_table(extractor: Extractor, frames: Iterable[object], fps: float) ->
     """
     import polars as pl
 
-    live, names = live_windows(extractor, fps), [f.name for f in extractor.features.named]
+    live, names = LiveWindows(extractor, fps), [f.name for f in extractor.features.named]
     windows = (views[0] for frame in frames for views in live.push(frame))
     means = [np.nan_to_num(each.motion[0]).mean(0, dtype=np.float64) for each in windows]
     rows = np.reshape(means, (-1, len(names)))

@@ -20,7 +20,7 @@ from playprint.video.excerpts import Excerpt
 from playprint.video.recordings import Recording, find_recordings
 
 _PLAIN = 0.75  # the quantile of a candidate's windows that shows a tell plainly, yet fairly
-_CHOICE = 0.2  # the share of them, nearest to that, among which variety decides
+_CHOICE = 0.3  # the share of them, nearest to that, among which variety decides
 _PEOPLE = 6  # recordings that a report may measure to find its clips
 
 
@@ -33,8 +33,8 @@ def tell_clips(
     for tell in tells:
         values = np.concatenate([tell_values(extractor, tell, each) for each in evidence])
         aim = np.nanquantile(values, _PLAIN if tell._too_high else 1 - _PLAIN)
-        near = np.argsort(abs(values - aim), kind="stable")
-        near = near[: math.ceil(_CHOICE * np.isfinite(values).sum())]
+        gaps = abs(values - aim)
+        near = np.argsort(gaps, kind="stable")[: (gaps <= np.nanquantile(gaps, _CHOICE)).sum()]
         chosen, index = min(
             (windows[number] for number in near),
             key=lambda w: players[w[0].recording.player] + names[w[0].recording.name],

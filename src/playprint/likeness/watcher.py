@@ -22,7 +22,7 @@ from playprint.likeness.caveats import (
 )
 from playprint.likeness.compare import measure_all
 from playprint.likeness.devices import threads_each
-from playprint.likeness.live_windows import live_windows
+from playprint.likeness.live_windows import LiveWindows
 from playprint.likeness.reference import Reference
 from playprint.likeness.verdicts import thinned_views
 from playprint.likeness.windows import Windows
@@ -57,7 +57,7 @@ class Watcher:
 
     def reset(self) -> None:
         """Forget the frames so far, as at the start of an episode."""
-        self._windows = live_windows(self._extractor, self._fps)
+        self._windows = LiveWindows(self._extractor, self._fps)
         self._score: float | None = None
 
     def push(self, frame: object) -> float | None:
@@ -65,11 +65,15 @@ class Watcher:
 
         A window in which nothing moves scores 0.
         """
-        features = self._extractor.features
         for views in self._windows.push(frame)[-1:]:
-            frozen = features.frozen(views[0].motion).all()
-            self._score = 0.0 if frozen else self._scorer([v.sample(features) for v in views])
+            self._score = self._score_of(views)
         return self._score
+
+    def _score_of(self, views: Sequence[Windows]) -> float:
+        features = self._extractor.features
+        if features.frozen(views[0].motion).all():
+            return 0.0
+        return self._scorer([view.sample(features) for view in views])
 
 
 def agent_examples(

@@ -35,14 +35,14 @@ def open_recordings(source: Source, fps: float | None, usual: float) -> Iterator
     if is_path(source):
         yield find_recordings(source)
         return
+    if isinstance(source, Mapping) and not source:
+        raise InputError(f"There are no recordings in an empty dict. {_FORMS}")
     with tempfile.TemporaryDirectory(prefix="playprint-") as folder:
         found: list[Recording] = []
         for player, name, frames in _labelled(source):
             path = f"{player}/{name}" if name else player
             found.append(Recording(path, player, Path(folder, f"{len(found)}.mkv"), name))
             _write(found[-1], frames, stated_rate(fps, usual))
-        if not found:
-            raise InputError(f"There are no recordings in what was given. {_FORMS}")
         yield found
 
 
@@ -77,12 +77,17 @@ def _listed(given: Any) -> Iterator[Frames]:
         is_frame = isinstance(first, np.ndarray) and first.shape[2:] in ((), (1,), (3,), (4,))
         yield from [everything] if is_frame else everything
         return
+    yield ()  # which is refused by name, so that no player goes missing unseen
 
 
 def items_of(given: Any) -> Iterator[Any]:
     """What should be frames or recordings in memory, one at a time."""
     if is_path(given) or isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"{quoted(given)} stands where frames should. {_FORMS}")
+    if isinstance(given, Mapping):
+        raise InputError("A dict stands where one recording should. Pass its frames alone.")
+    if isinstance(given, np.ndarray) and (given.ndim < 3 or given.shape[2:] in ((3,), (4,))):
+        raise InputError(f"An array of shape {given.shape} is no recording. {_FORMS}")
     return iter(given)
 
 
