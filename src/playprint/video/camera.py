@@ -39,7 +39,6 @@ class Camera:
             return 0j
         size = _rough_size(width, height)
         self._rough = cv2.resize(gray, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-        self._rough = (self._rough - self._rough.mean()) * _taper(size)
         if before is None:
             return 0j
 
@@ -51,7 +50,9 @@ class Camera:
 
         if cost(0j) == 0:
             return 0j
-        (x, y), _ = cv2.phaseCorrelate(self._rough, rough_before)
+        # What did not change, such as an overlay, would vote for standing still.
+        weights = _taper(size) * (cv2.absdiff(self._rough, rough_before) > 1)
+        (x, y), _ = cv2.phaseCorrelate(*(_edges(r) * weights for r in (self._rough, rough_before)))
         proposed = complex(round(x * width / size[0]), round(y * height / size[1]))
         best = min(0j, self._whole, proposed, key=cost)
         for _ in range(_CLIMB):
@@ -92,6 +93,11 @@ def overlap(before: Any, after: Any, shift: complex) -> tuple[Any, Any]:
 def _mismatch(before: Any, after: Any, shift: complex) -> Any:
     gaps = cv2.absdiff(*overlap(before, after, shift))
     return cv2.threshold(gaps, _MISMATCH, 0, cv2.THRESH_TRUNC)[1]
+
+
+def _edges(image: Any) -> Any:
+    """Local contrast, clipped so that a bright figure counts for no more than dull scenery."""
+    return (image - cv2.blur(image, (5, 5))).clip(-_MISMATCH / 2, _MISMATCH / 2)
 
 
 def _rough_size(width: int, height: int) -> tuple[int, int]:
