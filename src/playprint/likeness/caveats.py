@@ -92,7 +92,7 @@ def captured_alike(reference: Reference, name: str, measurements: Sequence[Measu
 
 def suited(reference: Reference, measurements: Iterable[Measurement]) -> Reference:
     """The reference that ignores these recordings' captures, and a warning of what it costs."""
-    coarser = reference.suited_to([measurement.capture for measurement in measurements])
+    coarser = reference.suited_to(measurements)
     features = coarser.extractor.features
     if features is reference.extractor.features:
         return reference

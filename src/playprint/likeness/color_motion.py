@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from playprint.judging.samples import Rows
 from playprint.likeness.color_motion_names import named
-from playprint.likeness.feature_set import Floats, Reading, Timing, per_beat, root_mean
+from playprint.likeness.feature_set import Floats, Quality, Reading, Timing, per_beat, root_mean
 from playprint.likeness.network_features import N_NETWORK
 from playprint.likeness.palette import COLORS, Palette, changed
 from playprint.likeness.windows import MAX_WINDOWS, spread
@@ -57,7 +57,7 @@ class ColorMotion:
         middles = spread(len(motion) * timing.beat // length, MAX_WINDOWS) * length + length // 2
         return Reading(cached, motion, self._stills(np.array(list(map(cached.frame, middles)))))
 
-    def suited_to(self, captures: Sequence[Capture]) -> Self:
+    def suited_to(self, recordings: Sequence[tuple[Capture, Quality]]) -> Self:
         return self
 
     def beats(self, cached: CachedFrames, timing: Timing) -> Floats:

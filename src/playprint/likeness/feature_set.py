@@ -79,8 +79,8 @@ class FeatureSet(Protocol):
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
         """In which of (windows, beats, features) nothing moves."""
 
-    def suited_to(self, captures: Sequence[Capture]) -> Self:
-        """The same features, pooled so as to ignore these captures too."""
+    def suited_to(self, recordings: Sequence[tuple[Capture, Quality]]) -> Self:
+        """The same features, pooled so as to ignore these recordings' captures too."""
 
     def to_file(self) -> tuple[dict[str, Any], Tensors]:
         """Its part of a model file's header and tensors."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from playprint.errors import check_choice, check_whole
 from playprint.likeness.color_motion import ColorMotion
-from playprint.likeness.extractor import Extractor
+from playprint.likeness.extractor import Extractor, Measurement
 from playprint.likeness.feature_set import MAX_BEAT, WINDOW_BEATS, FeatureSet, Timing
 from playprint.likeness.settings import (
     MAX_COORDINATE,
@@ -64,9 +64,9 @@ class Reference:
         fps = features.steadying.fps if isinstance(features, TrackFeatures) else preparation.rate
         return Capture(fps, preparation.width, preparation.height, self.codec)
 
-    def suited_to(self, captures: Sequence[Capture]) -> Reference:
-        """The same humans, with features that ignore these captures too."""
-        features = self.extractor.features.suited_to(captures)
+    def suited_to(self, measurements: Iterable[Measurement]) -> Reference:
+        """The same humans, with features that ignore these recordings' captures too."""
+        features = self.extractor.features.suited_to([(m.capture, m.quality) for m in measurements])
         return replace(self, extractor=replace(self.extractor, features=features))
 
 

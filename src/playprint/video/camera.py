@@ -13,7 +13,7 @@ from playprint.video.pictures import Pixels
 _ROUGH_PIXELS = 96 * 64  # phase correlation runs on frames of this size at most
 _MISMATCH = 24  # a pixel that differs by more, such as a figure's or an overlay's, counts as this
 _LEAST_SHIFT = 0.2  # pixels
-_CLIMB = 8  # steps from a first guess, at most
+_STRIDES, _CLIMB = (3, 1), 8  # pixels of a step from the first guess, and how many are taken
 _GRID = 4
 _AROUND = (1, -1, 1j, -1j)
 
@@ -55,10 +55,11 @@ class Camera:
         (x, y), _ = cv2.phaseCorrelate(*(_edges(r) * weights for r in (self._rough, rough_before)))
         proposed = complex(round(x * width / size[0]), round(y * height / size[1]))
         best = min(0j, self._whole, proposed, key=cost)
-        for _ in range(_CLIMB):
-            start, best = best, min(best, *(best + way for way in _AROUND), key=cost)
-            if best == start:
-                break
+        for stride in _STRIDES:
+            for _ in range(_CLIMB):
+                start, best = best, min(best, *(best + stride * way for way in _AROUND), key=cost)
+                if best == start:
+                    break
         self._whole = shift = best
         for axis in (1, 1j):  # between pixels, the cost is a V
             low, middle, high = cost(best - axis), cost(best), cost(best + axis)

@@ -32,12 +32,20 @@ class Recapture:
     quality: int  # a CRF for H.264, and a quantiser for the others
 
     @classmethod
-    def for_training(cls, zoom: float, rng: np.random.Generator) -> Recapture:
-        """A random capture in H.264 or Motion JPEG."""
-        scaler = rng.choice([cv2.INTER_AREA, cv2.INTER_LINEAR, cv2.INTER_CUBIC])
+    def for_training(cls, zoom: float, harsh: bool, rng: np.random.Generator) -> Recapture:
+        """A random capture in H.264 or Motion JPEG, of a desktop's quality or a `harsh` one."""
+        scaler = int(rng.choice([cv2.INTER_AREA, cv2.INTER_LINEAR, cv2.INTER_CUBIC]))
         if rng.random() < 0.75 and "libx264" in av.codecs_available:
-            return cls(zoom, int(scaler), _levels(rng), "libx264", int(rng.integers(18, 28)))
-        return cls(zoom, int(scaler), _levels(rng), "mjpeg", int(rng.integers(2, 7)))
+            crf = rng.integers(28, 37) if harsh else rng.integers(18, 28)
+            return cls(zoom, scaler, _levels(rng), "libx264", int(crf))
+        return cls(zoom, scaler, _levels(rng), "mjpeg", int(rng.integers(2, 7) + 5 * harsh))
+
+    @classmethod
+    def as_wrapper(cls, zoom: float, rng: np.random.Generator) -> Recapture:
+        """What an environment's video wrapper writes: H.264 near its default quality."""
+        if "libx264" not in av.codecs_available:
+            return cls.for_training(zoom, False, rng)
+        return cls(zoom, cv2.INTER_AREA, (0, 255, 1), "libx264", int(rng.integers(20, 27)))
 
     @classmethod
     def for_control(cls, zoom: float, rng: np.random.Generator) -> Recapture:
@@ -80,7 +88,7 @@ class Recapture:
         encoder.pix_fmt = "yuvj420p" if self.codec == "mjpeg" else "yuv420p"
         encoder.time_base, encoder.framerate, encoder.gop_size = Fraction(1, 10), Fraction(10), 50
         quality = str(self.quality)
-        x264 = {"crf": quality, "preset": "superfast"}
+        x264 = {"crf": quality, "preset": "veryfast"}
         encoder.options = x264 if self.codec == "libx264" else {"qmin": quality, "qmax": quality}
         return encoder
 

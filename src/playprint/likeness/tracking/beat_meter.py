@@ -36,11 +36,10 @@ class BeatMeter:
 
     @property
     def clarity(self) -> float:
-        """How much of its usual colour the figure that was seen most had; 1 if none was seen."""
-        if not self._sightings.any():
-            return 1.0
-        most = self._sightings.argmax()
-        return float(self._weights[most] / self._sightings[most] / self._scene.weights[most])
+        """How much of their usual colour the figures had when seen; 1 if none was."""
+        seen = self._sightings > 0
+        shares = self._weights[seen] / self._sightings[seen] / self._scene.weights[seen]
+        return float(shares.mean()) if seen.any() else 1.0
 
     def beats(self) -> Floats:
         """(beats, features) since it was last called. When that is has no effect on them."""

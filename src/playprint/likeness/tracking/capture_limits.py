@@ -8,24 +8,21 @@ import numpy as np
 
 from playprint.errors import counted, listing, warn
 from playprint.likeness.extractor import Measurement
-from playprint.likeness.tracking.track_features import GRADES, TrackFeatures
-from playprint.video.captures import is_lossy
+from playprint.likeness.tracking.track_features import TrackFeatures
 from playprint.video.recordings import named
 
 MOST_CAPTURE_AUROC = 0.7
 
 _SAME_SHAPE = 0.05
 _SLOWER = 0.97  # times the model's rate
-_CLARITY_MARGIN = 0.7
 
 
 def doubts(tracks: TrackFeatures, measurements: Sequence[Measurement]) -> str:
     """The doubts about some recordings' capture, in words; empty if there are none."""
     preparation, found = tracks.steadying.preparation, dict[str, int]()
-    least = GRADES[len(tracks.projections) - 1]
     shape = preparation.width / preparation.height
     for measurement in measurements:
-        capture, (misfit, clarity) = measurement.capture, measurement.quality
+        capture, (misfit, _) = measurement.capture, measurement.quality
         # Codecs round sides to even numbers.
         slack = _SAME_SHAPE + 2 / min(capture.width, capture.height)
         checks = {
@@ -35,14 +32,11 @@ def doubts(tracks: TrackFeatures, measurements: Sequence[Measurement]) -> str:
             f"another shape than the humans' {preparation.width}x{preparation.height}": (
                 abs(np.log(capture.width / capture.height / shape)) > slack
             ),
-            f"a size at which a figure is under {least:g} pixels wide": (
-                tracks.width_in(capture) < (least if is_lossy(capture) else GRADES[-1])
+            "figures smaller or fainter than training's captures left them": (
+                tracks.grade_of(capture, measurement.quality) > tracks.grade
             ),
             "colours that no change of levels turns into the humans'": (
                 misfit > (1 + 2 * tracks.most_misfit) / 3
-            ),
-            "figures fainter than any that training's captures left": (
-                is_lossy(capture) and clarity < _CLARITY_MARGIN * tracks.least_clarity
             ),
         }
         for words, fails in checks.items():

@@ -21,6 +21,7 @@ from playprint.video.pictures import Capture, Pixels
 from playprint.video.recapture import Recapture
 from playprint.video.steady import Steadying
 
+_HARSH = 1  # the grade of low bit rates. The last is of small pictures
 _WIDER = 1.5  # training's captures of a grade show figures up to this much wider than its least
 
 
@@ -56,18 +57,16 @@ class CaptureTrials:
     ) -> None:
         scene = learn_scene([clip.frames for clip in clips], rng)
         band = np.zeros((2, stills.n_stills(scene)), np.float32)
-        self._draft = draft = TrackFeatures(steadying, scene, band).suited_to(captures)
+        self._draft = draft = TrackFeatures(steadying, scene, band).suited_to(
+            [(capture, (0, 1)) for capture in captures]
+        )
         self._timing, self._pool = timing, pool.local()
         self._clips = [clip for clip in clips if clip.frames.count >= timing.span]
-        count, width = len(self._clips), float(min(2 * scene.radii, default=GRADES[0]))
-        # Where figures are large, the best grade is the humans' own size.
-        zooms = [max(GRADES[0] / width, 1), *(least / width for least in GRADES[1:])]
+        count, width = len(self._clips), float(min(2 * scene.radii, default=GRADES[0][1]))
+        zooms = [wide / width for wide in draft.grade_widths]
         self._plain = self._takes([None] * count, "Tracking clips")
         self._recaptured = [
-            self._takes(
-                [Recapture.for_training(zoom * _WIDER ** (n / count), rng) for n in range(count)],
-                "Learning what capture changes",
-            )
+            self._takes(_captures(grade, zoom, count, rng), "Learning what capture changes")
             if grade >= draft.grade
             else []
             for grade, zoom in enumerate(zooms)
@@ -82,14 +81,14 @@ class CaptureTrials:
         """A feature set that can measure the humans, but not yet pool their features."""
         if not self._clips:
             return self._draft
-        own = self._recaptured[self._draft.grade]
-        band = stills.usual_band(*(np.vstack([t.stills for t in s]) for s in (self._plain, own)))
+        plain, harsh = self._plain, self._recaptured[_HARSH]
+        band = stills.usual_band(
+            *(np.vstack([t.stills for t in takes]) for takes in (plain, harsh))
+        )
         return replace(self._draft, band=band)
 
-    def finish(
-        self, humans: Sequence[Rows], qualities: Sequence[tuple[float, float]]
-    ) -> TrackFeatures:
-        """The feature set, given the windows and the quality of each human recording."""
+    def finish(self, humans: Sequence[Rows], misfits: Sequence[float]) -> TrackFeatures:
+        """The feature set, given the windows and the colours' misfit of each human recording."""
         draft = self.draft
         everyone, plain = self._stacked(humans), self._stacked([t.windows for t in self._plain])
         owners, projections = draft.table.owners, list[Projection]()
@@ -103,14 +102,13 @@ class CaptureTrials:
                     break
                 projection = Projection.of(everyone, plain, plain, owners)
             projections.append(projection)
-        own = self._recaptured[draft.grade]
-        misfits, clarities = np.array([*qualities, *((t.misfit, t.clarity) for t in own)]).T
-        most_misfit, least_clarity = float(misfits.max()), float(clarities.min())
+        taken = [take.misfit for take in self._recaptured[draft.grade]]
+        clarities = [min((t.clarity for t in grade), default=0.0) for grade in self._recaptured]
         return replace(
             draft,
             projections=tuple(projections),
-            most_misfit=most_misfit,
-            least_clarity=least_clarity,
+            most_misfit=max(*misfits, *taken, 0.0),
+            clarities=tuple(clarities[: len(projections)]),
         )
 
     def controls(self, tracks: TrackFeatures, seed: int) -> tuple[float | None, float | None]:
@@ -151,3 +149,11 @@ class CaptureTrials:
     def _stacked(self, windows: Sequence[Rows]) -> Rows:
         none = np.empty((0, self._timing.window, self._draft.widths[0]), np.float16)
         return np.concatenate([none, *windows])
+
+
+def _captures(grade: int, zoom: float, count: int, rng: np.random.Generator) -> list[Recapture]:
+    """A capture of one grade for each clip."""
+    zooms = zoom * _WIDER ** (np.arange(count) / max(count, 1))
+    if grade > _HARSH:
+        return [Recapture.as_wrapper(each, rng) for each in zooms]
+    return [Recapture.for_training(each, grade == _HARSH, rng) for each in zooms]

@@ -71,4 +71,7 @@ class FeatureTable:
 def _feature(subject: str, topic: str, habit: Habit) -> Feature:
     owner = subject.removesuffix(" figure").removeprefix("whole ")
     name = re.sub(r"[^\w.]+", "_", f"{owner} {habit.words} {_ENDINGS[habit.unit]}")
-    return Feature(name, f"the {subject} {habit.words}", habit.unit, habit.unit == TIME, topic)
+    comma = "," * any(map(str.isdigit, habit.words))  # or two numbers would run together
+    return Feature(
+        name, f"the {subject} {habit.words}{comma}", habit.unit, habit.unit == TIME, topic
+    )

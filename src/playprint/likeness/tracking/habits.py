@@ -53,9 +53,10 @@ def picture(p: Movements, lasting: Durations) -> Iterator[Habit]:
     for frames in (4, SHORT, LONG // 2):
         paused = recent(still, frames) == frames
         yield Habit(f"has been paused for {lasting(frames)}", TIME, frames + 1, paused)
-    yield Habit("changes only a little", TIME, 1, ~still & (p.changed < 0.6))
-    yield Habit("changes a lot", TIME, 1, p.changed > 1.6)
-    yield Habit("changes all over", TIMES, 1, p.changed > 6)
+    changed = np.where(p.scrolled, 1, p.changed)
+    yield Habit("changes only a little", TIME, 1, ~still & (changed < 0.6))
+    yield Habit("changes a lot", TIME, 1, changed > 1.6)
+    yield Habit("changes all over", TIMES, 1, changed > 6)
 
 
 def pauses(p: Movements, lasting: Durations) -> Iterator[Habit]:

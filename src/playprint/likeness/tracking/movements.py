@@ -31,6 +31,7 @@ class Movements:
 
         step = rows[..., STEP_X] + 1j * rows[..., STEP_Y]
         size = abs(step) * (rows[..., JUMPED] == 0)
+        self.scrolled = size[:, :1] > 0  # which blurs anything finer than a move
         self.moved = (size > MOVE * self.steps) & (size > LEAST_MOVE)
         self.pace = self.moved * size / self.steps
         self.heading = self.moved * step / np.maximum(size, LEAST_MOVE)
@@ -49,4 +50,4 @@ class Movements:
         self.deed = (self.holds != earlier(self.holds)) & earlier(self.seen) & self.seen
         # A figure that turns on the spot shifts its centre a little, as does a deed.
         nudge = np.maximum(_NUDGE * self.widths, _LEAST_NUDGE)
-        self.nudged = ~self.moved & ~self.deed & (size > nudge)
+        self.nudged = ~self.moved & ~self.deed & (size > nudge) & ~self.scrolled

@@ -17,9 +17,9 @@ from playprint.likeness.feature_set import Floats
 from playprint.modelfile import StoredModel, Tensors
 
 _FRAGILE = 0.3  # the share of a feature's variance that capture may cause
-_LOST = 0.2  # and of the median feature's, before its figure counts as lost
-_TOLD = 0.06  # and before it may no longer be a tell
-_CAPTURE_WEIGHT = 12.0
+_TOLD = 0.04  # and before it may no longer be a tell
+_LOST = 0.7  # a figure with this share of fragile features is lost, with all its others
+_CAPTURE_WEIGHT = 30.0
 _CAPTURE_AXES, _PLAY_AXES = 12, 16
 _ROWS_AN_AXIS = 20
 
@@ -55,7 +55,7 @@ class Projection:
         kept = harm < _FRAGILE
         for owner in np.unique(owners):
             own = (owners == owner) & ((harm > 0) | (variance > 0.1 * variance.mean()))
-            if own.any() and np.median(harm[own]) > _LOST:
+            if own.any() and (~kept[own]).mean() > _LOST:
                 kept[owners == owner] = False
         kept[0] |= not kept.any()
         rows, shifts = draft._standard(humans) * kept, shifts * kept

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from playprint.errors import check_whole
 from playprint.judging.samples import Rows
 from playprint.judging.tells import Feature
-from playprint.likeness.feature_set import Floats, Reading, Timing
+from playprint.likeness.feature_set import Floats, Quality, Reading, Timing
 from playprint.likeness.settings import check_fps, check_number
 from playprint.likeness.tracking import stills
 from playprint.likeness.tracking.beat_meter import BeatMeter
@@ -28,9 +28,11 @@ from playprint.video.pictures import Capture, Pixels
 from playprint.video.prepare import Footage, Preparation
 from playprint.video.steady import Steadying
 
-# A lossy capture keeps less of a figure that is fewer pixels wide. Each grade has a projection.
-GRADES = (6.0, 2.8, 0.9)
+# A lossy capture keeps less of a figure that is fewer pixels wide, so captures come in grades. In
+# each, the narrowest figure has about the width that the humans gave it, but within these bounds.
+GRADES = ((6.0, 12.0), (3.5, 8.0), (1.0, 3.0))
 
+_SLACK = 0.85  # of a grade's width and clarity, which a capture may have and still belong to it
 _AT_ONCE = 64  # beats
 
 
@@ -45,7 +47,7 @@ class TrackFeatures:
     projections: tuple[Projection, ...] = ()  # one for each grade that leaves something to judge by
     grade: int = 0  # the one in use
     most_misfit: float = 1.0  # of a recording's colours to the humans', in training's captures
-    least_clarity: float = 0.0
+    clarities: tuple[float, ...] = ()  # the least that each grade's captures left the figures
 
     @cached_property
     def table(self) -> FeatureTable:
@@ -102,12 +104,26 @@ class TrackFeatures:
         zoom = min(capture.width / width, capture.height / height)
         return 2 * zoom * float(self.scene.radii.min(initial=np.inf))
 
-    def suited_to(self, captures: Sequence[Capture]) -> Self:
-        """These features, proof against the coarsest of some captures too."""
-        coarse = [c for c in captures if is_lossy(c) or c.width < self.steadying.size[0]]
-        width = min(map(self.width_in, coarse), default=np.inf)
-        limits = GRADES[: len(self.projections or GRADES) - 1]
-        grade = max(self.grade, sum(width < least for least in limits))
+    @property
+    def grade_widths(self) -> list[float]:
+        """The narrowest figure's width in each grade, in pixels."""
+        width = float(min(2 * self.scene.radii, default=GRADES[0][1]))
+        return [min(max(width, least), most) for least, most in GRADES]
+
+    def grade_of(self, capture: Capture, quality: Quality) -> int:
+        """The best grade that covers a recording. It is one beyond the last if none does."""
+        width, count = self.width_in(capture), len(self.projections or GRADES)
+        if not is_lossy(capture) and capture.width >= self.steadying.size[0]:
+            return 0
+        bounds = zip(self.grade_widths[:count], self.clarities or [0.0] * count, strict=True)
+        covers = [width >= _SLACK * wide and quality[1] >= _SLACK * clear for wide, clear in bounds]
+        return [*covers, True].index(True)
+
+    def suited_to(self, recordings: Sequence[tuple[Capture, Quality]]) -> Self:
+        """These features, in the grade that covers nine in ten of some recordings."""
+        grades = [self.grade_of(*recording) for recording in recordings] or [0]
+        needed = int(np.quantile(grades, 0.9, method="higher"))
+        grade = max(self.grade, min(needed, len(self.projections or GRADES) - 1))
         return self if grade == self.grade else replace(self, grade=grade)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -121,7 +137,7 @@ class TrackFeatures:
             "grade": self.grade,
             "grades": len(self.projections),
         }
-        header |= {"most_misfit": self.most_misfit, "least_clarity": self.least_clarity}
+        header |= {"most_misfit": self.most_misfit, "clarities": self.clarities}
         for grade, projection in enumerate(self.projections):
             tensors |= projection.to_file(f"projection{grade}.")
         return header, {**tensors, "stills.band": self.band}
@@ -138,7 +154,7 @@ class TrackFeatures:
             tuple(Projection.from_file(stored, f"projection{n}.", width) for n in grades),
             grades.index(header["grade"]),
             check_number("most_misfit", header["most_misfit"], 0, 1),
-            check_number("least_clarity", header["least_clarity"], 0, 1e6),
+            tuple(check_number("clarity", header["clarities"][n], 0, 1e6) for n in grades),
         )
 
     def _add(
