@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playprint.distances.dtw_blocks import band
 from playprint.distances.measure import Measure
-from playprint.distances.series import from_columns
+from playprint.distances.series import from_matrices
 from playprint.distances.tiles import Block, Grid
 from playprint.jit import kernel
 from playprint.parallel import Workers, stop_flag
@@ -34,7 +34,7 @@ def precise_matrix(measure: Measure, sides: Sequence[Arrays], pool: Workers) -> 
     origin = np.where(np.abs(low + high) > 3 * (high - low), (low + high) / 2, 0)
     rounded = [_rounded(side.columns, side.first, origin) for side in sides]
     lengths = [np.diff(side.first) for side in sides]
-    series = (from_columns(values, own) for (values, _), own in zip(rounded, lengths, strict=True))
+    series = (from_matrices(values, own) for (values, _), own in zip(rounded, lengths, strict=True))
     matrix = Grid(measure, *series).matrix(pool)
 
     # A path has under n + m cells, and rounding moves each one's cost by at most both errors.
@@ -60,15 +60,15 @@ def _again(shared: tuple[Arrays, Arrays, Measure], task: tuple[Any, Any]) -> lis
 
 @kernel
 def _rounded(columns: Any, first: Any, origin: Any) -> tuple[Any, Any]:
-    """The columns in float32, and for each series the sum of its rows' largest errors."""
-    values, errors = np.zeros(columns.shape, np.float32), np.zeros(len(first) - 1)
-    for row in range(len(columns)):
-        for s in range(len(errors)):
+    """The series end to end in float32, and for each the sum of its rows' largest errors."""
+    values, errors, at = np.empty(columns.size, np.float32), np.zeros(len(first) - 1), 0
+    for s in range(len(errors)):
+        for row in range(len(columns)):
             worst = 0.0
             for j in range(first[s], first[s + 1]):
                 value = columns[row, j] - origin[row]
-                values[row, j] = value if abs(value) > _SMALLEST else 0
-                worst = max(worst, abs(value - values[row, j]))
+                values[at] = value if abs(value) > _SMALLEST else 0
+                worst, at = max(worst, abs(value - values[at])), at + 1
             errors[s] += worst
     return values, errors
 

@@ -38,13 +38,14 @@ def lay_out(
     return Series(lengths, first_row, actions, np.cumsum(row_lengths) - row_lengths, values)
 
 
-def from_columns(columns: NDArray[np.float32], lengths: NDArray[np.int64]) -> Series:
-    """The series of these lengths that lie side by side in one (rows, columns) matrix."""
-    lefts = np.cumsum(lengths) - lengths
-    owners, rows = np.nonzero(np.logical_or.reduceat(columns != 0, lefts, axis=1).T)
-    first_row = np.searchsorted(owners, np.arange(len(lengths) + 1))
-    starts = rows * columns.shape[1] + lefts[owners]
-    return Series(lengths, first_row, rows.astype(np.int32), starts, columns.ravel())
+def from_matrices(values: NDArray[np.float32], lengths: NDArray[np.int64]) -> Series:
+    """Pack (rows, length) matrices of one height that lie end to end, row by row."""
+    height = len(values) // lengths.sum()
+    actions = np.tile(np.arange(height, dtype=np.int32), len(lengths))
+    whole = lay_out(lengths, np.full(len(lengths), height), actions, values)
+    used = np.logical_or.reduceat(whole.values != 0, whole.starts)
+    first_row = np.concatenate([[0], np.cumsum(used)])[whole.first_row]
+    return Series(lengths, first_row, actions[used], whole.starts[used], whole.values)
 
 
 def one_hot(sequences: Sequences) -> Series:
