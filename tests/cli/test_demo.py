@@ -2,22 +2,23 @@ import sys
 
 import pytest
 
-import playprint
-from playprint.cli import demo
+from playprint.cli import demo_jobs
+
+LOG_REPORTS = ("screening", "matches", "segments", "evaluation", "clusters")
 
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    simulate = playprint.simulate
-    monkeypatch.setattr(playprint, "simulate", lambda **seed: simulate(n_players=9, **seed))
     sizes = {
         "_TRAINING_PLAYERS": 4,
         "_CANDIDATE_PLAYERS": 1,
         "_EPISODE_STEPS": 40,
-        "_TRAINING_MINUTES": 0.01,
+        "_LABELLED": 9,
+        "_POPULATION": 60,
+        "_SCREENED": 10,
     }
     for name, value in sizes.items():
-        monkeypatch.setattr(demo, name, value)
+        monkeypatch.setattr(demo_jobs, name, value)
 
 
 def test_the_index_links_a_report_of_each_job(cli, open_report, tmp_path):
@@ -26,7 +27,7 @@ def test_the_index_links_a_report_of_each_job(cli, open_report, tmp_path):
     assert "playprint video score" in result.stdout
     links = open_report(tmp_path / "index.html").locator("main a").all()
     names = [link.get_attribute("href") for link in links]
-    assert names == ["evaluation.html", "clusters.html", "likeness.html"]
+    assert names == [f"{name}.html" for name in (*LOG_REPORTS, "likeness")]
     for name in names:
         assert "simulated" in open_report(tmp_path / name).inner_text("main").lower()
 
@@ -37,11 +38,7 @@ def test_without_the_extras_it_runs_the_first_half_and_can_run_again(cli, tmp_pa
         result = cli("demo", "-o", tmp_path)
         assert result.exit_code == 0
         assert 'pip install "playprint[video,games]"' in result.stdout
-    assert sorted(path.stem for path in tmp_path.glob("*.html")) == [
-        "clusters",
-        "evaluation",
-        "index",
-    ]
+    assert sorted(path.stem for path in tmp_path.glob("*.html")) == sorted([*LOG_REPORTS, "index"])
 
 
 def test_it_replaces_no_file_of_the_users(cli, tmp_path):
