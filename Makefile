@@ -21,7 +21,7 @@ lint: .venv/.test
 lowest:
 	uv venv --quiet --clear --python $(PYTHON) .venv-lowest
 	uv pip install --quiet --python .venv-lowest --resolution lowest-direct --requirements pyproject.toml \
-		--extra video --extra games --extra dask --extra pandas
+		--extra video --extra games --extra dask --extra pandas --extra examples
 	uv pip install --quiet --python .venv-lowest --editable ".[test]"
 	.venv-lowest/bin/pytest
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from playprint.distances.api import dtw_distances, haar_reduce, player_distances
     from playprint.games.missions import simulate
     from playprint.games.recorder import Recorder
+    from playprint.games.reward import HumanlikeReward
     from playprint.likeness.human_likeness import HumanLikeness
     from playprint.logs.log import ActionLog, ActionSequence
     from playprint.logs.read import read_log
@@ -45,6 +46,7 @@ __all__ = [
     "Comparison",
     "Evaluation",
     "HumanLikeness",
+    "HumanlikeReward",
     "InputError",
     "Matches",
     "Pairs",
