@@ -51,7 +51,7 @@ def test_rows_take_labels_and_make_a_session_of_each_row():
 
 
 def test_a_pandas_index_of_names_holds_the_players():
-    frame = pd.DataFrame(list(PLAYS.values()), index=list(PLAYS))
+    frame = pd.DataFrame([PLAYS["p1"], [*PLAYS["p2"], None]], index=list(PLAYS))
     assert plays(read_log(frame, layout="rows")) == PLAYS
 
 
