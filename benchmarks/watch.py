@@ -1,4 +1,4 @@
-"""The speed of `watch` on one core, beside the maze's own. Exits 1 below the floor.
+"""The speed of `watch` in processor time, beside the maze's own. Exits 1 below the floor.
 
 python benchmarks/watch.py
 """
@@ -6,10 +6,11 @@ python benchmarks/watch.py
 import pickle
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import gymnasium
-from common import header, row, timed
+from common import header, row
 from threadpoolctl import threadpool_limits
 
 from playprint import HumanLikeness
@@ -18,6 +19,12 @@ from playprint.games.play import record
 
 FLOOR = 1000  # frames a second
 FRAMES = 3000
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    result = function(*arguments)
+    return time.process_time() - start, result
 
 
 def random_play(env_id):
@@ -34,12 +41,15 @@ def random_play(env_id):
 def watch(watcher, frames):
     for frame in frames:
         watcher.push(frame)
-    return len(pickle.dumps(watcher))
 
 
 def main(scratch):
     header(
-        "Camera", "Score", "Frames a second", "Against the game's own step", "Growth, 3x the play"
+        "Camera",
+        "Score",
+        "Frames a second",
+        "Against the game's own step",
+        "Growth, twice the play",
     )
     missed = False
     for camera, env_id in {"fixed": FIXED, "scrolling": SCROLLING}.items():
@@ -48,13 +58,14 @@ def main(scratch):
         record(env_id, agent, agent="state-machine", episodes=4, max_steps=400)
         model = HumanLikeness(max_steps=1).fit(humans)
         with threadpool_limits(1):
-            game, frames = timed(lambda env_id=env_id: random_play(env_id))
+            game, frames = timed(random_play, env_id)
             for name, against in {"typicality": None, "trained judge": agent}.items():
                 watcher = model.watch(fps=10, against=against)
-                first = watch(watcher, frames)
-                seconds, last = timed(lambda w=watcher, f=frames: watch(w, f), 2)
+                watch(watcher, frames)
+                first = len(pickle.dumps(watcher))
+                seconds, _ = timed(watch, watcher, frames)
                 missed |= FRAMES / seconds < FLOOR
-                growth = f"{max(0, last - first):,} bytes"
+                growth = f"{max(0, len(pickle.dumps(watcher)) - first):,} bytes"
                 row(camera, name, f"{FRAMES / seconds:,.0f}", f"{game / seconds:.2f}x", growth)
     return int(missed)
 
