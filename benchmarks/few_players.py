@@ -16,7 +16,7 @@ from playprint import HumanLikeness
 from playprint.games.maze import FIXED
 from playprint.games.play import record
 from playprint.judging.judge import judge
-from playprint.judging.typicality import typicalities
+from playprint.judging.typicality import Typicality
 from playprint.likeness.devices import threads_each
 from playprint.likeness.extractor import Task, measure
 from playprint.parallel import workers
@@ -29,18 +29,15 @@ CANDIDATES = {"simulated": (POOL, 200), "state-machine": (16, 20), "neat": (16, 
 
 def trial(sides, seed):
     rng = np.random.default_rng(seed)
-    humans, others = sides
-    halves = [[human for human in humans if human.view == network] for network in (0, 1)]
-    drawn = [half[index] for half in halves for index in rng.permutation(len(half))[: SIDE // 2]]
-    candidate = [view for index in rng.permutation(len(others))[:SIDE] for view in others[index]]
-    verdict, ranks = judge(drawn, candidate, seed), typicalities(drawn, candidate)
+    drawn, candidate = ([side[i] for i in rng.permutation(len(side))[:SIDE]] for side in sides)
+    verdict, ranks = judge(drawn, candidate, seed), Typicality(drawn).rank(candidate)[0]
     lowest = (ranks <= 1.5 / (SIDE + 1)).mean()
     return verdict.p_value <= 0.05, verdict.sample_auroc, verdict.likeness, ranks.mean(), lowest
 
 
 def main(scratch):
     record(FIXED, scratch / "humans", agent="simulated", episodes=POOL, random_state=0)
-    reference = HumanLikeness(max_steps=100).fit(scratch / "humans")._fitted()
+    reference = HumanLikeness(max_steps=1).fit(scratch / "humans")._fitted()
     features = reference.extractor.features
     humans = [human.sample(features) for human in reference.humans]
     header(
@@ -50,9 +47,9 @@ def main(scratch):
     with workers() as pool, threads_each(1, 1):
         for name, (games, trials) in CANDIDATES.items():
             record(FIXED, scratch / name, agent=name, episodes=games, random_state=1)
-            jobs = [Task(r, n, (0, 1)) for n, r in enumerate(find_recordings(scratch / name))]
+            jobs = [Task(r, n, (0,)) for n, r in enumerate(find_recordings(scratch / name))]
             measured = pool.map(measure, reference.extractor, jobs)
-            others = [[view.sample(features) for view in each.views] for each in measured]
+            others = [each.views[0].sample(features) for each in measured]
             means = np.mean(list(pool.map(trial, (humans, others), range(trials))), 0)
             figures = (f"{mean:.2f}" for mean in means[1:4])
             row(name, trials, f"{means[0]:.1%}", *figures, f"{means[4]:.0%}")

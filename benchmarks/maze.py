@@ -2,6 +2,7 @@
 
 python benchmarks/maze.py agents      how well each agent plays
 python benchmarks/maze.py likeness    train on simulated players, and score the others
+python benchmarks/maze.py captures    the same, with the others captured anew
 """
 
 import argparse
@@ -9,10 +10,12 @@ import random
 import statistics
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import gymnasium
 from common import header, row
+from copies import copy_folder
 
 from playprint import HumanLikeness
 from playprint.errors import figure
@@ -102,11 +105,32 @@ def likeness(asked):
                 experiment(Path(scratch), images, asked)
 
 
+def captures(asked):
+    header(
+        "Camera", "Candidate", "Capture", "Likeness", "Recording AUROC", "p", "Unusual", "Doubted"
+    )
+    for camera in asked.camera or CAMERAS:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            record_sets(CAMERAS[camera], folder, asked.seed)
+            model = HumanLikeness(max_steps=1, random_state=asked.seed).fit(folder / "training")
+            for name, capture in product(CANDIDATES[:2], (None, "desktop", "stream", "wrapper")):
+                source = folder / name
+                copy = copy_folder(source, folder / capture / name, capture) if capture else source
+                (c,) = model.compare(copy).candidates
+                row(
+                    *(camera, f"`{name}`", capture or "lossless", figure(c.human_likeness)),
+                    *(figure(c.recording_auroc), figure(c.p_value, 3)),
+                    sum(recording.typicality <= 0.1 for recording in c.recordings),
+                    "no" if c._captured_alike else "yes",
+                )
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=["agents", "likeness"])
+    parser.add_argument("part", choices=["agents", "likeness", "captures"])
     parser.add_argument("--games", type=int, default=100, help="for each agent")
     parser.add_argument("--camera", action="append", choices=list(CAMERAS), help="default: both")
     parser.add_argument("--images", action="append", choices=["gray", "gradient"])
@@ -114,7 +138,7 @@ def main():
     parser.add_argument("--steps", type=int, default=200, help="of training, for each network")
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
-    {"agents": agents, "likeness": likeness}[asked.part](asked)
+    {"agents": agents, "likeness": likeness, "captures": captures}[asked.part](asked)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The frames flow on large inputs. Needs Linux or macOS, for a child's peak memory.
 
 python benchmarks/video_scale.py                a 720p video to a score, beside bare decoding
+python benchmarks/video_scale.py small          a figure of 10 pixels in 1080p, under two captures
 python benchmarks/video_scale.py train HUMANS   time and memory on these videos, and ten times them
 python benchmarks/video_scale.py score HUMANS   the same for scoring
 """
@@ -12,11 +13,14 @@ from pathlib import Path
 import av
 import numpy as np
 from common import command, header, row, timed
+from copies import Recorder, write
 
 import playprint
+from playprint.errors import figure
 from playprint.video.recordings import find_recordings
 
 SECONDS = 60
+FLOOR = 0.6
 
 
 def write_720p(path, seconds, seed):
@@ -48,11 +52,52 @@ def real_time(scratch):
         write_720p(scratch / "humans" / f"{seed}.mp4", 4, seed)
     model = playprint.HumanLikeness(max_steps=1).fit(scratch / "humans")
     video = write_720p(scratch / "candidate.mp4", SECONDS, 9)
-    header(f"{SECONDS} s of 720p at 30 fps", "Seconds", "Multiple of real time")
-    jobs = {"Bare decoding": decode, "File to score, `fast`": model.compare}
-    for name, job in jobs.items():
-        seconds, _ = timed(lambda job=job: job(video), 3)
-        row(name, f"{seconds:.1f}", f"{SECONDS / seconds:.0f}x")
+    model.compare(scratch / "humans" / "0.mp4")  # compiles, and builds its tables
+    jobs = {"Bare decoding": decode, "File to score": model.compare}
+    rounds = [[timed(lambda job=job: job(video))[0] for job in jobs.values()] for _ in range(3)]
+    header(
+        f"{SECONDS} s of 720p at 30 fps", "Seconds", "Multiple of real time", "Of decoding's speed"
+    )
+    best = np.min(rounds, 0)
+    for name, seconds in zip(jobs, best, strict=True):
+        row(name, f"{seconds:.1f}", f"{SECONDS / seconds:.0f}x", f"{best[0] / seconds:.0%}")
+    if best[0] / best[1] < FLOOR:
+        sys.exit(f"Scoring is below {FLOOR:.0%} of decoding's speed.")
+
+
+def wander(seed, pausing, count=130):
+    """1080p frames of a figure 10 pixels wide that walks, turns and pauses on tiled ground."""
+    rng, (x, y), way = np.random.default_rng(seed), (900, 500), 1
+    land = (
+        np.random.default_rng(0)
+        .integers(20, 110, (18, 32, 3), np.uint8)
+        .repeat(60, 0)
+        .repeat(60, 1)
+    )
+    for _ in range(count):
+        way *= 1j ** rng.choice(4, p=[0.76, 0.1, 0.04, 0.1])
+        if rng.random() > pausing:
+            x, y = (x + round(7 * way.real)) % 1900, (y + round(7 * way.imag)) % 1060
+        frame = land.copy()
+        frame[y : y + 10, x : x + 10] = (240, 60, 50)
+        yield frame
+
+
+def small_figure(scratch):
+    """Scripts stand in for people. The bots differ from them only in pausing half as often."""
+    desktop = Recorder({"crf": "20", "preset": "ultrafast"})
+    stream = Recorder({"crf": "28", "preset": "ultrafast"}, 2 / 3, "BILINEAR", (16, 235, 1))
+    sets = {"humans": (0.4, desktop), "others": (0.4, stream), "bots": (0.2, stream)}
+    for number, (name, (pausing, recorder)) in enumerate(sets.items()):
+        (scratch / name).mkdir()
+        for seed in range(10 * number, 10 * number + 6):
+            frames = wander(seed, pausing)
+            write(scratch / name / f"{seed}.mkv", frames, 10, recorder, np.random.default_rng(0))
+    model = playprint.HumanLikeness(max_steps=1).fit(scratch / "humans")
+    header("Candidate, in washed-out 720p", "Likeness", "Recording AUROC", "p", "First tell")
+    for c in model.compare(scratch / "others", scratch / "bots").candidates:
+        figures = (figure(value, 3) for value in (c.human_likeness, c.recording_auroc, c.p_value))
+        row(c.name, *figures, c.tells[0].text if c.tells else "")
 
 
 def multiply(source, target, copies):
@@ -85,6 +130,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         if len(sys.argv) == 1:
             real_time(Path(folder))
+        elif sys.argv[1:] == ["small"]:
+            small_figure(Path(folder))
         elif len(sys.argv) == 3 and sys.argv[1] in ("train", "score"):
             ten_times(sys.argv[1], Path(sys.argv[2]), Path(folder))
         else:

@@ -1,0 +1,145 @@
+import json
+import pickle
+import threading
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from dot_play import FPS, encode, play, record
+from video_files import write_video
+
+import playprint
+from playprint import HumanLikeness, InputError, PlayprintWarning
+from playprint.likeness import devices
+from playprint.modelfile import read_model, write_model
+from playprint.video.levels import distortion
+
+MODEL = Path(__file__).parents[1] / "fixtures" / "video-v2.safetensors"
+
+
+@pytest.fixture(scope="module")
+def format_2():
+    """Trained on the `humans` of `dots`."""
+    return playprint.load(MODEL)
+
+
+def answers(model, dots):
+    return [
+        {
+            "judge": [c.human_likeness, c.recording_auroc, c.p_value, c.single_frame_auroc],
+            "distance": [c.distance],
+            "typicality": [recording.typicality for recording in c.recordings],
+            "regularity": [recording.regularity for recording in c.recordings],
+        }
+        for c in model.compare(dots / "others", dots / "bots").candidates
+    ]
+
+
+def recaptured(folder, style, seeds, codec="mpeg4", change=None):
+    """Five times the size, smoothed and washed out, at three times the frame rate, and lossy."""
+    folder.mkdir()
+    for seed in seeds:
+        frames = distortion(16, 235, 1.15)[play(style, seed)]
+        large = [cv2.resize(frame, (144, 116)) for frame in (change or np.asarray)(frames)]
+        encode(folder / f"{seed}.mkv", np.repeat(large, 3, 0), codec, fps=3 * FPS)
+    return folder
+
+
+def about_capture(result):
+    return [note for note in result.warnings if "its capture" in note or "the capture" in note]
+
+
+def test_a_model_of_format_2_gives_its_pinned_answers(format_2, dots):
+    pinned = json.loads(MODEL.with_suffix(".json").read_text())
+    for found, expected in zip(answers(format_2, dots), pinned, strict=True):
+        for name, figures in expected.items():
+            assert found[name] == pytest.approx(figures, abs=2e-3), name
+
+
+def test_another_capture_moves_no_verdict_and_draws_no_warning(model, comparison, tmp_path):
+    others = recaptured(tmp_path / "others", "calm", range(100, 105))
+    bots = recaptured(tmp_path / "bots", "jittery", range(200, 205), "libx264")
+    result = model.compare(others, bots)
+    (others, bots), plain = result.candidates, comparison.candidates[0]
+    assert others.human_likeness == pytest.approx(plain.human_likeness, abs=0.1)
+    assert others.p_value > 0.05 and not others.tells
+    assert bots.recording_auroc == 1 and bots.p_value <= 0.05
+    assert about_capture(result) == []
+
+
+def test_the_model_keeps_both_controls(model, tmp_path):
+    controls = model.summary_["controls"]
+    assert controls["positive_auroc"] > 0.9 and controls["capture_auroc"] < 0.7
+    model.save(tmp_path / "model")
+    assert playprint.load(tmp_path / "model").summary_["controls"] == controls
+
+
+@pytest.mark.parametrize(
+    ("change", "fps", "words"),
+    [
+        (lambda frames: frames[::2], FPS / 2, "a frame rate below the model's 5"),
+        (lambda frames: frames.repeat(2, 2), FPS, "another shape"),
+        (lambda frames: 255 - frames, FPS, "colours that no change of levels"),
+    ],
+)
+def test_a_capture_beyond_what_training_showed_is_named(format_2, tmp_path, change, fps, words):
+    write_video(tmp_path / "odd.mkv", change(play("calm", 300)), fps)
+    (note,) = about_capture(format_2.compare(tmp_path))
+    assert "outside what the model was shown to ignore" in note and words in note
+
+
+def test_training_on_recordings_in_which_nothing_moves_says_so(tmp_path):
+    for seed in range(2):
+        write_video(tmp_path / f"{seed}.mkv", play("calm", seed, 1).repeat(24, 0), FPS)
+    with pytest.warns(PlayprintWarning, match="Nothing moves in any of the human recordings"):
+        HumanLikeness(max_steps=1).fit(tmp_path)
+
+
+def test_without_a_limit_the_networks_train_briefly(tmp_path, monkeypatch):
+    monkeypatch.setattr("playprint.likeness.cross_fit.BRIEF_STEPS", 3)
+    assert HumanLikeness().fit(record(tmp_path, "calm", [0], 24)).summary_["steps"] == [3]
+
+
+def test_the_device_is_chosen_by_the_machine_that_measures(format_2, monkeypatch):
+    sent = format_2._ready(None).extractor
+    assert sent.device == "auto" and sent.networks  # which this machine has built for itself
+    received = pickle.dumps(sent)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert pickle.loads(received).own_device == "cuda"
+
+
+def test_apples_gpu_is_called_from_one_thread(dots, tmp_path, monkeypatch):
+    threads, conv, move = set(), torch.nn.Conv2d.forward, torch.nn.Module.to
+
+    def noted(work):
+        return lambda *arguments: threads.add(threading.get_ident()) or work(*arguments)
+
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.nn.Module, "to", noted(lambda module, device: move(module, "cpu")))
+    monkeypatch.setattr(torch.nn.Conv2d, "forward", noted(conv))
+    model = HumanLikeness(max_steps=1, device="mps", n_jobs=2)
+    model.fit(record(tmp_path, "calm", range(2), 24)).compare(dots / "bots")
+    assert threads == {devices.on_device("mps", threading.get_ident)} != {threading.get_ident()}
+
+
+def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path):
+    original, refused = read_model(MODEL), 0
+    short = record(tmp_path / "short", "calm", [300], 12)
+    header = {
+        k: v for k, v in original.header.items() if k not in ("kind", "format_version", "crc32")
+    }
+    keys = ("fps", "grade", "grades", "clarities", "camera_step", "usual_change", "most_misfit")
+    changes = [({**header, key: odd}, {}) for key in keys for odd in (None, -1, 10**12)]
+    for name, array in original.tensors.items():
+        if name.startswith(("scene", "projection0", "stills")):
+            changes += [(header, {name: odd}) for odd in (array[1:], np.full_like(array, 1e9))]
+    for mutated, tensors in changes:
+        write_model(tmp_path / "model", "video", mutated, original.tensors | tensors)
+        try:
+            json.dumps(playprint.load(tmp_path / "model").compare(short).to_dict(), allow_nan=False)
+        except InputError as error:
+            refused += "damaged" in str(error)
+    assert refused > len(changes) / 2
