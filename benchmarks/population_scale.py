@@ -6,6 +6,7 @@ With `all`, the other three commands run too.
 """
 
 import multiprocessing
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -47,7 +48,7 @@ def generated(path, *arguments):
 
 
 def main(everything):
-    header("Command", "Players", "Events", "Time", "Peak memory")
+    header("Command", "Players", "Events", "Time", "CPU time", "Peak memory")
     beyond = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -59,9 +60,11 @@ def main(everything):
             if everything:
                 jobs += [(job, model, new, *table) for job in ("segment", "score", "identify")]
             for job in jobs:
+                before = sum(os.times()[2:4])
                 seconds, peak = command("actions", *job)
+                times = f"{seconds:.0f} s", f"{sum(os.times()[2:4]) - before:.0f} s"
                 sizes = f"{players:,}", f"{players * EVENTS:,}"
-                row(f"`{job[0]}`", *sizes, f"{seconds:.0f} s", f"{peak / 1e9:.2f} GB")
+                row(f"`{job[0]}`", *sizes, *times, f"{peak / 1e9:.2f} GB")
                 beyond |= job in jobs[:2] and (seconds > SECONDS or peak > GIGABYTES * 1e9)
     sys.exit(beyond)
 

@@ -97,3 +97,14 @@ def test_bad_input_is_explained(cli, folder, request):
     ]:
         result = cli("actions", *arguments)
         assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_a_report_that_fails_leaves_the_earlier_model(cli, folder, tmp_path, monkeypatch):
+    def fail(result):
+        raise MemoryError
+
+    monkeypatch.setattr("playprint.report.render", fail)
+    (model := tmp_path / "model").write_bytes(earlier := (folder / "model").read_bytes())
+    files = "-o", model, "--report", tmp_path / "page.html"
+    assert cli("actions", "learn", folder / "people.csv", "--player", "who", *files).exit_code == 2
+    assert (list(tmp_path.iterdir()), model.read_bytes()) == ([model], earlier)

@@ -2,6 +2,8 @@ import polars as pl
 import pytest
 from arena import events, first
 
+import playprint
+
 
 @pytest.fixture(scope="module")
 def others(newcomers):
@@ -63,3 +65,15 @@ def test_one_player_gets_no_figure_that_it_cannot_support(population):
     (lone,) = result.candidates
     assert (lone.human_likeness, lone.p_value, lone.distance) == (None, None, None)
     assert any("id of its own" in note for note in result.warnings)
+
+
+def test_a_closing_action_does_not_mark_shorter_play():
+    def closed(people, length):
+        log = events(people, sessions=1, length=length)
+        last = pl.col("player").is_last_distinct()
+        return log.with_columns(action=pl.when(last).then(pl.lit("quit")).otherwise("action"))
+
+    model, brief = playprint.Population(1).fit(closed(range(60), 60)), closed(range(100, 160), 15)
+    (shorter,) = model.compare(brief).candidates
+    assert (shorter.p_value > 0.05, shorter.tells, shorter.actions) == (True, (), ())
+    assert sum(each.flagged for each in model.screen(brief, 0.1).players) <= 12

@@ -17,6 +17,7 @@ from playprint.cli.options import Json, ModelFile, ReportFile, Seed, TableFile
 from playprint.cli.output import REPORT_ENDINGS, check_output, check_outputs, deliver
 from playprint.cli.terminal import command, tell
 from playprint.errors import InputError
+from playprint.files import replacing
 
 if TYPE_CHECKING:
     from playprint.population.model import Population
@@ -66,8 +67,9 @@ def learn(
         if report and report.resolve() == output.resolve():
             raise InputError(f"{report} is both -o and --report. Write one to another file.")
         population = playprint.Population(segments, seed, **running.options).fit(log.read())
-        population.save(output)
-        deliver(population.summary_, notes, views.summary, as_json=as_json, report=report)
+        with replacing(output) as scratch:  # an earlier model stays if the report fails
+            population.save(scratch)
+            deliver(population.summary_, notes, views.summary, as_json=as_json, report=report)
         tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,15 @@ def compare(
     pool: Workers,
 ) -> Cohorts:
     """Score a sample of each log. A player's id means one person wherever it appears."""
-    reference, features = model.reference, model.extractor.features
+    reference, plain = model.reference, [each.plain for each in model.extractor.features]
+    features = list(compress(model.extractor.features, plain))
     samples = {name: sampled(events, events.shuffle(model.seed)) for name, events in logs.items()}
     ids = (player for events in (reference.events, *samples.values()) for player in events.players)
     numbers = {player: number for number, player in enumerate(dict.fromkeys(ids))}
     scaling = model.screen.oddness.norm.scaling
 
     def side(events: PlayerEvents, rows: Table, judged: Rows) -> Side:
-        named = in_real_units(rows, features)
+        named = in_real_units(rows[:, plain], features)
         return Side(_samples(events, judged, numbers), _samples(events, named, numbers))
 
     usual, sides, cohorts = scaling(reference.rows), {}, []
@@ -123,7 +125,11 @@ def _matched(usual: PlayerEvents, own: PlayerEvents) -> tuple[PlayerEvents, Play
 
     def like(events: PlayerEvents, other: PlayerEvents) -> PlayerEvents:
         levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
-        return events.cut(np.quantile(other.lengths, levels, method="inverted_cdf"))
+        lengths = np.minimum(
+            events.lengths, np.quantile(other.lengths, levels, method="inverted_cdf")
+        )
+        # Everyone loses a last event, or a closing action would mark those who were not cut.
+        return events.cut(np.maximum(lengths - 1, 1))
 
     return like(usual, own), like(own, usual)
 

@@ -12,11 +12,12 @@ from playprint.population.player_events import Indices
 from playprint.population.reference_sample import ReferenceSample
 
 _PLAINNESS = 1.6
+_ENOUGH = 40  # players who are as short by nature, for the others not to be cut
 _BY_LUCK = 0.75  # this share of ordinary players have no feature past the bar
 
 
 class Reasons:
-    """Gives tells. A short player is set against ordinary ones cut to about its length."""
+    """Gives tells. A short player is set against ordinary ones of about its length."""
 
     def __init__(self, reference: ReferenceSample) -> None:
         self._reference, self._features = reference, reference.extractor.features
@@ -42,7 +43,11 @@ class Reasons:
         """Ranges, normal scores, and for each feature the score that luck seldom reaches."""
         if length not in self._by_length:
             reference, extractor = self._reference, self._reference.extractor
-            rows = extractor.rows(reference.events.cut(length))[reference.ordinary]
+            alike = reference.ordinary & (reference.events.lengths < 1.5 * length)
+            if alike.sum() >= _ENOUGH:
+                rows = reference.rows[alike]
+            else:
+                rows = extractor.rows(reference.events.cut(length))[reference.ordinary]
             held = np.arange(len(rows)) % 4 == 0
             scaling = NormalScores.learn(rows[~held])
             # Among hundreds of features, every player has one that is extreme.

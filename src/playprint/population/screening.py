@@ -31,7 +31,7 @@ _TRACED = 8  # flagged players
 class _Scorer(NamedTuple):
     oddness: Callable[[Table, Indices], Matrix]
     extractor: Extractor
-    longest: int  # play is cut to this, where the norm was fitted on no more
+    longest: int | None  # for a norm of play that was cut short: the most that it kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,10 +140,10 @@ def _by_length(
     for halving in np.unique(halvings).tolist():
         players, fewest = np.flatnonzero(halvings == halving), model.shortest / 2**halving
         if halving == 0:
-            yield players, _Scorer(model, extractor, int(events.lengths.max()))
+            yield players, _Scorer(model, extractor, None)
             continue
         draws = np.random.default_rng(0).random(len(usual))
-        cut = usual.cut(np.ceil(fewest * (1 + draws) - 0.5).clip(math.ceil(fewest)).astype(int))
+        cut = usual.cut(np.ceil(fewest * (1 + draws) - 1.5).clip(1).astype(int))
         rows, kept = extractor.rows(cut), reference.ordinary
         oddness, _ = OutlierScore.fit(rows, cut.lengths, kept, extractor.n_signals, pool)
         yield players, _Scorer(oddness, extractor, int(usual.lengths.max()))
@@ -151,7 +151,8 @@ def _by_length(
 
 def _chunk(shared: tuple[_Scorer, float], events: PlayerEvents) -> tuple[Matrix, Table]:
     (model, extractor, longest), limit = shared
-    events = events.cut(longest) if events.lengths.max() > longest else events
+    if longest is not None:  # the norm knows no closing action either
+        events = events.cut(np.clip(events.lengths - 1, 1, longest))
     rows = extractor.rows(events)
     oddness = model(rows, events.lengths)
     return oddness, rows[oddness > limit]

@@ -137,7 +137,7 @@ def _contrasts(rows: Table, members: Indices, count: int, features: Sequence[Fea
     scores = np.where(np.isnan(rows), np.nan, NormalScores.learn(rows)(rows))
     real, found = in_real_units(rows, features), []
     # An action's plain share reads best, and then the other plain features.
-    weights = np.array([(0.5 + 0.5 * f.plain) * (1 + 0.25 * (f.name in f.topic)) for f in features])
+    weights = np.array([(0.4 + 0.6 * f.plain) * (1 + 0.25 * (f.name in f.topic)) for f in features])
     for number in range(count):
         means, effects = (
             contrast(real, members == number, 0),
