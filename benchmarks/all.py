@@ -2,8 +2,9 @@
 
 Usage: python benchmarks/all.py [DATA]
 
-DATA holds `actions/`, a folder of logs, and `video/overcooked/`, a folder of sets of recordings.
-Without it, only the benchmarks that make their own data run.
+DATA holds `actions/`, a folder of logs; `video/overcooked/` and `video/overcooked-clones/`, folders
+of sets of recordings; and, if you have them, the `trials/` of population.py. Without it, only the
+benchmarks that make their own data run. Copies of videos and long training are kept in `build/`.
 """
 
 import shlex
@@ -11,24 +12,37 @@ import subprocess
 import sys
 from pathlib import Path
 
+KEPT = Path(__file__).parents[1] / "build"
+PARTS = ("actions", "video/overcooked", "video/overcooked-clones")
+
 
 def commands(data):
     logs = [data / "actions"] if data else []
     yield "dtw_speed.py", *(path for folder in logs for path in folder.glob("*-long.*"))
-    yield from [("network.py",), ("loading.py",), ("scale.py",), ("video_scale.py",)]
-    yield from [("accuracy.py", *logs), ("paper.py", *logs)]
-    yield from [("maze.py", "agents"), ("maze.py", "likeness"), ("few_players.py",)]
+    for script in ("network", "loading", "scale", "population_scale", "watch", "few_players"):
+        yield (f"{script}.py",)
+    for script in ("accuracy", "paper", "neighbors", "clusters"):
+        yield f"{script}.py", *logs
+    yield from [("video_scale.py",), ("video_scale.py", "small")]
+    yield from [("maze.py", part) for part in ("agents", "likeness", "captures")]
     if data:
-        video = data / "video" / "overcooked"
-        yield "likeness.py", video
-        yield "likeness.py", video, "--images", "--most", "20"
+        video, overcooked, clones = (data / part for part in ("video", *PARTS[1:]))
+        yield "bots.py", *logs
+        if (data / "trials").is_dir():
+            yield "population.py", data / "trials"
+        yield "capture.py", video, KEPT / "copies"
+        yield "ablation.py", video
+        yield "guidance.py", overcooked
+        yield "guidance.py", clones, "--people", overcooked / "other-humans"
+        yield "paper_images.py", overcooked, KEPT / "paper-images.pt"
         for job in ("train", "score"):
-            yield "video_scale.py", job, video / "humans"
+            yield "video_scale.py", job, overcooked / "humans"
 
 
 def main(data=None):
-    if data and not all(Path(data, part).is_dir() for part in ("actions", "video/overcooked")):
+    if data and not all(Path(data, part).is_dir() for part in PARTS):
         sys.exit(__doc__)
+    KEPT.mkdir(exist_ok=True)
     failed = []
     for script, *arguments in commands(data and Path(data)):
         line = shlex.join([f"benchmarks/{script}", *map(str, arguments)])
