@@ -48,6 +48,8 @@ FORMS = {
     "trailing separators": CSV.replace("k\n", "k,\n"),
     "joined with marks": "\ufeff" + FIRST + "\ufeff" + as_csv([map(str.upper, HEADER), *ROWS[2:]]),
     "utf-16 without a mark": CSV.encode("utf-16-le"),
+    "ruled header": CSV.replace("\n", "\n------,----,------\n", 1),
+    "title like a signature": "BMX trial\n" + CSV,
     "padded by a crash": CSV + "\0" * 50,
     "coloured title": "\x1b[32mPlaytest\x1b[0m\n" + CSV,
     "utf-32": CSV.encode("utf-32"),
@@ -99,6 +101,13 @@ def test_windows_code_pages_are_told_apart(read, code_page, names):
     log = read(as_csv([["player", "action"], *([name, "x"] for name in names)]).encode(code_page))
     assert log.players == names
     assert warned(log, "not UTF-8", "--encoding")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["Søren", "Muñoz", "città", "ação", "mêlée", "Größe"])
+def test_one_western_word_is_read_however_often_it_recurs(read, encoding, name):
+    text = "player;time;action\r\n" + "".join(f"{name};{n};walk\r\n" for n in range(60))
+    assert read(text.encode(encoding)).players == [name]
 
 
 @pytest.mark.parametrize(

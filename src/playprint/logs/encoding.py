@@ -21,6 +21,7 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # Without Big5, which would claim many small Western logs.
 _CODE_PAGES = (*(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))), "gb18030")
 _FOREIGN = re.compile(rb"[\x80-\xff]")
+_WORD = re.compile(rb"[@-\xff]+")  # the second byte of an East Asian character may be this low
 
 
 class _Reader(io.TextIOWrapper):
@@ -90,12 +91,15 @@ def open_text(name: str, file: IO[bytes], reading: Reading) -> Text:
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """The file from just before its first accent, which may come after millions of rows."""
+    """The file's words from just before its first accent, which may follow millions of rows."""
     file.seek(0)
     while (piece := file.read(BLOCK_BYTES)) and piece.isascii():
         pass
     first = _FOREIGN.search(piece)
     file.seek(max(0, file.tell() - len(piece) + first.start() - 128) // 4 * 4 if first else 0)
-    # Colour codes, and the padding that a crash or DOS leaves, do not make a file binary.
-    sample = file.read(200_000).replace(b"\x1b", b" ")
-    return sample.rstrip(b"\x00" if sample.endswith(bytes(4)) else b"\x1a")
+    sample = file.read(200_000)
+    if sample.endswith(bytes(4)):  # as a crash pads a file
+        sample = sample.rstrip(b"\0")
+    # chardet expects prose, so each word counts once. Wide characters cannot be cut into words,
+    # and the first comma keeps a header such as "BMI" from passing for a bitmap's signature.
+    return sample if b"\0" in sample else b",".join([b"", *dict.fromkeys(_WORD.findall(sample))])

@@ -78,14 +78,14 @@ def samples_below(rows: Sequence[Row], header: Header) -> dict[str, list[str]]:
 
 
 def drop_furniture(batch: Batch, header: Row, name: str, unit: str) -> Batch:
-    """Leave out blank rows and repeats of the header. `batch` has all the columns, as text."""
+    """Leave out blank rows, rules and repeats of the header. `batch` has all columns, as text."""
     names = [clean(cell) for cell in header]
     probe = next(index for index, cell in enumerate(names) if cell)
     spellings = {
         form for cell in names for form in (cell, cell.lower(), cell.upper(), cell.title())
     }
     cells = batch.frame.to_series(probe).str.strip_chars()
-    suspect = cells.is_in(sorted(spellings | {""})).fill_null(True)
+    suspect = (cells.is_in(sorted(spellings | {""})) | cells.str.starts_with("---")).fill_null(True)
     if not suspect.any():
         return batch
     rows = batch.frame.filter(suspect)
@@ -96,7 +96,7 @@ def drop_furniture(batch: Batch, header: Row, name: str, unit: str) -> Batch:
     for index in np.flatnonzero((cells.filter(suspect).fill_null("") != "").to_numpy()):
         row = [cell or "" for cell in rows.row(int(index))]
         found = [key for key in map(name_key, row) if key]
-        if _repeats(row, header):
+        if _repeats(row, header) or not "".join(row).strip("-+ "):
             drop[index] = True
         elif len(keys.intersection(found)) >= max(2, len(found) - 1) and not any(
             cell.strip()[:1].isdigit() for cell in row
