@@ -232,3 +232,11 @@ def test_a_remembered_layout_gives_way_to_a_log_of_events(read):
 def test_a_damaged_reading_is_refused(read, stored):
     with pytest.raises(InputError):
         read(CSV, remembered=stored)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"player": "p", "action": "a", "at": [3, 4.5]}\n', 'player,action,at\np,a,"[3, 4.5]"\n'],
+)
+def test_a_field_may_be_an_item_of_a_list(read, text):
+    assert read(text, fields="at.1").sequences.fields["at.1"].tolist() == [4.5]

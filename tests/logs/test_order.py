@@ -76,6 +76,9 @@ def test_ties_in_a_shuffled_file_keep_its_order(read):
         ("90 35 10 5", "abcd"),
         ("2 -1 4 3", "abcd"),
         ("2.5 1 4 3", "abcd"),
+        ("90 45 180 0", "abcd"),
+        ("3 1 2 1", "abcd"),
+        ("5012 17 9000 9001", "abcd"),
     ],
 )
 def test_a_turn_breaks_ties_only_if_it_counts(read, numbers, expected):
@@ -104,6 +107,8 @@ def test_digits_of_any_script_are_digits(read, zero):
         (["23:58", "23:59", "00:01"], "%H:%M", "abc"),
         (["23:58", "23:59", "00:01"], "%M:%S", "cab"),
         (["00:01", "23:59", "23:58"], "%H:%M", "cba"),
+        (["23:59", "23:58", "00:01"], "%H:%M", "bac"),
+        (["59:58.3", "00:01.2"], "%M:%S%.f", "ba"),
         (["23:59:58", "00:00:01"], "%H:%M:%S", "ab"),
         (["23:59:58.5", "00:00:01"], "%H:%M:%S%.f", "ab"),
         (["11:59 PM", "12:01 AM"], "%I:%M %p", "ab"),
@@ -119,3 +124,22 @@ def test_readings_that_give_different_orders_need_a_format(read, times, time_for
 def test_a_shuffled_match_clock_is_not_taken_for_midnight(read):
     log = read("player,time,action\np,20:00,d\np,1:00,a\np,9:00,c\np,5:00,b\n")
     assert plays(log) == {"p": list("abcd")}
+    assert order(read("player,time,action\np,1:30,b\np,0:10,a\np,12:40,c\n")) == "abc"
+
+
+def test_a_date_beside_the_action_outranks_a_nested_duration(read):
+    records = [
+        {"player": "p", "action": action, "date": f"2026-03-0{n}", "lap": {"time": 9 - n}}
+        for n, action in enumerate("ab", 1)
+    ]
+    log = read(as_lines(records))
+    assert order(log) == "ab"
+    assert warned(log, "lap.time", "--time")
+
+
+def test_other_players_show_that_a_file_runs_newest_first(read):
+    assert order(read("player,time,action\np,9,b\np,9,a\nq,7,x\nr,5,x\n")) == "ab"
+
+
+def test_row_numbers_do_not_hold_ties_against_the_way_a_file_runs(read):
+    assert order(read("index,player,time,action\n0,p,3,d\n1,p,2,c\n2,p,2,b\n3,p,1,a\n")) == "abcd"

@@ -35,8 +35,15 @@ from playprint import InputError, read_log
         "player,a1,a10,a2\np1,walk,walk,attack\np2,talk,,trade\n",
         ",p1,walk,attack,walk\n,p2,talk,trade\n",
         ",walk,walk\np1,walk,attack,walk\np2,talk,trade\n",
+        "who,first,second,third\np1,walk,attack,walk\np2,talk,trade,\n",
+        "Unnamed: 0.1,Unnamed: 0,id,a1,a2,a3\n0,0,p1,walk,attack,walk\n1,1,p2,talk,trade,\n",
+        "p1,walk,attack,walk\np2,talk,trade,<PAD>\n",
+        "p1,walk,attack,walk\np2,talk,trade,N/A\np3,,,\n",
+        "p1,{walk,attack,walk}\np2,{talk,trade}\n",
+        "player,actions\np1,['walk', 'attack', 'walk']\np2,['talk', 'trade']\n",
+        'player,actions\np1,"{walk,attack,walk}"\np2,"{talk,trade}"\np3,NULL\n',
     ],
-    ids=range(22),
+    ids=range(29),
 )
 def test_one_row_a_player(read, content):
     log = read(content, layout="rows")
@@ -74,6 +81,8 @@ def test_an_event_log_is_not_read_as_rows(read):
         ('{"NULL",a,NULL,"b, c"}', ["NULL", "a", "b, c"]),
         ("a-b-c", ["a", "b", "c"]),
         ("a-b c", ["a-b", "c"]),
+        ("go on-stop-go on", ["go on", "stop", "go on"]),
+        ("go-on stop go-on", ["go-on", "stop", "go-on"]),
         ("(a,2)-(b,1)", ["a", "a", "b"]),
     ],
 )
@@ -103,6 +112,7 @@ def test_a_number_that_only_fills_rows_up_is_padding(read, short):
         "a,0,3,4\nb,5,0,0\n",
         "a,x,None\nb,None,y\n",
         "a,x,y,z\nb,x,NA\n",
+        "a,x,y,null\nb,x\n",
     ],
 )
 def test_players_and_actions_that_only_resemble_furniture_stay(read, text):
@@ -113,3 +123,14 @@ def test_players_and_actions_that_only_resemble_furniture_stay(read, text):
 def test_where_chooses_among_rows(read):
     log = read("player,build,a1,a2\np,live,x,y\nq,test,x,y\n", layout="rows", where="build=live")
     assert plays(log) == {"p": ["x", "y"]}
+
+
+def test_padding_may_stand_beside_rows_that_end_in_blanks(read):
+    log = read("id,a1,a2,a3\np,x,y,z\nq,x,y,NA\nr,x,,\n", layout="rows")
+    assert plays(log) == {"p": ["x", "y", "z"], "q": ["x", "y"], "r": ["x"]}
+
+
+def test_names_unlike_any_action_show_that_the_numbers_before_them_count_rows(read):
+    log = read("1,ann,x,y,x\n2,bob,y,z\n3,cy,x,y\n", layout="rows")
+    assert log.players == ["ann", "bob", "cy"]
+    assert warned(log, "row numbers")

@@ -13,7 +13,7 @@ from playprint.cli import app
 
 
 def test_the_first_player_column_with_a_value_counts(read):
-    text = "account,device,action\nann,d1,a\nNULL,d2,b\n ,d2,c\n,,d\n"
+    text = "account,device,action\nann,d1,a\nNULL,d2,b\nNA,d2,c\n,,d\n"
     log = read(text, player=["account", "device"])
     assert plays(log) == {"ann": ["a"], "d2": ["b", "c"]}
     assert log._columns["player"] == "account or device"
@@ -145,6 +145,7 @@ def test_snowplow_names_each_kind_of_event(read):
     "text",
     [
         "user_id,event_timestamp,event_name,event_level\np,1,walk,info\n",
+        "user_id,event_timestamp,event_name,event_level\np,1,,0\np,2,walk,1\n",
         "ts,user_id,session_id,type,name\n1,p,s,walk,Ann\n",
         "EntityId,EntityType,EventName\np,hero,walk\n",
     ],
@@ -158,3 +159,29 @@ def test_the_columns_line_names_the_vendor_and_what_it_left_out(write):
     result = CliRunner().invoke(app, ["actions", "inspect", str(path)])
     assert 'Unity Analytics; the rule on "EVENT_LEVEL" left out 1 row' in result.stderr
     assert 'for --field: "x"' in result.stdout
+
+
+def test_a_playfab_characters_older_events_go_to_its_owner(read):
+    text = "EventName,EntityType,EntityId,PlayerId\na,player,p,\nb,character,c,p\n"
+    assert plays(read(text)) == {"p": ["a", "b"]}
+
+
+def test_a_segment_part_without_track_calls_gives_no_actions(write):
+    call = {"userId": "p", "anonymousId": "g", "timestamp": 1}
+    write(as_lines([call | {"type": "identify"}]), "1.json")
+    folder = write(as_lines([call | {"type": "track", "event": "walk"}]), "2.json").parent
+    assert plays(read_log(folder)) == {"p": ["walk"]}
+
+
+def test_a_resent_snowplow_event_may_have_another_derived_time(read):
+    text = "event_id,derived_tstamp,event,se_action,user_id\ne,1.1,struct,a,p\ne,1.3,struct,a,p\n"
+    assert plays(read(text)) == {"p": ["a"]}
+
+
+def test_open_game_data_needs_no_column_of_users(read):
+    text = "session_id,app_id,event_name,event_source\ns,G,walk,GAME\ns,G,idle,GENERATED\n"
+    assert plays(read(text)) == {"s": ["walk"]}
+
+
+def test_a_databases_null_as_a_player_is_pointed_out(read):
+    assert warned(read("player,action\np,a\nNULL,b\n"), '"NULL" counts as one player', "--where")

@@ -28,6 +28,7 @@ Offsets = NDArray[np.int64]
 
 _ROLES = ("player", "time", "action", "label", "session", "split_by", "order")
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+_NULLS = ("NULL", "\\N", "(not set)")  # as databases and Google Analytics write no value
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
@@ -212,6 +213,11 @@ def _check_ids(ids: list[str]) -> None:
         warn(
             f"Ids such as {listing(rounded[:1])} seem to have been rounded by a spreadsheet, "
             "which merges players. If so, export them again as text."
+        )
+    if unknown := [each for each in ids if each in _NULLS]:
+        warn(
+            f"{listing(unknown)} counts as one player, though it may stand for all who have no id. "
+            f"If so, drop it with --where {quoted('COLUMN!=' + unknown[0])}."
         )
     spellings: dict[str, str] = {}
     for each in ids:

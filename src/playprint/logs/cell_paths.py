@@ -1,4 +1,4 @@
-"""Paths that reach into JSON held in a cell, as in `payload.move`."""
+"""Paths that reach into JSON held in a cell, as in `payload.move` or `position.0`."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _parsed(text: str) -> Any:
 
 def _at(record: Any, path: str) -> str | None:
     if isinstance(record, list):
-        record = key_values(record)
+        record = key_values(record) or {str(n): item for n, item in enumerate(record)}
     if not isinstance(record, dict):
         return None
     for start in (path, *parents(path)):

@@ -42,6 +42,8 @@ class Columns:
     """The action's columns are joined instead."""
     one_id: bool = False
     """The fullest of the player's columns serves all rows instead."""
+    timeless_id: bool = False
+    """A resent event may have another time."""
     fields: dict[str, str] = field(default_factory=dict)
     """The column for each of the user's names."""
     where: list[Condition] = field(default_factory=list)
@@ -103,7 +105,7 @@ def _vendor_of(table: Table) -> Vendor | None:
 
     def has(mark: str) -> bool:
         name, _, value = mark.partition("=")
-        values = samples.get(name_key(name))
+        values = table.samples.get(name) if name.isupper() else samples.get(name_key(name))
         return values is not None and (not value or caseless(value) in map(caseless, values))
 
     fitting = (v for v in VENDORS if all(any(map(has, marks.split())) for marks in v.marks))
@@ -155,6 +157,7 @@ class _Finder:
                 f"The actions are only the first layer of {vendor.name}'s names, without "
                 f"{listing(layers)}. To join them, pass {flags}."
             )
+        columns.timeless_id = vendor.timeless_id
         if "player" not in self.roles:
             columns.one_id = vendor.one_id
             if alias := self._own(vendor.alias):
@@ -201,8 +204,8 @@ class _Finder:
         self.take("time", {c: key for c, key in self.keys.items() if self._is_outer(c)})
         if any("." not in column for column in exact) and "." not in self.roles["action"][0]:
             exact = [column for column in exact if "." not in column]
-        else:
-            self.take("time")
+        elif "time" not in self.roles:
+            self._take_nested_time(dates)
         if "time" in self.roles:
             times = self.samples[self.roles["time"][0]]
             if dates and most_match(_TIME_OF_DAY, times) and len(self.samples[dates[0]][0]) >= 6:
@@ -264,6 +267,17 @@ class _Finder:
         parent, _, leaf = column.rpartition(".")
         inside = "." not in parent and _SECONDS.search(name_key(leaf))
         return bool(self.samples[column] and (not parent or inside))
+
+    def _take_nested_time(self, dates: list[str]) -> None:
+        """Dates that vary, beside the action, outrank a nested duration."""
+        self.take("time")
+        column = self.roles.get("time", [""])[0]
+        if "." in column and dates and "." not in self.roles["action"][0]:
+            values = self.samples[column]
+            duration = most_match(_ELAPSED, values) and not most_match(_TIME_OF_DAY, values)
+            if duration and len(set(self.samples[dates[0]])) > 1:
+                self.roles["time"] = dates[:1]
+                warn(f"Sorted by {quoted(dates[0])}. To sort by {quoted(column)}, pass --time.")
 
     def _named(self, role: str, name: str) -> str | None:
         found = find_named(self.samples, name)

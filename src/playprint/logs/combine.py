@@ -12,7 +12,7 @@ from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.reading import Condition
 from playprint.logs.text import caseless, clean
 
-NO_ID = ("", "none", "null", "nan", "\\n", "(not set)")
+NO_ID = ("", "none", "null", "nan", "na", "<na>", "\\n", "(not set)")
 """What exports write in place of an id, in lower case."""
 
 

@@ -150,7 +150,8 @@ class EventColumns:
             parse(self.fields[name], cells[column])
         if "event_id" in roles:
             ids = as_strings(value("event_id", roles["event_id"]), table.name)
-            same = [values[role] for role in ("player", "action", "time") if role in values]
+            kept = ("player", "action") if columns.timeless_id else ("player", "action", "time")
+            same = [values[role] for role in kept if role in values]
             parts = {f"c{n}": each.cast(pl.String) for n, each in enumerate([ids, *same])}
             prints = pl.DataFrame(parts).hash_rows() * (ids.fill_null("") != "").cast(pl.UInt64)
             encoded.puts.append(partial(self.event_prints.put, values=prints.to_numpy()))

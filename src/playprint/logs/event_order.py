@@ -19,6 +19,8 @@ from playprint.logs.time_column import TimeColumn, Times
 from playprint.logs.time_parsers import DAY
 
 _PROBED_ROWS = 200_000  # of each part, to tell which way it runs
+_HOUR = 3_600
+_MINUTES = re.compile(r"\d\d:\d\d(\.\d+)?")
 
 
 def event_order(
@@ -60,26 +62,27 @@ def event_order(
 def pass_midnight(session: Codes, times: Times, column: str, source: TimeColumn) -> None:
     """Add a day to the times of day that follow midnight, if a format says that they are such."""
     kinds = np.unique(times.kind[:_PROBED_ROWS]).tolist()
-    day = {(Kind.MINUTES,): DAY // 60, (Kind.CLOCK,): DAY}.get(tuple(kinds))
-    if day is None or times.whole.min() < 0 or times.whole.max() >= day:
+    if kinds not in ([Kind.MINUTES], [Kind.CLOCK]) or times.whole.min() < 0:
         return
-    filed = stable_order([session])
-    steps = np.diff(times.whole[filed]) * (session[filed][1:] == session[filed][:-1])
-    days = np.where(np.abs(steps) > day // 2, -np.sign(steps), 0)
-    ways = np.sign(steps + days * day)
-    steady = np.abs(ways.sum()) >= 0.8 * np.count_nonzero(ways)  # the file runs one way
-    if (steps >= 0).all() or not days.any() or not steady:
+    example = source.examples[kinds[0]][1]
+    day = DAY // 60 if kinds == [Kind.MINUTES] else DAY
+    hourless = _MINUTES.fullmatch(example) and not source.formatted
+    if hourless and _laps(session, times, _HOUR, short=True):
+        raise InputError(
+            f"{quoted(column)} starts again after an hour, as times do once a spreadsheet has cut "
+            'off their dates and hours. Export them whole, or pass --time-format "%M:%S%.f".'
+        )
+    if not (laps := _laps(session, times, day, short=False)):
         return
     if not source.formatted:
         other = 'or "%M:%S" for minutes and seconds' if day < DAY else "or add a date column"
-        remedy = (
-            f'Pass --time-format "{_clock_format(source.examples[kinds[0]][1])}" if so, {other}.'
-        )
         raise InputError(
             f"{quoted(column)} has no dates, and may hold times of day that run past midnight, "
-            f"which changes the order of events. {remedy}"
+            f'which changes the order of events. Pass --time-format "{_clock_format(example)}" '
+            f"if so, {other}."
         )
-    times.whole[filed[1:]] += days.cumsum() * DAY
+    rows, days = laps
+    times.whole[rows] += days * DAY
     warn(f"{quoted(column)} runs past midnight, so the file's order told which day each time is.")
 
 
@@ -95,6 +98,23 @@ def check_stretches(session: Codes, stretches: Codes, order: Order, column: str)
             f"A player's times overlap between values of {quoted(column)}, so those events are "
             f"interleaved. If the clock starts again in each, pass --session {quoted(column)}."
         )
+
+
+def _laps(
+    session: Codes, times: Times, period: int, *, short: bool
+) -> tuple[Order, NDArray[np.int64]] | None:
+    """Rows and how often the clock had gone round by each, if the file's order suggests it has."""
+    if times.whole.max() >= period:
+        return None
+    filed = stable_order([session])
+    steps = np.diff(times.whole[filed]) * ~changes(session[filed])[1:]
+    turns = np.where(np.abs(steps) > period // 2, -np.sign(steps), 0)
+    if (steps >= 0).all() or not turns.any():
+        return None
+    steps += turns * period
+    brief = np.abs(steps[turns != 0]).max() <= period // 8
+    onward = np.sign(steps).sum() >= 0.8 * np.count_nonzero(steps)
+    return (filed[1:], turns.cumsum()) if brief or (onward and not short) else None
 
 
 def _clock_format(text: str) -> str:
@@ -117,12 +137,18 @@ def _doubt(
     if not len(known) or known.min() < 0 or numbers.fraction is not None:
         return "does not count events"
     if times:
-        # A count rises as time passes, or starts again.
+        # A count rises as time passes. One that often starts again does so at 0 or 1, by ones.
         later = same & _differs(times.keys, order) & numbers.usable[order][:-1]
-        before, after = numbers.whole[order][:-1][later], numbers.whole[order][1:][later]
-        if len(after):
-            falls = np.count_nonzero((after < before) & (after > 1))
-            return "falls" if 10 * falls > np.count_nonzero(after != before) else ""
+        values = numbers.whole[order]
+        steps = np.diff(values)
+        falls, moves = later & (steps < 0), np.count_nonzero(steps[later])
+        if 10 * np.count_nonzero(falls) > moves:
+            restarts = 10 * np.count_nonzero(values[1:][falls] > 1) <= moves
+            by_ones = 4 * np.count_nonzero(steps[same] > 1) <= np.count_nonzero(steps[same] == 1)
+            row_numbers = (np.diff(numbers.whole) == 1).all()
+            return "" if restarts and by_ones and not row_numbers else "falls"
+        if moves >= 3:  # enough to show that it follows the clock, whatever its gaps
+            return ""
     spread = known - known.min()
     sparse = spread.max() // max(np.gcd.reduce(spread), 1) > 3 * len(known)
     return "does not count events" if sparse else ""
@@ -137,11 +163,15 @@ def _is_newest_first(session: Codes, times: Times, part: slice) -> bool:
     rows = slice(part.start, min(part.stop, part.start + _PROBED_ROWS))
     if rows.stop - rows.start < 3:
         return False
-    filed = stable_order([session[rows]])
-    signs = np.zeros(len(filed) - 1, np.int8)
-    for key in reversed(times.keys):
-        values = key[rows][filed]
-        signs[values[1:] < values[:-1]], signs[values[1:] > values[:-1]] = -1, 1
-    signs = signs[~changes(session[rows][filed])[1:]]
-    # Exports that were joined end to end each step forward once.
-    return bool(np.count_nonzero(signs < 0) >= 2 + 10 * np.count_nonzero(signs > 0))
+
+    def runs_back(owners: Codes) -> bool:
+        filed = stable_order([owners])
+        signs = np.zeros(len(filed) - 1, np.int8)
+        for key in reversed(times.keys):
+            values = key[rows][filed]
+            signs[values[1:] < values[:-1]], signs[values[1:] > values[:-1]] = -1, 1
+        signs = signs[~changes(owners[filed])[1:]]
+        # Exports that were joined end to end each step forward once.
+        return bool(np.count_nonzero(signs < 0) >= 2 + 10 * np.count_nonzero(signs > 0))
+
+    return runs_back(session[rows]) or runs_back(np.zeros_like(session[rows]))

@@ -18,7 +18,7 @@ from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.formats.delimited import Records, head_lines, separators_in, split_line
 from playprint.logs.formats.header import has_row_names
 from playprint.logs.reading import Reading
-from playprint.logs.synonyms import COMMON, DOUBTFUL
+from playprint.logs.synonyms import COMMON, DOUBTFUL, name_keys
 from playprint.logs.table import (
     BATCH_ROWS,
     Batch,
@@ -37,21 +37,8 @@ Rows = Iterable[tuple[int, list[str]]]
 ROW_NUMBER = "(row)"
 """The column that makes each row a session, when no other does."""
 
-_ID_KEYS = (*COMMON["player"], "id", "name", *DOUBTFUL["player"])
-_INDEX_KEYS = (
-    "",
-    "unnamed0",
-    "index",
-    "idx",
-    "row",
-    "rowid",
-    "rownumber",
-    "rownames",
-    "no",
-    "nr",
-    "n",
-    "x",
-)
+_ID_KEYS = (*COMMON["player"], "id", "name", *DOUBTFUL["player"], "who", "case", "caseid")
+_INDEX_KEYS = ("", *name_keys("unnamed0 index idx row rowid rownumber rownames no nr n x"))
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})\D*")
 
 
@@ -146,6 +133,7 @@ def _action_cells(
     if "player" not in places and first in taken:
         raise InputError(f"{name}: cannot tell which column holds the player. Pass --player.")
     taken.update(range(first), places.setdefault("player", [first]))
+    taken.update(n for n, title in enumerate(titles) if title.startswith("Unnamed: 0"))
     if packed == [len(titles) - 1]:  # a list that was not quoted runs on
         return [row[packed[0] :] for row in grid]
     if not titles:
@@ -202,9 +190,12 @@ def _is_row_number(name: str, titles: list[str], grid: list[list[str]], *, known
         return counting
     # The numbers may be the ids, unless the next column is unlike any action and never repeats.
     seconds = [row[1] if row[1:] else "" for row in grid]
-    rest = {_shape(cell) for row in grid for cell in row[2:]}
-    ids = len(set(seconds)) == len(seconds) and not rest & set(map(_shape, seconds))
-    if ids and rest and (len(seconds) > 20 or all(re.search(r"\d", cell) for cell in seconds)):
+    rest = Counter(_shape(cell) for row in grid for cell in row[2:] if cell)
+    if not rest or len(set(seconds)) < len(seconds) or rest.keys() & set(map(_shape, seconds)):
+        return False
+    # The share of actions seen once is the chance that another is new (Good and Turing).
+    all_new = (max(1, list(rest.values()).count(1)) / rest.total()) ** len(seconds)
+    if all_new < 0.05 or all(re.search(r"\d", cell) for cell in seconds):
         warn(f"{name}: took the first column as row numbers, and the second as the player.")
         return True
     return False

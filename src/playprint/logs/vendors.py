@@ -10,7 +10,8 @@ class Vendor(NamedTuple):
 
     name: str
     marks: tuple[str, ...]
-    """The export has one of the columns in each of these; `COLUMN=VALUE` needs that value too."""
+    """The export has one of the columns in each of these. `COLUMN=VALUE` needs that value too,
+    and a name in capitals needs just that spelling."""
     player: str
     time: str
     action: str
@@ -20,6 +21,8 @@ class Vendor(NamedTuple):
     """Numbers that break ties, the weightiest first."""
     event_id: str = ""
     """What an event keeps when it is sent again."""
+    timeless_id: bool = False
+    """The time is corrected on each arrival, so a resent event need not keep it."""
     alias: str = ""
     """Another id of the row's player, which other rows may go by."""
     layers: str = ""
@@ -32,7 +35,8 @@ _PLAYFAB = Vendor(
     "PlayFab",
     marks=("Entity.Id", "EventName FullName.Name"),
     player="EntityLineage.title_player_account EntityLineage.TitlePlayerAccountId "
-    "EntityLineage.master_player_account EntityLineage.MasterPlayerAccountId Entity.Id",
+    "EntityLineage.master_player_account EntityLineage.MasterPlayerAccountId "
+    "PlayerId Entity.Id",  # a character's older events name its owner as PlayerId
     # Timestamp is when the server received the event, which a whole batch shares.
     time="OriginInfo.Timestamp OriginalTimestamp EventData.OriginInfo.Timestamp "
     "EventData.OriginalTimestamp Timestamp",
@@ -41,9 +45,23 @@ _PLAYFAB = Vendor(
     "Entity.Type!=game_server Entity.Type!=service Entity.Type!=external",
     alias="EntityLineage.master_player_account EntityLineage.MasterPlayerAccountId",
 )
+_OPEN_GAME_DATA = Vendor(
+    "Open Game Data",
+    marks=(
+        "session_id",
+        "user_id",
+        "event_name",
+        "event_data event_sequence_index event_source=GAME event_source=GENERATED",
+    ),
+    player="user_id session_id",
+    time="timestamp client_time",
+    action="event_name",
+    where="event_source!=GENERATED event_source!=EventSource.GENERATED",  # by a detector
+    order="index event_sequence_index",
+)
 _UNITY = Vendor(
     "Unity Analytics",
-    marks=("EVENT_TIMESTAMP", "EVENT_NAME", "USER_ID"),
+    marks=("event_timestamp", "event_name", "user_id"),
     player="USER_ID",
     time="EVENT_TIMESTAMP",
     action="EVENT_NAME",
@@ -101,6 +119,16 @@ VENDORS = (
         action="event",
         where="event!=",  # identify, page and other calls
         event_id="messageId id",
+        timeless_id=True,
+    ),
+    # A part without a single track call.
+    Vendor(
+        "Segment",
+        marks=("anonymousId", "type=identify type=page type=screen type=group type=alias"),
+        player="userId anonymousId",
+        time="timestamp originalTimestamp",
+        action="type",
+        where="type!=identify type!=page type!=screen type!=group type!=alias",
     ),
     Vendor(
         "Snowplow",
@@ -109,6 +137,7 @@ VENDORS = (
         time="derived_tstamp dvce_created_tstamp collector_tstamp",
         action="se_action event_name event",
         event_id="event_id",
+        timeless_id=True,
     ),
     # Where the export is surely PlayFab's, an unknown kind of entity is no player either.
     _PLAYFAB._replace(
@@ -149,23 +178,15 @@ VENDORS = (
         "category!=impression",
         one_id=True,
     ),
-    Vendor(
-        "Open Game Data",
-        marks=(
-            "session_id",
-            "user_id",
-            "event_name",
-            "event_data event_sequence_index event_source=GAME event_source=GENERATED",
-        ),
-        player="user_id session_id",
-        time="timestamp client_time",
-        action="event_name",
-        where="event_source!=GENERATED event_source!=EventSource.GENERATED",  # by a detector
-        order="index event_sequence_index",
+    _OPEN_GAME_DATA,
+    _OPEN_GAME_DATA._replace(
+        marks=("session_id", "app_id", "event_name", "event_source=GAME event_source=GENERATED"),
+        player="player_id session_id",
     ),
     # An event with nested parameters has a further row for each, at a deeper level.
     _UNITY._replace(
-        marks=(*_UNITY.marks, "EVENT_LEVEL=0 MAIN_EVENT_ID"), where="EVENT_LEVEL=0 EVENT_LEVEL="
+        marks=(*_UNITY.marks, "EVENT_LEVEL=0 main_event_id event_json"),
+        where="EVENT_LEVEL=0 EVENT_LEVEL=",
     ),
     _UNITY,
     Vendor(
