@@ -110,6 +110,10 @@ def test_one_western_word_is_read_however_often_it_recurs(read, encoding, name):
     assert read(text.encode(encoding)).players == [name]
 
 
+def test_a_stray_nul_does_not_make_a_tiny_file_utf_16(read):
+    assert plays(read("player,action\nZoé,walk\0\n")) == {"Zoé": ["walk"]}
+
+
 @pytest.mark.parametrize(
     ("code_page", "name"), [("cp1254", "Ayşe"), ("cp950", "攻擊"), ("mac-roman", "Zoé")]
 )
@@ -211,7 +215,7 @@ def test_json_numbers_keep_every_digit_and_broken_lines_are_counted(read):
         (as_zip({"a.csv": CSV})[:-9], "cut short"),
         (as_zip({"a.png": "", "b.png": ""}), "holds no CSV"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"")))), "3 times over"),
-        (bytes(range(256)), "is not CSV"),
+        (bytes(range(256)) * 2, "is not CSV"),
         (b"7z\xbc\xaf", "7-Zip"),
     ],
     ids=lambda value: str(value)[:12] if isinstance(value, str) else "bytes",

@@ -100,6 +100,8 @@ def _sample(file: IO[bytes]) -> bytes:
     sample = file.read(200_000)
     if sample.endswith(bytes(4)):  # as a crash pads a file
         sample = sample.rstrip(b"\0")
-    # chardet expects prose, so each word counts once. Wide characters cannot be cut into words,
-    # and the first comma keeps a header such as "BMI" from passing for a bitmap's signature.
-    return sample if b"\0" in sample else b",".join([b"", *dict.fromkeys(_WORD.findall(sample))])
+    if sample.count(0) > 1:  # wide characters and binary files cannot be cut into words
+        return sample
+    # chardet expects prose, so each word counts once. The first comma keeps a header such as
+    # "BMI" from passing for a bitmap's signature.
+    return b",".join([b"", *dict.fromkeys(_WORD.findall(sample))])
