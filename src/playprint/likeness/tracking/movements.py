@@ -13,6 +13,7 @@ MOVE = 0.35  # of a usual step: less is no move
 LEAST_MOVE = 0.25  # pixels
 HOLDS = 0.28  # of an item's usual weight. Blur takes much from an item, and adds little
 
+_CAMERA_MOVE = 0.17  # a camera glides to rest, and its smallest steps are measured well
 _NUDGE, _LEAST_NUDGE = 0.042, 0.4  # of a figure's width, and in pixels: less is noise
 
 
@@ -32,7 +33,8 @@ class Movements:
         step = rows[..., STEP_X] + 1j * rows[..., STEP_Y]
         size = abs(step) * (rows[..., JUMPED] == 0)
         self.scrolled = size[:, :1] > 0  # which blurs anything finer than a move
-        self.moved = (size > MOVE * self.steps) & (size > LEAST_MOVE)
+        least = np.where(self.widths > 0, MOVE, _CAMERA_MOVE)
+        self.moved = (size > least * self.steps) & (size > LEAST_MOVE)
         self.pace = self.moved * size / self.steps
         self.heading = self.moved * step / np.maximum(size, LEAST_MOVE)
         self.waited = since(self.moved) - 1  # still frames just before this one
