@@ -159,6 +159,8 @@ def _cast(trial: Scene, rows: Floats, own: Floats) -> Scene:
         broken = (rows[:, k, JUMPED] > 0) | (lengths[:, k] > max(4 * steps[k], 2 * trial.radii[k]))
         if (touching | np.roll(touching, 1))[moved[:, k]].sum() > 0.6 * moved[:, k].sum():
             riders.append(k)
+        elif figures and _is_fringe(k, figures[0], own, trial.weights):
+            continue
         elif _travels(places[:, k], present[:, k], moved[:, k], broken, trial.radii[k]):
             figures.append(k)
     figures = figures[:MAX_FIGURES]
@@ -176,6 +178,11 @@ def _cast(trial: Scene, rows: Floats, own: Floats) -> Scene:
         items=trial.figures[riders][items],
         loads=loads[:, items],
     )
+
+
+def _is_fringe(k: int, best: int, own: Floats, weights: Floats) -> bool:
+    """Whether a colour is the scenery's, and moves only as specks where a figure is blurred."""
+    return bool(own[k] < 0.15 * own[best] and weights[k] < 0.05 * weights[best])
 
 
 def _travels(places: Any, present: Any, moved: Any, broken: Any, radius: float) -> bool:
