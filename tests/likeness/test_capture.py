@@ -12,7 +12,7 @@ from video_files import write_video
 
 import playprint
 from playprint import HumanLikeness, InputError, PlayprintWarning
-from playprint.likeness import devices
+from playprint.likeness import checkpoints, devices
 from playprint.modelfile import read_model, write_model
 from playprint.video.levels import distortion
 
@@ -143,3 +143,21 @@ def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path):
         except InputError as error:
             refused += "damaged" in str(error)
     assert refused > len(changes) / 2
+
+
+def test_a_beat_that_is_not_known_yet_is_not_frozen(format_2):
+    features = format_2._fitted().extractor.features
+    still = np.array([[np.nan, np.nan], [np.nan, 1], [1, 0.8]])[..., None]
+    assert features.frozen(still).tolist() == [False, True, False]
+
+
+def test_a_checkpoint_of_format_1_resumes_with_a_warning(tmp_path, monkeypatch):
+    humans, checkpoint = record(tmp_path / "humans", "calm", [0], 24), tmp_path / "checkpoint"
+    HumanLikeness(max_steps=1).fit(humans, checkpoint=checkpoint)
+    stored = read_model(checkpoint, ["checkpoint"])
+    stored.header["checkpoint"]["job"] = "a digest of format 1's frames"
+    stored.header["format_version"] = 1
+    monkeypatch.setattr(checkpoints, "read_model", lambda *_: stored)
+    with pytest.warns(PlayprintWarning, match="written by an earlier playprint"):
+        model = HumanLikeness(max_steps=2).fit(humans, checkpoint=checkpoint, resume=True)
+    assert model.summary_["steps"] == [2]

@@ -39,7 +39,13 @@ class Checkpoint:
         with stored.checked():
             state = stored.header["checkpoint"]
             same = state["job"] == self.job
-        if not same:
+        # Format 1's digest is of frames that may have been prepared otherwise.
+        if not same and stored.version == 1:
+            warn(
+                f"{self.path} was written by an earlier playprint, so only its networks' shapes "
+                "can be checked. If the recordings or options have changed, delete it."
+            )
+        elif not same:
             raise InputError(
                 f"{self.path} is the checkpoint of other recordings or other options. Repeat the "
                 "command that wrote it, or delete it to start again."

@@ -66,7 +66,7 @@ class TrackFeatures:
         return self.projections[self.grade](stretches)
 
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
-        return np.asarray(~(windows[..., 0] < 1).any(1))
+        return np.asarray(~(windows[..., 0] < 1).any(1) & (windows[..., 0] == 1).any(1))  # or NaN
 
     def meter(self, timing: Timing) -> BeatMeter:
         """What measures one stream of steadied frames."""
