@@ -88,7 +88,8 @@ class Recapture:
         encoder.pix_fmt = "yuvj420p" if self.codec == "mjpeg" else "yuv420p"
         encoder.time_base, encoder.framerate, encoder.gop_size = Fraction(1, 10), Fraction(10), 50
         quality = str(self.quality)
-        x264 = {"crf": quality, "preset": "veryfast"}
+        # Its AVX-512 rate control gives other bits from run to run.
+        x264 = {"crf": quality, "preset": "veryfast", "x264-params": "cpu-independent=1"}
         encoder.options = x264 if self.codec == "libx264" else {"qmin": quality, "qmax": quality}
         return encoder
 
