@@ -87,6 +87,13 @@ def test_an_unreadable_recording_fails_either_gate(cli, bots, people, tmp_path, 
     assert json.loads(run.stdout)["candidates"][1]["unreadable"] == [str(build / "103.mkv")]
 
 
+@pytest.mark.parametrize("gate", [["--fail-under", 0], ["--baseline", "bots", "--fail-if-worse"]])
+def test_a_build_that_is_mostly_cut_short_fails_either_gate(cli, bots, people, tmp_path, gate):
+    build = record(shutil.copytree(people, tmp_path / "build"), "jittery", range(300, 305), 15)
+    run = cli("video", "score", MODEL, bots, build, *gate)
+    assert run.exit_code == 1 and "of its recordings are too short to judge" in run.stderr
+
+
 def test_a_build_that_cannot_be_compared_fails_the_gate(cli, bots):
     run = cli(
         "video", "score", MODEL, bots, bots / "200.mkv", "--baseline", bots, "--fail-if-worse"

@@ -16,6 +16,8 @@ from playprint.files import expanded
 if TYPE_CHECKING:
     from playprint.results.candidates import JudgedCandidate
 
+_MOST_TOO_SHORT = 0.25
+
 FailUnder = Annotated[
     float | None,
     typer.Option(metavar="LIKENESS", help="Exit 1 if a human_likeness is lower, or null."),
@@ -62,8 +64,15 @@ class Gates:
             if self.fail_under is not None and (likeness is None or likeness < self.fail_under):
                 value = "null" if likeness is None else f"{likeness:.3f}"
                 yield f"{each.name} fails {gate}: its human_likeness is {value}."
+            if self.fail_under is None and not self.fail_if_worse:
+                continue
             # What is left of a candidate may pass where the whole would not.
-            if each.unreadable and (self.fail_under is not None or self.fail_if_worse):
+            if each._too_short > _MOST_TOO_SHORT:
+                yield (
+                    f"{each.name} fails {gate}: {each._too_short:.0%} of its recordings are too "
+                    "short to judge. Record for longer."
+                )
+            if each.unreadable:
                 yield (
                     f"{each.name} fails {gate}: {counted(len(each.unreadable), 'file')} could not "
                     f"be read or used: {listing([path[-60:] for path in each.unreadable], 3)}."

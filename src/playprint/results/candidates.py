@@ -20,6 +20,7 @@ class _Judged:
     human_likeness_interval: tuple[float, float] | None = None
     p_value: float | None = None
     unreadable: tuple[str, ...] = ()  # its files that had to be skipped
+    _too_short: float = 0.0  # the share of its recordings that are, for the judge
 
 
 @dataclass(frozen=True, kw_only=True)
