@@ -18,10 +18,9 @@ def test_an_agent_has_tells_and_a_distance_and_other_people_have_neither(compari
     others, bots = comparison.to_dict()["candidates"]
     assert others["tells"] == [] and others["distance_interval"][0] == 0
     assert bots["distance_interval"][0] > others["distance_interval"][1]
-    pauses = next(tell for tell in bots["tells"] if "figure pauses 0 times" in tell["text"])
+    pauses = next(tell for tell in bots["tells"] if "figure is paused 0%" in tell["text"])
     assert list(pauses) == ["text", "value", "usual"] and pauses["text"].endswith("(too low)")
-    # People rest in a quarter of five frames a second, and so stop 5 * 1/4 * 3/4 times a second.
-    assert pauses["value"] == 0 and pauses["usual"][0] < 15 / 16 < pauses["usual"][1]
+    assert pauses["value"] == 0 and pauses["usual"][0] < 1 / 4 < pauses["usual"][1]  # as they rest
     assert bots["change"] is None and json.dumps(bots, allow_nan=False)
 
 

@@ -135,3 +135,29 @@ def test_a_feature_of_format_1_is_what_its_name_says(stored_model):
     frames = play("jittery", 0, 10).repeat(3, 0)  # two frames in three repeat the one before
     row = stored_model.features(frames, fps=FPS).row(0, named=True)
     assert (row["still_lag1"], row["halts_lag1"]) == pytest.approx((21 / 30, 10 / 30), abs=1e-3)
+
+
+def test_a_first_window_gets_its_rates_from_the_beats_that_are_known(model):
+    first = model.features(play("jittery", 0, 2 * WINDOW), fps=FPS)["picture_is_paused_share"]
+    frozen = model.features(play("calm", 0, 1).repeat(2 * WINDOW, 0), fps=FPS)
+    assert first.to_list() == [0, 0] and frozen["picture_is_paused_share"].to_list() == [1, 1]
+
+
+def test_clips_of_one_window_have_tells(model):
+    clips = [play("jittery", seed, WINDOW) for seed in range(200, 208)]
+    (candidate,) = model.compare(clips, fps=FPS).candidates
+    assert any("yellow figure" in tell.text for tell in candidate.tells)
+
+
+def test_a_fresh_start_scores_no_higher_than_later_play(model):
+    watcher = model.watch(fps=FPS)
+    runs = [scores(watcher, play("calm", seed, 5 * WINDOW)) for seed in range(500, 540)]
+    first, last = (np.mean([run[frame] for run in runs]) for frame in (WINDOW - 1, -1))
+    assert first < last + 0.15
+
+
+def test_people_who_play_for_longer_than_the_humans_did_are_not_accused(model):
+    runs = [play("calm", seed, 8 * WINDOW) for seed in range(500, 512)]
+    (candidate,) = model.compare(runs, fps=FPS).candidates
+    assert np.median([recording.typicality for recording in candidate.recordings]) > 0.3
+    assert candidate.p_value > 0.05 and not candidate.tells

@@ -81,6 +81,7 @@ def compare(
                 name=name,
                 path=str(source) if is_path(source) else None,
                 unreadable=tuple(each.path for each in found[name] if each not in read),
+                _too_short=float(np.mean([each.beats < extractor.timing.window for each in own])),
                 regularity=regularity,
                 regularity_gap=abs(regularity - reference.baseline_regularity),
                 recordings=tuple(_scored(extractor, each, *next(ranks), tells) for each in own),
@@ -127,10 +128,18 @@ def measure_all(
     ready = replace(extractor, scale=scale, threads=threads)
     outcomes = pool.map(measure, ready, queue, "Scoring recordings")
     with closing(cast("Generator[Measurement | InputError]", outcomes)):  # ends running tasks
-        return {
+        measured = {
             name: _with_few_replays(readable(islice(outcomes, len(own)), where(sources[name])))
             for name, own in found.items()
         }
+    if not humans:
+        return measured
+    # Play that outlasts all the humans' would stand out by the long habits that only it can show.
+    longest = max(humans, key=len)
+    return {
+        name: [replace(m, views=tuple(view.seen_as(longest) for view in m.views)) for m in own]
+        for name, own in measured.items()
+    }
 
 
 def _tasks(recordings: Sequence[Recording], n_networks: int) -> list[Task]:

@@ -82,13 +82,13 @@ class _ColorMotionStream:
 def feature_table(extractor: Extractor, frames: Iterable[object], fps: float) -> pl.DataFrame:
     """The named features of each window, end to end, after its start and end in seconds.
 
-    A habit that takes some seconds to show counts as absent until they have gone by.
+    A habit that takes longer to show than the play has lasted counts as absent.
     """
     import polars as pl
 
     live, names = LiveWindows(extractor, fps), [f.name for f in extractor.features.named]
     windows = (views[0] for frame in frames for views in live.push(frame))
-    means = [np.nan_to_num(each.motion[0]).mean(0, dtype=np.float64) for each in windows]
+    means = [np.nan_to_num(each.means()[0]) for each in windows]
     rows = np.reshape(means, (-1, len(names)))
     edges = np.arange(len(rows) + 1) * extractor.timing.span / extractor.preparation.rate
     return pl.DataFrame(

@@ -48,7 +48,7 @@ def tell_clips(
 def tell_values(extractor: Extractor, tell: Tell, measurement: Measurement) -> Matrix:
     """A tell's feature in each window of a recording."""
     column = [feature.name for feature in extractor.features.named].index(tell._feature.name)
-    return np.asarray(measurement.views[0].motion[..., column].mean(1, dtype=np.float64))
+    return measurement.views[0].means()[:, column]
 
 
 def known_mean(values: Matrix) -> float:

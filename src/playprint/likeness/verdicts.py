@@ -24,6 +24,7 @@ from playprint.results.comparison import Candidate, TimeToTell
 from playprint.video.recordings import named
 
 _JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings
+_MOST_OPENING = 0.25  # of a recording's windows, in which some habit is not known yet
 _UNLIKE_LENGTHS = 3  # times longer or shorter
 _TELLING_FRAME = 0.85  # a single-frame AUROC this high is no matter of luck
 
@@ -39,11 +40,14 @@ def rank_recordings(
     if short := [each.recording for each in measurements if not each.views]:
         warn(f"Typicality is null, as it needs about a second of play, for {named(short)}.")
     frozen = [bool(m.views) and features.frozen(m.views[0].motion).all() for m in measurements]
-    lengths = {each.beats for each in measurements} - {0}
-    for done, beats in enumerate(lengths):
-        report("Ranking recordings", done, len(lengths))
-        alike = [index for index, each in enumerate(measurements) if each.beats == beats]
-        humans = [human.opening(beats) for human in reference.humans]
+    brevities = [_brevity(each, max(map(len, reference.humans))) for each in measurements]
+    kinds = set(brevities) - {0}
+    for done, brevity in enumerate(kinds):
+        report("Ranking recordings", done, len(kinds))
+        alike = [index for index, each in enumerate(brevities) if each == brevity]
+        humans = list(reference.humans)
+        if brevity is not None:
+            humans = [human.seen_as(measurements[alike[0]].views[0]) for human in humans]
         found = Typicality([human.sample(features) for human in humans]).rank(
             [view.sample(features) for index in alike for view in measurements[index].views]
         )
@@ -65,6 +69,18 @@ def rank_recordings(
     ]:
         warn(f"Nothing moves in {named(still)}. Check the capture, and the model's crop and masks.")
     return ranks
+
+
+def _brevity(measurement: Measurement, longest_human: int) -> int | None:
+    """The beats of a recording that is too short to set against the humans' windows as they are.
+
+    What is not known yet counts as usual, which would flatter a recording that is mostly start.
+    """
+    if not measurement.views:
+        return 0
+    view = measurement.views[0]
+    opening = len(view) < longest_human and (view.unknown > 0).mean() > _MOST_OPENING
+    return len(view) * measurement.beats if opening or len(view) == 1 else None
 
 
 def judged(
@@ -152,7 +168,7 @@ def guidance(
 def named_sample(features: FeatureSet, windows: Windows) -> Sample:
     """The features that have words, in their own units, for each window."""
     worded = [bool(feature.before) for feature in features.named]
-    return Sample(windows.player, windows.motion[..., worded].mean(1, dtype=np.float64))
+    return Sample(windows.player, windows.means()[:, worded])
 
 
 def thinned_views(evidence: Sequence[Measurement]) -> list[Windows]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
@@ -22,6 +21,7 @@ from playprint.likeness.caveats import (
 )
 from playprint.likeness.compare import measure_all
 from playprint.likeness.devices import threads_each
+from playprint.likeness.feature_set import FeatureSet
 from playprint.likeness.live_windows import LiveWindows
 from playprint.likeness.reference import Reference
 from playprint.likeness.verdicts import thinned_views
@@ -40,19 +40,15 @@ class Watcher:
     """
 
     def __init__(self, reference: Reference, fps: float, agent: Sequence[Windows] = ()) -> None:
-        extractor, features = reference.extractor, reference.extractor.features
+        extractor = reference.extractor
         if len(reference.humans) < MIN_REFERENCES:
             raise InputError(
                 f"Watching takes a model of at least {MIN_REFERENCES} human recordings that each "
                 "last a window. Train on more."
             )
-        humans = [human.sample(features) for human in reference.humans]
-        examples = [view.sample(features) for view in agent]
         self.window_seconds = extractor.timing.span / extractor.preparation.rate
         self._extractor, self._fps = extractor, fps
-        self._scorer = _Scorer(
-            Typicality(humans), TrainedJudge(humans, examples) if agent else None
-        )
+        self._scorer = _Scorer(extractor.features, reference.humans, agent)
         self.reset()
 
     def reset(self) -> None:
@@ -66,14 +62,8 @@ class Watcher:
         A window in which nothing moves scores 0.
         """
         for views in self._windows.push(frame)[-1:]:
-            self._score = self._score_of(views)
+            self._score = self._scorer(views)
         return self._score
-
-    def _score_of(self, views: Sequence[Windows]) -> float:
-        features = self._extractor.features
-        if features.frozen(views[0].motion).all():
-            return 0.0
-        return self._scorer([view.sample(features) for view in views])
 
 
 def agent_examples(
@@ -98,20 +88,45 @@ def agent_examples(
     return reference, thinned_views(evidence)
 
 
-@dataclass(frozen=True)
 class _Scorer:
-    typicality: Typicality
-    judge: TrainedJudge | None
+    """Scores a window beside windows that know as little, so that a fresh start does not pay."""
 
-    def __call__(self, views: Sequence[Sample]) -> float:
-        (rank,), (excess,) = self.typicality.rank(views)
+    def __init__(
+        self, features: FeatureSet, humans: Sequence[Windows], agent: Sequence[Windows]
+    ) -> None:
+        self._features, self._sides = features, (humans, agent)
+        # Habits that most of the humans' recordings are too short to show stay hidden.
+        ends = sorted((h.take(np.array([-1])) for h in humans), key=lambda end: end.unknown[0])
+        self._fullest = ends[len(ends) // 2]
+        self._fits: dict[int, tuple[Typicality, TrainedJudge | None]] = {}
+
+    def __call__(self, views: Sequence[Windows]) -> float:
+        if self._features.frozen(views[0].motion).all():
+            return 0.0
+        views = [view.seen_as(self._fullest) for view in views]
+        typicality, judge = self._fitted_for(views[0])
+        samples = [view.sample(self._features) for view in views]
+        (rank,), (excess,) = typicality.rank(samples)
         # Typicality has a floor, below which the score goes on falling with distance.
-        typical = float(rank - self.typicality.floor * (1 - 1 / max(excess, 1)))
-        if self.judge is None:
+        typical = float(rank - typicality.floor * (1 - 1 / max(excess, 1)))
+        if judge is None:
             return typical
         # The judge looks one way only, and would pay for play that is odd in any other.
-        place = np.mean([self.judge.place(view) for view in views])
+        place = np.mean([judge.place(sample) for sample in samples])
         return float(expit(_STEEPNESS * (place - 0.5))) * min(1, typical / _TYPICAL_ENOUGH)
 
+    def _fitted_for(self, window: Windows) -> tuple[Typicality, TrainedJudge | None]:
+        unknown = int(window.unknown[0])  # which is the same from the first few windows on
+
+        def alike(side: Sequence[Windows]) -> list[Sample]:
+            kept = [each.take(each.unknown <= unknown) for each in side]
+            chosen = [each for each in kept if len(each)] or side
+            return [each.seen_as(window).sample(self._features) for each in chosen]
+
+        if unknown not in self._fits:
+            humans, agent = map(alike, self._sides)
+            self._fits[unknown] = Typicality(humans), TrainedJudge(humans, agent) if agent else None
+        return self._fits[unknown]
+
     def __deepcopy__(self, memo: object) -> _Scorer:
-        return self  # it never changes
+        return self  # its answers never change

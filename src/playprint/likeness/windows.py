@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.judging.samples import Rows, Sample
+from playprint.judging.samples import Matrix, Rows, Sample
 from playprint.likeness.feature_set import FeatureSet, root_mean
 
 MAX_WINDOWS = 64  # of one recording, spread evenly over it
@@ -42,15 +42,33 @@ class Windows:
         """What the single-frame control sees: one frame of each window, and no motion."""
         return Sample(self.player, root_mean(self.stills[:, None]), self.network)
 
-    def opening(self, beats: int) -> Windows:
-        """Each window's first `beats`, which are measured as a recording that short would be."""
-        return replace(self, motion=self.motion[:, :beats], latent=self.latent[:, :beats])
+    @property
+    def unknown(self) -> NDArray[np.intp]:
+        """How many values each window lacks, as the play had not lasted long enough for them."""
+        return np.asarray(np.isnan(self.motion).sum((1, 2)))
+
+    def means(self) -> Matrix:
+        """(windows, features) of motion, over the beats that are known. It is NaN if none is."""
+        with np.errstate(invalid="ignore"):
+            totals = np.nansum(self.motion, 1, dtype=np.float64)
+            return np.asarray(totals / (~np.isnan(self.motion)).sum(1))
+
+    def seen_as(self, other: Windows) -> Windows:
+        """These windows, measured as if in a recording as short as `other`.
+
+        They are cut to its beats, and any run of as many windows lacks what it does not know yet.
+        """
+        beats = min(self.motion.shape[1], other.motion.shape[1])
+        unknown = np.isnan(other.motion[:, :beats])[np.arange(len(self)) % len(other)]
+        motion = np.where(unknown, np.nan, self.motion[:, :beats])
+        return replace(self, motion=motion, latent=self.latent[:, :beats])
 
     def thinned(self, most: int) -> Windows:
         """At most `most` windows, spread evenly."""
-        if len(self) <= most:
-            return self
-        kept = spread(len(self), most)
+        return self if len(self) <= most else self.take(spread(len(self), most))
+
+    def take(self, kept: NDArray[np.intp | np.bool_]) -> Windows:
+        """Some of the windows."""
         return replace(
             self, motion=self.motion[kept], latent=self.latent[kept], stills=self.stills[kept]
         )
