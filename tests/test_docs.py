@@ -3,8 +3,6 @@
 import inspect
 import re
 import shlex
-import subprocess
-from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -31,13 +29,10 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             continue
-        for ours, lines in groupby(code.splitlines(), lambda line: line.startswith("playprint ")):
-            if not ours:
-                subprocess.run(["bash", "-ec", "\n".join(lines)], check=True)
-                continue
-            for line in lines:  # in this process, which has already imported everything
-                result = cli(*shlex.split(line, comments=True)[1:])
-                assert result.exit_code == 0, f"{line}\n{result.stderr}"
+        for line in code.replace("\\\n", " ").splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            result = cli(*arguments)  # in this process, which has already imported everything
+            assert program == "playprint" and result.exit_code == 0, f"{line}\n{result.stderr}"
 
 
 def test_links_lead_somewhere():
