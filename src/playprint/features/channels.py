@@ -45,6 +45,11 @@ def positions(fields: Sequence[str]) -> list[tuple[str, str]]:
     return list(pairs.items())
 
 
+def session_steps(sequences: Sequences) -> NDArray[np.int64]:
+    """Each event's place in its session."""
+    return np.arange(len(sequences.codes)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
+
+
 def channels(
     sequences: Sequences, fields: Sequence[str], timed: bool, unit: str = ""
 ) -> Iterator[tuple[Channel, Values]]:

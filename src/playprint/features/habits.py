@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.channels import positions
+from playprint.features.channels import positions, session_steps
 from playprint.features.signals import OPENING
 from playprint.features.wording import Feature, edge
 from playprint.logs.log import Sequences
@@ -76,6 +76,11 @@ class Habits:
             found += [self._named(family, key) for key in keys.tolist()]
         return found
 
+    @property
+    def loops(self) -> int:
+        """The column of how often two actions lead to what they led to last time."""
+        return [each.name for each in self.features].index("looping", len(self.actions))
+
     def table(self, sequences: Sequences, first: Keys) -> NDArray[np.float32]:
         """A row for each player. A feature that a row's events cannot give is NaN."""
         owners, codes = _owners(sequences, first), self._codes(sequences)
@@ -98,7 +103,7 @@ class Habits:
         self, sequences: Sequences, codes: Keys
     ) -> Iterator[tuple[str, Keys, NDArray[np.bool_]]]:
         """Each family, every event's key in it or -1, and the events that its shares are of."""
-        steps, size = _steps(sequences), len(self.actions)
+        steps, size = session_steps(sequences), len(self.actions)
         codes = np.where(codes < size, codes, -1)
 
         def keyed(counted: Any, head: Keys, tail: Keys = codes) -> tuple[Keys, Any]:
@@ -175,11 +180,6 @@ def _owners(sequences: Sequences, first: Keys) -> Keys:
     return np.repeat(np.arange(len(first) - 1), np.diff(sequences.offsets[first]))
 
 
-def _steps(sequences: Sequences) -> Keys:
-    """Each event's place in its session."""
-    return np.arange(len(sequences.codes)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
-
-
 def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
     """The `most` keys with the most users, if they have `fewest`."""
     n_owners = owners[-1] + 1
@@ -205,7 +205,7 @@ def _shares(found: Keys, counted: Any, owners: Keys, keys: Keys) -> NDArray[np.f
 
 def _regularity(sequences: Sequences, owners: Keys) -> NDArray[np.float64]:
     """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
-    codes, steps, size = sequences.codes, _steps(sequences), len(sequences.alphabet)
+    codes, steps, size = sequences.codes, session_steps(sequences), len(sequences.alphabet)
     repeats = _share_of((codes == np.roll(codes, 1)) & (steps > 0), steps > 0, owners)
     used, counts = np.unique(owners * size + codes, return_counts=True)
     lengths = np.bincount(owners)[used // size]

@@ -27,11 +27,11 @@ class Pace:
     @classmethod
     def learn(cls, sequences: Sequences, first: NDArray[np.int64]) -> Pace | None:
         """None if no time passes. Player `p` has `sequences[first[p] : first[p + 1]]`."""
-        gap = _median_gaps(sequences, first[[0, -1]])[0]
+        gap = median_gap(sequences)
         if np.isnan(gap):
             return None
         own = _median_gaps(sequences, first)
-        return cls(float(gap), (float(np.nanmin(own)), float(np.nanmax(own))), sequences.per_second)
+        return cls(gap, (float(np.nanmin(own)), float(np.nanmax(own))), sequences.per_second)
 
     def spelled(self, time: float) -> str:
         """A span of time to two digits, with its unit. Format 1 did not keep the unit."""
@@ -87,6 +87,11 @@ class Pace:
             return sequences
         divisors = np.repeat(np.where(moved, factors, 1), np.diff(sequences.offsets[first]))
         return replace(sequences, times=sequences.times / divisors)
+
+
+def median_gap(sequences: Sequences) -> float:
+    """The median positive gap between a session's events, or NaN if no time passes."""
+    return float(_median_gaps(sequences, np.array([0, len(sequences)]))[0])
 
 
 def _median_gaps(sequences: Sequences, first: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, listing
-from playprint.features.channels import Channel, channels
+from playprint.features.channels import Channel, channels, session_steps
 from playprint.features.wording import Feature, edge
 from playprint.jit import kernel
 from playprint.logs.log import Sequences
@@ -101,6 +101,12 @@ class Signals:
             )
         return found
 
+    @property
+    def repeats(self) -> list[int]:
+        """The column of each main channel's exact repeats."""
+        names = {f"repeats of {channel.name}" for channel in self.channels if channel.main}
+        return [c for c, each in enumerate(self.features) if each.share and each.name in names]
+
     def check(self, sequences: Sequences, source: str) -> None:
         """Refuse a log that lacks a field."""
         if missing := [field for field in self.fields if field not in sequences.fields]:
@@ -118,7 +124,7 @@ class Signals:
         cuts = sequences.offsets if first is None else sequences.offsets[first]
         place = {action: number for number, action in enumerate(self.actions)}
         actions = np.array([place.get(a, -1) for a in sequences.alphabet], int)[sequences.codes]
-        steps = np.arange(len(actions)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
+        steps = session_steps(sequences)
         parts, paired = [np.empty((len(cuts) - 1, 0))], []
         for number, (channel, values) in enumerate(channels(sequences, self.fields, self.timed)):
             levels, knots = self._scales[number]

@@ -8,11 +8,14 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.adapting import in_alphabet
 from playprint.features.channels import channels, positions
+from playprint.features.pace import median_gap
 from playprint.features.scaling import Table
+from playprint.judging.judge import SIGNIFICANT
 from playprint.logs.log import ActionLog, Sequences
 from playprint.logs.text import caseless
 from playprint.modelfile import StoredModel, Tensors, text_tensors
@@ -24,6 +27,7 @@ _PLAYERS = (200, 1000)
 _EVENTS = 400_000
 _TRACED = 150  # events
 _OTHER_UNIT = 200  # times the usual gap
+_SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +67,8 @@ class ReferenceSample:
                     f"The model learnt from the field {listing([name])}, which is blank throughout "
                     f"{source}. Export it with the events, or learn a model without it."
                 )
-        gaps = _usual_gap(sequences[:1000]), _usual_gap(own)
-        if gaps[0] and gaps[1] and not 1 / _OTHER_UNIT < gaps[0] / gaps[1] < _OTHER_UNIT:
+        gaps = median_gap(sequences[:1000]), median_gap(own)
+        if in_other_units(*gaps):
             warn(
                 f"Events are typically {gaps[0]:.3g} apart in {source}, and {gaps[1]:.3g} in the "
                 "population. If its times are in another unit, convert them: that alone makes "
@@ -129,9 +133,33 @@ def sampled(events: PlayerEvents, order: Indices) -> PlayerEvents:
     return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
 
 
-def _usual_gap(sequences: Sequences) -> float:
-    gaps = np.zeros(0) if sequences.times is None else np.diff(sequences.times)
-    return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
+def matched(usual: PlayerEvents, own: PlayerEvents) -> tuple[PlayerEvents, PlayerEvents]:
+    """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
+    if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > SIGNIFICANT:
+        return usual, own
+
+    def like(events: PlayerEvents, other: PlayerEvents) -> PlayerEvents:
+        levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
+        lengths = np.minimum(
+            events.lengths, np.quantile(other.lengths, levels, method="inverted_cdf")
+        )
+        # Everyone loses a last event, or a closing action would mark those who were not cut.
+        return events.cut(np.maximum(lengths - 1, 1))
+
+    return like(usual, own), like(own, usual)
+
+
+def unequal_lengths(usual: PlayerEvents, own: PlayerEvents) -> str:
+    """How the sides' typical lengths differ, if by enough to mention."""
+    theirs, ours = (float(np.median(each.lengths)) for each in (usual, own))
+    if min(ours, theirs) >= _SHORTER * max(ours, theirs):
+        return ""
+    return f"a player has typically {ours:,.0f} events, and {theirs:,.0f} in the population"
+
+
+def in_other_units(gap: float, other: float) -> bool:
+    """Whether two typical gaps are too far apart for one unit of time. NaN says nothing."""
+    return gap >= _OTHER_UNIT * other or other >= _OTHER_UNIT * gap
 
 
 def _without(events: PlayerEvents, ignored: Sequence[str], source: str) -> PlayerEvents:
