@@ -31,7 +31,8 @@ class Plda:
         noise += (_SHRINKAGE * noise.diagonal().mean() + 1e-6) * np.eye(len(noise))
         ratios, axes = linalg.eigh(points.T @ points / len(points), noise)
         variances = np.maximum(ratios[-_AXES:] - 1, 0.05) * per_event
-        return cls(axes[:, -_AXES:] * np.sqrt(per_event), variances)
+        # Laid out as a loaded model's are, so that sums come in the same order.
+        return cls(np.ascontiguousarray(axes[:, -_AXES:] * np.sqrt(per_event)), variances)
 
     def log_ratios(
         self, a: NDArray[Any], n: NDArray[Any], b: NDArray[Any], m: NDArray[Any]
