@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
-from arena import events, first
+from arena import events, first, read
 
 import playprint
+from playprint.population.player_events import PlayerEvents
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +78,24 @@ def test_a_closing_action_does_not_mark_shorter_play():
     (shorter,) = model.compare(brief).candidates
     assert (shorter.p_value > 0.05, shorter.tells, shorter.actions) == (True, (), ())
     assert sum(each.flagged for each in model.screen(brief, 0.1).players) <= 12
+
+
+@pytest.mark.parametrize("hidden", ["late", "rare"])
+def test_actions_that_the_samples_miss_are_still_new_or_gone(hidden, monkeypatch, tmp_path):
+    monkeypatch.setattr("playprint.population.reference_sample._PLAYERS", (20, 20))
+    monkeypatch.setattr("playprint.population.reference_sample._EVENTS", 20 * 30)
+    log = events(range(100), sessions=1)
+    unsampled = [f"p{p}" for p in PlayerEvents.of(read(log)).shuffle(0)[-30:]]
+    step = pl.int_range(pl.len()).over("player")
+    where = step == 35 if hidden == "late" else (step == 0) & pl.col("player").is_in(unsampled)
+    before, after = (
+        log.with_columns(action=pl.when(where).then(pl.lit(name)).otherwise("action"))
+        for name in ("boss", "dash")
+    )
+    playprint.Population(1).fit(before).save(tmp_path / "model")
+    patched, brief = playprint.load(tmp_path / "model").compare(after, first(log, 30)).candidates
+    new, gone = patched.actions
+    assert (new.action, new.change, gone.action, gone.change) == ("dash", "new", "boss", "gone")
+    shares = after.group_by("player").agg((pl.col("action") == "dash").mean())["action"]
+    assert (new.rate, gone.population_rate) == pytest.approx((shares.mean(),) * 2)
+    assert bool(brief.actions) == (hidden == "rare")  # nobody got as far as the late one

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
-from arena import ACTIONS, STYLES, events, read
+from arena import ACTIONS, STYLES, events, first, read
 
 import playprint
+from playprint.results.segments import Share
 
 
 def test_segments_are_the_styles_and_are_named_after_them(population):
@@ -37,3 +40,33 @@ def test_slices_of_one_style_are_not_passed_off_as_kinds():
         summary = playprint.Population(5).fit(read(events(range(0, 180, STYLES)))).summary_
     assert len({each.name for each in summary.segments}) == 5
     assert min(each.stability for each in summary.segments) < 0.75
+
+
+def test_play_that_is_only_shorter_does_not_change_the_shares():
+    def late_styles(people):
+        """Everyone begins by attacking, and shows a style of their own later."""
+        early = pl.int_range(pl.len()).over("player") < 15
+        log = events(people, sessions=1)
+        return log.with_columns(action=pl.when(early).then(pl.lit("attack")).otherwise("action"))
+
+    model = playprint.Population(3).fit(late_styles(range(150)))
+    result = model.segment(first(late_styles(range(1000, 1300)), 16))
+    assert max(each.share - each.learned_share for each in result.segments) > 0.15
+    assert all(low < 0 < high for low, high in (each.change_interval for each in result.segments))
+    assert "typically 16 events" in result.warnings[0]
+
+
+def test_a_change_in_shares_is_seen_in_shorter_play_too(population, newcomers):
+    log = first(pl.concat([newcomers, events(range(3000, 3450, STYLES))]), 30)
+    (grown,) = (each for each in population.segment(log).segments if each.change_interval[0] > 0)
+    assert grown.name.startswith("more attack")
+
+
+def test_the_headline_is_the_largest_change_in_either_direction(population):
+    shares = (
+        Share("a", 50, 0.5, 0.3, (0.1, 0.3)),
+        Share("b", 40, 0.4, 0.3, (0.05, 0.15)),
+        Share("c", 10, 0.1, 0.4, (-0.4, -0.2)),
+    )
+    result = replace(population.segment(events([1000])), segments=shares)
+    assert '"c" shrank from 40.0% to 10.0%' in result._finding

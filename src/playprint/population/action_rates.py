@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse, stats
 
 from playprint.judging.judge import SIGNIFICANT
+from playprint.population.action_counts import ActionCounts
 from playprint.population.fingerprints import Matrix
-from playprint.population.player_events import PlayerEvents
+from playprint.population.player_events import Indices, PlayerEvents
 from playprint.results.cohorts import ActionRate
 
 _LISTED = 30  # actions of each kind
@@ -22,38 +23,31 @@ class Usage:
         owners = np.repeat(np.arange(len(events)), events.lengths)
         entries = 1 / events.lengths[owners], (owners, events.sequences.codes)
         self.shares = sparse.csr_array(entries, shape=(len(events), n_actions))
-        self.players, self.n_events = events.players, len(owners)
-        self.users = np.bincount(self.shares.indices, minlength=n_actions)
-        self.means, self.errors = _moments(self.shares)
-
-    def interval(self, code: int) -> tuple[float, float]:
-        """By Student's t over players, and never narrower than if events were independent."""
-        mean, n = self.means[code], self.n_events
-        margin = stats.t.ppf(0.975, max(1, len(self.players) - 1)) * np.sqrt(self.errors[code])
-        exact = stats.binomtest(round(mean * n), n).proportion_ci()
-        return float(max(0, min(mean - margin, exact.low))), float(
-            min(1, max(mean + margin, exact.high))
-        )
+        self.players, self.counts = events.players, ActionCounts.of(events).padded(n_actions)
 
 
 def action_rates(
-    whole: tuple[PlayerEvents, PlayerEvents],
-    matched: tuple[PlayerEvents, PlayerEvents],
-    n_known: int,
+    population: ActionCounts, log: PlayerEvents, matched: tuple[PlayerEvents, PlayerEvents]
 ) -> tuple[ActionRate, ...]:
-    """Each pair is the population and a candidate, whose actions past `n_known` are new.
+    """Rates are of whole logs. The actions of `log` past the population's are new.
 
-    Rates are of `whole` play. They are tested on play of `matched` lengths, since an action that
-    comes late is missing from short play.
+    Changes are tested on samples of the two of `matched` lengths, since an action that comes late
+    is missing from short play.
     """
-    alphabet = whole[1].sequences.alphabet
-    usual, own, theirs, ours = (Usage(events, len(alphabet)) for events in (*whole, *matched))
+    alphabet = log.sequences.alphabet
+    usual, own = population.padded(len(alphabet)), ActionCounts.of(log)
+    theirs, ours = (Usage(events, len(alphabet)) for events in matched)
     bar = SIGNIFICANT / np.count_nonzero(usual.users + own.users)
-    n, m = len(theirs.players), len(ours.players)
-    never = stats.hypergeom.pmf(0, n + m, theirs.users, m)  # Fisher's test of no user among ours
-    gaps = own.means - usual.means
-    differs = (_p_values(theirs, ours) <= bar) & (gaps * (ours.means - theirs.means) > 0)
-    new = (np.arange(len(alphabet)) >= n_known) & (own.users > 0)
+    gaps, matched_gaps = own.means - usual.means, ours.counts.means - theirs.counts.means
+    differs = (_p_values(theirs, ours) <= bar) & (gaps * matched_gaps > 0)
+    new = (np.arange(len(alphabet)) >= len(population.users)) & (own.users > 0)
+    # The samples miss an action that is rare or comes very late. Half of its users had used it
+    # by its onset, and some should have among the players of `log` who get that far.
+    far_enough = len(log) - np.searchsorted(np.sort(log.lengths), usual.onsets)
+    never = np.fmin(
+        _no_user(theirs.counts.users, len(theirs.players), len(ours.players)),
+        _no_user((usual.users + 1) // 2, usual.n_players, far_enough),
+    )
     gone = (own.users == 0) & (usual.users > 0) & (never <= bar)
     kinds: dict[Literal["new", "gone", "more", "less"], Any] = {
         "new": new,
@@ -76,21 +70,20 @@ def action_rates(
     )
 
 
-def _moments(shares: Any) -> tuple[Matrix, Matrix]:
-    """Each column's mean, and the variance of that mean."""
-    n, means = shares.shape[0], shares.mean(axis=0)
-    return means, np.maximum(shares.multiply(shares).mean(axis=0) - means**2, 0) / max(1, n - 1)
+def _no_user(users: Indices, n: int, m: int | Indices) -> Matrix:
+    """Fisher's test that none of `m` players uses an action that has `users` among `n` others."""
+    return np.asarray(np.exp(stats.hypergeom.logpmf(0, n + m, users, m)))
 
 
 def _p_values(theirs: Usage, ours: Usage) -> Matrix:
     """A t test of each action, in which a player on both sides is set against itself."""
-    n, m = len(theirs.players), len(ours.players)
+    n, m, usual, own = len(theirs.players), len(ours.players), theirs.counts, ours.counts
     # A few players who never use a rare action would otherwise seem certain of it.
-    variance = theirs.errors + np.maximum(ours.errors, theirs.errors * n / m)
+    variance = usual.errors + np.maximum(own.errors, usual.errors * n / m)
     _, left, right = np.intersect1d(theirs.players, ours.players, return_indices=True)
     if len(left) > 1:
         a, b = theirs.shares[left], ours.shares[right]
         together = a.multiply(b).sum(axis=0) - len(left) * a.mean(axis=0) * b.mean(axis=0)
         variance -= 2 * together / (n * m)
-    ratios = abs(ours.means - theirs.means) / np.sqrt(np.maximum(variance, 1e-18))
+    ratios = abs(own.means - usual.means) / np.sqrt(np.maximum(variance, 1e-18))
     return np.asarray(2 * stats.t.sf(ratios, min(n, m) - 1))

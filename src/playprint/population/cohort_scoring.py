@@ -8,7 +8,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from playprint.errors import counted, listing, warn
 from playprint.features.scaling import NormalScores, Table
@@ -22,12 +21,17 @@ from playprint.population.action_rates import action_rates
 from playprint.population.extractor import Extractor
 from playprint.population.fitting import FittedPopulation
 from playprint.population.player_events import PlayerEvents
-from playprint.population.reference_sample import ReferenceSample, sampled, trace
+from playprint.population.reference_sample import (
+    ReferenceSample,
+    matched,
+    sampled,
+    trace,
+    unequal_lengths,
+)
 from playprint.results.candidates import warn_of_null_distances
 from playprint.results.cohorts import Cohort, Cohorts
 
 _TRACED = 3
-_SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
 def compare(
@@ -37,7 +41,7 @@ def compare(
     seed: int,
     pool: Workers,
 ) -> Cohorts:
-    """Score a sample of each log. A player's id means one person wherever it appears."""
+    """Judge a sample of each log and count all its actions. An id is one person anywhere."""
     reference, plain = model.reference, [each.plain for each in model.extractor.features]
     features = list(compress(model.extractor.features, plain))
     samples = {name: sampled(events, events.shuffle(model.seed)) for name, events in logs.items()}
@@ -54,11 +58,13 @@ def compare(
     judged = pool.map(_judge, shared, list(samples.items()), "Judging")
     for (name, sample), cohort in zip(samples.items(), judged, strict=True):
         # Take off what the candidate's lengths would do to the population's own features.
-        theirs, ours = _matched(reference.events, sample)
+        theirs, ours = matched(reference.events, sample)
         shift = scaling(model.extractor.rows(theirs)).mean(0) - usual.mean(0)
         rows = model.extractor.rows(ours)
         sides[name] = side(ours, rows, scaling(rows) - shift)
-        cohorts.append(replace(cohort, n_players=len(logs[name])))
+        actions = action_rates(model.actions, logs[name], (theirs, ours))
+        cohorts.append(replace(cohort, n_players=len(logs[name]), actions=actions))
+        _mention(cohorts[-1], unequal_lengths(reference.events, sample))
     humans = side(reference.events, reference.rows, usual)
     guidance = guide(humans, sides, features, baseline, seed, who=Cohort._WHO, paired=True)
     cohorts = [replace(c, **vars(replace(guidance[c.name], tells=c.tells))) for c in cohorts]
@@ -71,17 +77,14 @@ def _judge(
     shared: tuple[ReferenceSample, Mapping[str, int], int], task: tuple[str, PlayerEvents]
 ) -> Cohort:
     (reference, numbers, seed), (name, sample) = shared, task
-    theirs, ours = _matched(reference.events, sample)
-    n_known = len(theirs.sequences.alphabet)
+    theirs, ours = matched(reference.events, sample)
     cohort = Cohort(
         name=name,
         path=None,
         n_players=len(sample),
         n_shared=len(set(sample.players) & set(theirs.players)),
-        actions=action_rates((reference.events, sample), (theirs, ours), n_known),
         _traces=tuple(trace(sample, p) for p in range(min(_TRACED, len(sample)))),
     )
-    _mention(cohort, *(float(np.median(each.lengths)) for each in (reference.events, sample)))
     if len(sample) < MIN_PLAYERS:
         warn(
             f"{name} has {counted(len(sample), 'player')}, and the judge takes {MIN_PLAYERS}, so "
@@ -118,31 +121,15 @@ def _judge(
     return replace(cohort, tells=found)
 
 
-def _matched(usual: PlayerEvents, own: PlayerEvents) -> tuple[PlayerEvents, PlayerEvents]:
-    """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
-    if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > SIGNIFICANT:
-        return usual, own
-
-    def like(events: PlayerEvents, other: PlayerEvents) -> PlayerEvents:
-        levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
-        lengths = np.minimum(
-            events.lengths, np.quantile(other.lengths, levels, method="inverted_cdf")
-        )
-        # Everyone loses a last event, or a closing action would mark those who were not cut.
-        return events.cut(np.maximum(lengths - 1, 1))
-
-    return like(usual, own), like(own, usual)
-
-
 def _samples(events: PlayerEvents, rows: Rows, numbers: Mapping[str, int]) -> list[Sample]:
     return [Sample(numbers[p], row[None]) for p, row in zip(events.players, rows, strict=True)]
 
 
-def _mention(cohort: Cohort, usual: float, own: float) -> None:
-    if min(own, usual) < _SHORTER * max(own, usual):
+def _mention(cohort: Cohort, lengths: str) -> None:
+    if lengths:
         warn(
-            f"{cohort.name}: a player has typically {own:,.0f} events, and {usual:,.0f} in the "
-            "population. The longer play was cut to match, so length is no part of the score."
+            f"{cohort.name}: {lengths}. The longer play was cut to match, so length is no part of "
+            "the score."
         )
     if gone := [rate.action for rate in cohort.actions if rate.change == "gone"]:
         warn(f"{cohort.name} never uses {listing(gone)}, unlike the population.")

@@ -14,12 +14,13 @@ from playprint.judging.traits import strongest
 from playprint.logs.inputs import recoded, used_alphabet
 from playprint.modelfile import StoredModel, Tensors
 from playprint.parallel import Workers
+from playprint.population.action_counts import ActionCounts
 from playprint.population.extractor import Extractor
 from playprint.population.fingerprints import Fingerprinter, Matrix
 from playprint.population.match_calibration import MatchCalibration
 from playprint.population.outlier_score import OutlierScore, bot_like
 from playprint.population.player_events import Chunks, Indices, PlayerEvents
-from playprint.population.reference_sample import ReferenceSample, sampled
+from playprint.population.reference_sample import ReferenceSample, matched, sampled, unequal_lengths
 from playprint.population.screening import Screen
 from playprint.population.segments import Segmenter, describe, shares
 from playprint.population.training_sample import FOLDS, TrainingSample
@@ -34,6 +35,7 @@ _FEW = 30  # players
 @dataclass(frozen=True, eq=False)
 class FittedPopulation:
     reference: ReferenceSample
+    actions: ActionCounts
     fingerprinter: Fingerprinter
     calibration: MatchCalibration
     screen: Screen
@@ -76,6 +78,7 @@ class FittedPopulation:
         kept = sampled(sample, np.arange(len(sample)))
         return cls(
             ReferenceSample(extractor, kept, ~aside[: len(kept)]),
+            ActionCounts.of(events),
             fingerprinter,
             MatchCalibration.fit(training, fingerprinter, pool),
             Screen.of(oddness, rows, left_out, np.concatenate(others), events.lengths),
@@ -112,12 +115,27 @@ class FittedPopulation:
         order = np.lexsort((np.array(events.players, object), -chances)).tolist()
         names, sure = [self.segments[m].name for m in members], chances.tolist()
         sample = sampled(events, events.shuffle(self.seed))
+        if lengths := unequal_lengths(self.reference.events, sample):
+            warn(
+                f"In this log {lengths}. Length alone moves players between segments, so a share "
+                "counts as changed only if it also differs with the longer play cut to match."
+            )
         return Segmentation(
-            segments=shares(members, self.segments, self.n_players),
+            segments=shares(members, self.segments, self.n_players, self._drift(sample)),
             players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
             _learnt=self.segments,
             _segment_map=self.segment_map(sample),
         )
+
+    def _drift(self, sample: PlayerEvents) -> Matrix:
+        """What cutting both sides to equal lengths adds to each change in share, with variances."""
+        sides, drift = (self.reference.events, sample), np.zeros((2, len(self.segments)))
+        for sign, whole, cut in zip((-1, 1), sides, matched(*sides), strict=True):
+            if cut is not whole:
+                prints = (self.fingerprinter(self.extractor.rows(each)) for each in (whole, cut))
+                before, after = (np.eye(len(self.segments))[self.segmenter(p)[0]] for p in prints)
+                drift += [sign * (after - before).mean(0), (after - before).var(0) / len(whole)]
+        return drift
 
     def summary(self, source: str, warnings: tuple[str, ...]) -> Summary:
         features, stabilities = self.extractor.features, self.fingerprinter.stabilities
@@ -142,7 +160,11 @@ class FittedPopulation:
         """A model file's header and tensors."""
         names = ("segments", "counts", "silhouette", "n_set_aside", "seed")
         parts = (self.extractor, self.reference, self.fingerprinter, self.calibration, self.screen)
-        tensors = {k: v for part in (*parts, self.segmenter) for k, v in part.tensors().items()}
+        tensors = {
+            k: v
+            for part in (*parts, self.segmenter, self.actions)
+            for k, v in part.tensors().items()
+        }
         return {name: plain(getattr(self, name)) for name in names}, tensors
 
     @classmethod
@@ -150,8 +172,10 @@ class FittedPopulation:
         header, extractor = stored.header, Extractor.restore(stored)
         fingerprinter = Fingerprinter.restore(stored, len(extractor.features))
         size, segments = fingerprinter.axes.shape[1], tuple(map(_segment, header["segments"]))
+        reference = ReferenceSample.restore(stored, extractor)
         return cls(
-            ReferenceSample.restore(stored, extractor),
+            reference,
+            ActionCounts.restore(stored, reference.events),
             fingerprinter,
             MatchCalibration.restore(stored, size),
             Screen.restore(stored, extractor),
@@ -181,7 +205,8 @@ def _mention(sample: PlayerEvents, aside: list[str], source: str) -> None:
         warn(
             f"{counted(len(aside), 'player')} of the {len(sample):,} studied lie so far from the "
             f"rest that they do not count as ordinary: {listing(aside)}. "
-            f"Screen {source} to see why."
+            f"Screen {source} to see why. If they are a style of play and no bots, `screen` will "
+            f"flag that style too: about {len(aside) / len(sample):.1%} of ordinary players."
         )
     if len(sample) < _FEW:
         warn(f"With only {len(sample)} players, segments and probabilities are rough.")

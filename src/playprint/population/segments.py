@@ -115,20 +115,26 @@ def describe(
     return tuple(segments.values())
 
 
-def shares(members: Indices, learnt: Sequence[Segment], n_learnt: int) -> tuple[Share, ...]:
-    """Each segment's share, and Agresti and Caffo's interval for its change."""
+def shares(
+    members: Indices, learnt: Sequence[Segment], n_learnt: int, drift: Matrix
+) -> tuple[Share, ...]:
+    """Each segment's share, and Agresti and Caffo's interval for its change.
+
+    `drift` is (2, segments): what play of equal lengths would add to each change, and its variance.
+    The interval holds the change both with and without it.
+    """
     z, found = stats.norm.isf(0.025 / max(1, len(learnt) * (len(learnt) > 2))), []
-    for segment, size in zip(learnt, np.bincount(members, minlength=len(learnt)), strict=True):
+    sizes = np.bincount(members, minlength=len(learnt))
+    for segment, size, (shift, doubt) in zip(learnt, sizes, drift.T, strict=True):
         counts = np.array([size, segment.share * n_learnt]) + 1
         totals = np.array([len(members), n_learnt]) + 2
         now, then = padded = counts / totals
-        margin, share = z * np.sqrt((padded * (1 - padded) / totals).sum()), size / len(members)
-        change = share - segment.share
-        ends = (
-            max(-1.0, min(now - then - margin, change)),
-            min(1.0, max(now - then + margin, change)),
-        )
-        found.append(Share(segment.name, int(size), float(share), segment.share, ends))
+        variance, share = (padded * (1 - padded) / totals).sum(), size / len(members)
+        centres = now - then + np.array([0, shift])
+        margins = z * np.sqrt(variance + np.array([0, doubt]))
+        ends = np.clip([*centres - margins, *centres + margins, share - segment.share], -1, 1)
+        interval = float(ends.min()), float(ends.max())
+        found.append(Share(segment.name, int(size), float(share), segment.share, interval))
     return tuple(found)
 
 

@@ -70,7 +70,14 @@ class Share:
     share: float
     learned_share: float
     change_interval: tuple[float, float]
-    """For `share` less `learned_share`. The segments' intervals hold together 95% of the time."""
+    """For `share` less `learned_share`. The segments' intervals hold together 95% of the time.
+
+    If play differs in length from the population's, it also holds the change at equal lengths.
+    """
+
+    @property
+    def _shift(self) -> float:
+        return self.share - self.learned_share
 
     @property
     def _change(self) -> str:
@@ -80,7 +87,7 @@ class Share:
     @property
     def _cells(self) -> list[str]:
         low, high = (100 * end for end in self.change_interval)
-        change = f"{100 * (self.share - self.learned_share):+.1f} ({low:+.1f} to {high:+.1f})"
+        change = f"{100 * self._shift:+.1f} ({low:+.1f} to {high:+.1f})"
         shares = f"{self.share:.1%}", f"{self.learned_share:.1%}"
         return [self.name, f"{self.n_players:,}", *shares, change, self._change]
 
@@ -113,7 +120,7 @@ class Segmentation(Result):
         changed = [each for each in self.segments if each._change]
         if not changed:
             return f"Among {players}, no segment's share has changed by more than luck would give."
-        most = max(changed, key=lambda each: each.share - each.learned_share)
+        most = max(changed, key=lambda each: (round(abs(each._shift), 9), each._shift))
         return (
             f'Among {players}, the segment "{most.name}" {most._change} from '
             f"{most.learned_share:.1%} to {most.share:.1%}."
