@@ -79,3 +79,32 @@ def test_too_few_players_flag_nobody_and_say_how_many_it_takes(population, bots)
 def test_the_rate_must_be_a_share(population, bots, rate):
     with pytest.raises(playprint.InputError, match="false_alarms"):
         population.screen(bots, rate)
+
+
+def test_a_minority_that_was_set_aside_is_told_with_the_rate_that_it_brings(population, newcomers):
+    def mixed(start):
+        few = events(range(start + 186, start + 200), steady=True)
+        return pl.concat([events(range(start, start + 186)), few])
+
+    with pytest.warns(playprint.PlayprintWarning, match=r"that style too: about 7\.0%"):
+        model = playprint.Population(1).fit(read(mixed(0)))
+    result = model.screen(mixed(1000))
+    assert len(flagged(result)) / 200 == pytest.approx(0.07, abs=0.015)
+    assert result.warnings[0].startswith("False alarms may be about 7.0%, not 1%")
+    assert model.screen(mixed(1000), 0.1).warnings == population.screen(newcomers).warnings == ()
+
+
+@pytest.mark.parametrize("staying", [0.1, 0.2, 1])
+def test_players_are_not_set_aside_because_the_bulk_hardly_varies(staying):
+    """The log has no times, and all but `staying` of its players leave after the tutorial."""
+
+    def log(seed, count):
+        rng, rows = np.random.default_rng(seed), []
+        for player in range(count):
+            later = rng.choice(list("abcdef"), rng.integers(5, 40) * (rng.random() < staying))
+            rows += [(f"p{player}", action) for action in [*"abcabd", *later.tolist()]]
+        return pl.DataFrame(rows, ["player", "action"], orient="row")
+
+    model = playprint.Population(1).fit(log(0, 400))
+    assert model.summary_.n_set_aside <= 4
+    assert len(flagged(model.screen(log(1, 1000)))) <= 20

@@ -32,6 +32,9 @@ _BAND_PLAYERS = 100
 _FEWEST = 15  # in the bands of the very shortest and longest
 _CORE = 0.88
 _FAR = 3.25  # reaches
+# Scores are standardised, so a reach is about 1. It seems less where some never vary, as in a log
+# without times, since those put a floor under the bulk's oddness and leave its tail as it was.
+_LEAST_REACH = 0.6
 _ALIKE = 0.4  # a cosine
 _GROUP = 3
 
@@ -153,9 +156,12 @@ def bot_like(rows: Table, lengths: Indices, n_signals: int, pool: Workers) -> Fl
 
 
 def bulk(oddness: Matrix) -> tuple[float, float]:
-    """The median, and the reach from it to the 85th centile. A few bots hardly move either."""
-    median, high = np.quantile(oddness, [0.5, 0.85]).tolist()
-    return median, max(high - median, 0.1)
+    """The median, and the reach from it to the 85th centile. A few bots hardly move either.
+
+    Players who are identical, as after a tutorial, count once, or they would leave no reach.
+    """
+    median, high = np.quantile(np.unique(oddness.round(9)), [0.5, 0.85]).tolist()
+    return median, max(high - median, _LEAST_REACH)
 
 
 def _whitener(scores: Table) -> Table:

@@ -110,6 +110,7 @@ def screen(
     figures = model.typicality(oddness).tolist(), oddness.tolist(), events.lengths.tolist()
     typicality, odd, lengths = figures
     _mention(len(tells), len(events), len(model.usual), false_alarms, limit)
+    _mention_minority(model.left_out, false_alarms, limit)
     usual = model(reference.rows, reference.events.lengths)
     return Screening(
         false_alarms=false_alarms,
@@ -160,6 +161,18 @@ def _chunk(shared: tuple[_Scorer, float], events: PlayerEvents) -> tuple[Matrix,
 
 def _digests(rows: Table) -> NDArray[np.uint64]:
     return np.array([digest(row) for row in np.nan_to_num(rows)], np.uint64)
+
+
+def _mention_minority(left_out: Matrix, false_alarms: float, limit: float) -> None:
+    """The guards against bots lower the limit for a rare style too, which may be ordinary."""
+    beyond, total = int((left_out > limit).sum()), len(left_out)
+    if beyond > max(2 * false_alarms * total, stats.binom.isf(0.05, total, false_alarms)):
+        warn(
+            f"False alarms may be about {beyond / total:.1%}, not {100 * false_alarms:.3g}%: "
+            f"{beyond:,} of the {total:,} players that the model studied lie so far from the rest "
+            "that they would be flagged too. Screen the learnt log to see them. If they are bots, "
+            "the asked rate holds. If they are ordinary, screen their kind with a model of its own."
+        )
 
 
 def _mention(flagged: int, total: int, n_usual: int, false_alarms: float, limit: float) -> None:
