@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from arena import events, first
+from arena import events, first, read
 
 import playprint
 
@@ -66,3 +66,40 @@ def test_strangers_are_not_grouped(population):
 def test_one_account_alone_is_refused(population):
     with pytest.raises(playprint.InputError, match="second log"):
         population.identify(accounts([1000]))
+
+
+@pytest.mark.parametrize(("keys", "share"), [("look", 1), ("look", 0.9), ("look heal", 0.97)])
+def test_strangers_who_only_repeat_the_same_keys_are_not_matched(population, known, keys, share):
+    def pressing(log):
+        kept = np.random.default_rng(len(log)).random(len(log)) > share
+        actions = np.where(kept, log["action"].to_numpy(), np.resize(keys.split(), len(log)))
+        return log.with_columns(action=pl.Series(actions.tolist()))
+
+    idle, strangers = pressing(events([1500], length=200)), pressing(accounts(range(1600, 1610)))
+    for people in (idle, pl.concat([known, idle])):
+        assert best(population.identify(people, strangers))[1].max() < 0.25
+    assert population.identify(strangers).owners == ()
+
+
+def test_where_everyone_has_one_action_only_numbers_that_stand_still_say_little():
+    def moving(log):
+        return log.with_columns(action=pl.lit("move"))
+
+    def still(log):
+        return moving(log).with_columns(time=pl.int_range(pl.len()), aim=0.0)
+
+    model, people = playprint.Population(1).fit(read(moving(events(range(100))))), range(1000, 1005)
+    known, unknown = events(people, length=200), accounts(people, length=400)
+    assert best(model.identify(moving(known), moving(unknown)))[1].max() > 0.7
+    assert best(model.identify(still(events([1500])), still(unknown)))[1].max() < 0.2
+
+
+def test_an_account_that_bears_a_known_players_id_is_not_taken_for_that_player(population, known):
+    ids = {"u1005": "p1002", "u1002": "p1005", "u1003": "p1003"}
+    owned = accounts([1005, 1002, 1003], length=500).with_columns(pl.col("player").replace(ids))
+    stranger = first(accounts([1500]), 3).with_columns(player=pl.lit("p1004"))
+    result = population.identify(known, pl.concat([owned, stranger, accounts([1004], length=500)]))
+    groups = ("p1002", "p1005"), ("p1003", "p1003"), ("p1004", "u1004"), ("p1005", "p1002")
+    assert result.owners == groups
+    owners = dict(result.to_frame().select("player", "owner").rows())
+    assert owners == {"p1005": 1, "p1003": 2, "u1004": 3, "p1002": 4, "p1004": None}

@@ -39,6 +39,7 @@ class Gallery:
     calibration: MatchCalibration
     units: Table
     known: Prints
+    variety: Matrix
     itself: bool
     n_learnt: int
 
@@ -46,12 +47,12 @@ class Gallery:
         return len(self.units) - self.itself
 
     def match(
-        self, units: Table, accounts: Prints, top: int, pool: Workers
+        self, units: Table, accounts: Prints, variety: Matrix, top: int, pool: Workers
     ) -> tuple[Found, Matrix, float]:
         """The matches, their probabilities, and the prior that an account has a match at all."""
         step = max(1, _BLOCK // max(len(self), 100 * _SHORTLIST))
         starts = range(0, len(units), step)
-        shared = self, units, accounts, step, min(max(top, _KEPT), len(self))
+        shared = self, units, accounts, variety, step, min(max(top, _KEPT), len(self))
         blocks = pool.map(_block, shared, starts, "Matching")
         found = Found(*map(np.concatenate, zip(*blocks, strict=True)))
         if not self.itself and len(self) > 1:
@@ -85,7 +86,8 @@ class Gallery:
             logs = self.calibration.log_ratios(
                 self.units[rows] @ self.units[columns].T, ours, theirs
             )
-            if not likely(_ratios(logs.mean()), min(ours.lengths.max(), theirs.lengths.max())):
+            ratio = _ratios(logs.mean(), min(self.variety[rows].max(), self.variety[columns].max()))
+            if not likely(ratio, min(ours.lengths.max(), theirs.lengths.max())):
                 refused.add(key)
                 continue
             large += small
@@ -108,8 +110,8 @@ class Gallery:
         return totals + len(self) * ((1 - prior) / prior + totals / rarest)
 
 
-def _block(shared: tuple[Gallery, Table, Prints, int, int], start: int) -> Found:
-    gallery, units, accounts, step, top = shared
+def _block(shared: tuple[Gallery, Table, Prints, Matrix, int, int], start: int) -> Found:
+    gallery, units, accounts, variety, step, top = shared
     rows = np.arange(start, min(start + step, len(units)))
     similarities = units[rows] @ gallery.units.T
     if gallery.itself:
@@ -118,15 +120,22 @@ def _block(shared: tuple[Gallery, Table, Prints, int, int], start: int) -> Found
     short = np.argpartition(similarities, -size)[:, -size:]
     similarities = np.take_along_axis(similarities, short, 1).clip(-1, 1)
     sides = accounts.pick(rows[:, None]), gallery.known.pick(short)
-    ratios = _ratios(gallery.calibration.log_ratios(similarities, *sides))
+    logs = gallery.calibration.log_ratios(similarities, *sides)
+    ratios = _ratios(logs, variety[rows, None])
     # Those off the shortlist count as much as its weakest, and at most as no evidence.
     totals = ratios.sum(1) + (len(gallery) - size) * np.minimum(ratios.min(1), 1)
-    best = (rows - start)[:, None], np.lexsort((short, -ratios))[:, :top]
+    best = (rows - start)[:, None], np.lexsort((short, -logs))[:, :top]
     return Found(short[best], similarities[best].astype(np.float64), ratios[best], totals)
 
 
-def _ratios(logs: Any) -> Any:
-    return np.exp(np.minimum(logs, 300))
+def _ratios(logs: Any, variety: Any) -> Any:
+    """Likelihood ratios, held under the square of the odds of an account's `variety`.
+
+    Play that only repeats itself looks the same whoever is behind it, and lies so far from the
+    population's that any two such accounts would seem to be one.
+    """
+    doubt = np.square(1 / np.maximum(variety, 0.01) - 1)
+    return 1 / (np.exp(-np.clip(logs, -300, 300)) + doubt)
 
 
 def _prior(evidence: Matrix, start: float) -> float:

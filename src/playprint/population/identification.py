@@ -12,12 +12,13 @@ from playprint.features.wording import in_real_units
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
 from playprint.population.extractor import Extractor
-from playprint.population.fingerprints import Fingerprinter
+from playprint.population.fingerprints import Fingerprinter, Matrix
 from playprint.population.fitting import FittedPopulation
 from playprint.population.gallery import Gallery
 from playprint.population.match_calibration import MatchCalibration, Prints
 from playprint.population.player_events import Chunks, PlayerEvents
 from playprint.population.reference_sample import trace
+from playprint.population.variety import Variety
 from playprint.results.matches import Match, Matched, Matches, Resemblance, Shared
 
 _SHOWN = 8  # matches whose evidence a report draws
@@ -55,15 +56,16 @@ def identify(
     if unknown is None:
         groups = [sorted(known.players[a] for a in group) for group in gallery.group(found, prior)]
     else:
-        owned: dict[str, dict[str, None]] = {}
+        owned: dict[str, list[str]] = {}  # an account may bear the id of any known player
         for each in players:
             if (best := each.matches[0]).probability > 0.5:
-                owned.setdefault(best.player, {best.player: None})[each.player] = None
-        groups = [list(group) for group in owned.values() if len(group) > 1]
+                owned.setdefault(best.player, [best.player]).append(each.player)
+        groups = list(owned.values())
 
-    evidence: dict[frozenset[str], Resemblance] = {}  # a pair of one log is drawn once
+    evidence: dict[tuple[str, ...], Resemblance] = {}
     for a, each in zip(order, players[: 2 * _SHOWN], strict=False):
-        pair = frozenset((each.player, each.matches[0].player))
+        ids = each.player, each.matches[0].player
+        pair = tuple(sorted(ids)) if unknown is None else ids  # a pair of one log is drawn once
         if pair not in evidence and len(evidence) < _SHOWN:
             sides = accounts.take([a]), known.take([found.known[a, 0]])
             traces = trace(sides[0], 0), trace(sides[1], 0)
@@ -79,17 +81,23 @@ def identify(
     )
 
 
-def _prints(model: FittedPopulation, events: PlayerEvents, pool: Workers) -> tuple[Table, Prints]:
-    shared = model.extractor, model.fingerprinter, model.calibration
-    units, rest = zip(*pool.map(_chunk, shared, Chunks(events), "Taking fingerprints"), strict=True)
-    return np.vstack(units), Prints(*map(np.concatenate, zip(*rest, strict=True)))
+def _prints(
+    model: FittedPopulation, events: PlayerEvents, pool: Workers
+) -> tuple[Table, Prints, Matrix]:
+    """Fingerprints, what the odds need to know of them, and the variety of their play."""
+    shared = model.extractor, model.fingerprinter, model.calibration, Variety.of(model.reference)
+    found = pool.map(_chunk, shared, Chunks(events), "Taking fingerprints")
+    units, rest, variety = zip(*found, strict=True)
+    prints = Prints(*map(np.concatenate, zip(*rest, strict=True)))
+    return np.vstack(units), prints, np.concatenate(variety)
 
 
 def _chunk(
-    shared: tuple[Extractor, Fingerprinter, MatchCalibration], events: PlayerEvents
-) -> tuple[Table, Prints]:
-    extractor, fingerprinter, calibration = shared
-    return calibration.clues.prints(fingerprinter.points(extractor.rows(events)), events.lengths)
+    shared: tuple[Extractor, Fingerprinter, MatchCalibration, Variety], events: PlayerEvents
+) -> tuple[Table, Prints, Matrix]:
+    extractor, fingerprinter, calibration, variety = shared
+    rows = extractor.rows(events)
+    return *calibration.clues.prints(fingerprinter.points(rows), events.lengths), variety(rows)
 
 
 def _shared(

@@ -83,7 +83,8 @@ class Matches(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a match. `owner` numbers the group that the account is in, from 1."""
-        owner = {player: number for number, group in enumerate(self.owners, 1) for player in group}
+        first = int(self._n_known is not None)  # an account may bear a known player's id
+        owner = {name: n for n, group in enumerate(self.owners, 1) for name in group[first:]}
         rows = [
             (each.player, rank, m.player, m.similarity, m.probability, owner.get(each.player))
             for each in self.players
