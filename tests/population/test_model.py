@@ -170,3 +170,18 @@ def test_a_window_scores_by_how_ordinary_it_is(population):
     for against in (None, events(range(20), slower=8)):
         scorer = pickle.loads(pickle.dumps(population._window_scorer(against)))
         assert 1 > scores(scorer) > 0.7 > scores(scorer, slower=3) > scores(scorer, slower=8) > 0
+
+
+def test_a_window_is_in_seconds_whatever_the_population_was_in(few):
+    window = read(events([2000], length=100)).sequences[0][:64]
+
+    def score(**times):
+        log = few.select("player", "session", "action", **times)
+        model = playprint.Population(1).fit(playprint.read_log(log, time=next(iter(times))))
+        return model._window_scorer()(list(window), window.times / 10, {})
+
+    seconds = pl.col("time") / 10
+    assert score(time_ms=seconds * 1000) == pytest.approx(score(time=seconds), abs=0.01)
+    for unnamed in (seconds * 1000, (seconds * 30).round()):  # milliseconds and frames
+        with pytest.raises(playprint.InputError, match="time_ms"):
+            score(time=unnamed)

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from scipy import linalg, special
 
 from playprint.errors import InputError
+from playprint.features.pace import median_gap
 from playprint.features.scaling import Table
 from playprint.logs.log import Sequences
 from playprint.logs.text import caseless
 from playprint.population.extractor import Extractor
 from playprint.population.outlier_score import Matrix, Norm
 from playprint.population.player_events import Indices, PlayerEvents
-from playprint.population.reference_sample import ReferenceSample
+from playprint.population.reference_sample import ReferenceSample, in_other_units
 
 _LENGTH = 64
 _WINDOWS = 2000
@@ -36,6 +37,8 @@ class WindowScorer:
     """(2, scores): the median and the spread of each score, among windows that were left out."""
     margin: Matrix | None
     """Weights and then an intercept, which give the population 0 and the agent 1 on average."""
+    pace: tuple[float, bool] | None
+    """If the population's times have no known unit: their typical gap, and if all are whole."""
 
     @classmethod
     def fit(cls, reference: ReferenceSample, agent: PlayerEvents | None) -> WindowScorer:
@@ -57,17 +60,28 @@ class WindowScorer:
             margin = _margin(
                 norm.scaling(rows), norm.scaling(_windows(agent, extractor, length)[0])
             )
-        return cls(length, events.sequences.alphabet, extractor, norm, usual, margin)
+        return cls(
+            length,
+            events.sequences.alphabet,
+            extractor,
+            norm,
+            usual,
+            margin,
+            _pace(events.sequences),
+        )
 
     def __call__(
         self, actions: Sequence[str], times: NDArray[Any], fields: Mapping[str, NDArray[Any]]
     ) -> float:
+        """`times` are in seconds."""
         names, codes = np.unique(np.array(actions, object), return_inverse=True)
         spellings = {caseless(action): action for action in self.extractor.habits.actions}
         alphabet = [spellings.get(caseless(action), action) for action in map(str, names)]
         numbers = {name: np.asarray(fields[name], float) for name in self.extractor.signals.fields}
         ends = np.array([0, len(codes)])
         window = Sequences(tuple(alphabet), codes.astype(np.int32), ends, 1.0 * times, numbers)
+        if self.pace is not None:
+            _check_seconds(*self.pace, median_gap(window))
         row = self.extractor.rows(PlayerEvents([""], window, np.arange(2)))
         standard = (self.norm.scores(row)[0] - self.usual[0]) / self.usual[1]
         # A slow fall, so that an agent far from the population still sees which way is better.
@@ -76,6 +90,23 @@ class WindowScorer:
             return float(typical)
         along = self.norm.scaling(row)[0] @ self.margin[:-1] + self.margin[-1]
         return float(np.sqrt(typical) * special.expit(2 - 4 * along))
+
+
+def _pace(sequences: Sequences) -> tuple[float, bool] | None:
+    if sequences.times is None or sequences.per_second:
+        return None
+    return median_gap(sequences), not (sequences.times % 1).any()
+
+
+def _check_seconds(usual: float, whole: bool, gap: float) -> None:
+    """Whole numbers count frames or milliseconds, if the game's steps are parts of a second."""
+    if in_other_units(usual, gap) or (whole and gap <= 0.5 < usual):
+        raise InputError(
+            f"This game's events are {gap:.3g} s apart and the population's typically {usual:.3g}, "
+            "in a unit that its log did not name and that does not look like seconds. Learn from "
+            "a log whose time column ends in its unit, such as time_ms or time_s. Divide frame "
+            "counts by the frame rate first."
+        )
 
 
 def _windows(events: PlayerEvents, extractor: Extractor, length: int) -> tuple[Table, Indices]:
