@@ -1,6 +1,7 @@
 """The five commands on a population, and their reports."""
 
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -108,3 +109,23 @@ def test_a_report_that_fails_leaves_the_earlier_model(cli, folder, tmp_path, mon
     files = "-o", model, "--report", tmp_path / "page.html"
     assert cli("actions", "learn", folder / "people.csv", "--player", "who", *files).exit_code == 2
     assert (list(tmp_path.iterdir()), model.read_bytes()) == ([model], earlier)
+
+
+@pytest.mark.parametrize("blocked", ["model", "page.html"])
+def test_learn_replaces_neither_file_if_one_cannot_be_written(
+    cli, folder, tmp_path, monkeypatch, blocked
+):
+    def replace(self, target, works=Path.replace):
+        if target == tmp_path / blocked:
+            raise PermissionError(13, "Permission denied")
+        return works(self, target)
+
+    model, page = tmp_path / "model", tmp_path / "page.html"
+    for path in (model, page):
+        path.write_text("earlier")
+    monkeypatch.setattr(Path, "replace", replace)
+    files = "-o", model, "--report", page
+    result = cli("actions", "learn", folder / "people.csv", "--player", "who", *files)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert f"{blocked} could not be written" in result.stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"] * 2

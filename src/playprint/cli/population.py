@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,7 +18,7 @@ from playprint.cli.options import Json, ModelFile, ReportFile, Seed, TableFile
 from playprint.cli.output import REPORT_ENDINGS, check_output, check_outputs, deliver
 from playprint.cli.terminal import command, tell
 from playprint.errors import InputError
-from playprint.files import replacing
+from playprint.files import replace_together
 
 if TYPE_CHECKING:
     from playprint.population.model import Population
@@ -67,9 +68,17 @@ def learn(
         if report and report.resolve() == output.resolve():
             raise InputError(f"{report} is both -o and --report. Write one to another file.")
         population = playprint.Population(segments, seed, **running.options).fit(log.read())
-        with replacing(output) as scratch:  # an earlier model stays if the report fails
-            population.save(scratch)
-            deliver(population.summary_, notes, views.summary, as_json=as_json, report=report)
+        summary = population.summary_
+        if report:
+            warnings = tuple(dict.fromkeys([*notes, *summary.warnings]))
+            page = replace(summary, warnings=warnings).to_html().encode(errors="backslashreplace")
+            with TemporaryDirectory() as folder:
+                population.save(saved := Path(folder, "model"))
+                replace_together({report: page, output: saved.read_bytes()})
+            tell(f"Wrote {report}")
+        else:
+            population.save(output)
+        deliver(summary, notes, views.summary, as_json=as_json)
         tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
 
 
