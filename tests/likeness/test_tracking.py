@@ -138,3 +138,13 @@ def test_what_capture_moves_is_left_out_or_shrunk():
         (p(recaptured) - p(humans[:40]))[:, -11:].mean(0) for p in (projection, unaware)
     )
     assert np.linalg.norm(shift) < 0.6 * np.linalg.norm(before)
+
+
+@pytest.mark.parametrize(("fragile", "kept"), [(0, 12), (3, 7), (6, 0)])
+def test_a_shaky_figure_loses_its_untried_habits_and_then_all(fragile, kept):
+    humans = np.random.default_rng(0).random((200, 6, 13)).astype(np.float32)
+    plain = humans[:40] * (np.arange(13) >= 2)  # no clip shows the first two habits
+    recaptured = plain.copy()
+    recaptured[..., 2 : 2 + fragile] *= 3
+    projection = Projection.of(humans, plain, recaptured, np.arange(13) // 12)
+    assert projection.kept[:12].sum() == kept and projection.kept[12]

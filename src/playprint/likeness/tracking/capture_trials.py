@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from playprint.likeness.tracking.figure_search import learn_scene
 from playprint.likeness.tracking.nuisance import Projection
 from playprint.likeness.tracking.track_features import GRADES, TrackFeatures
 from playprint.parallel import Workers
+from playprint.video.captures import is_lossy
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Capture, Pixels
 from playprint.video.recapture import Recapture
@@ -61,6 +63,7 @@ class CaptureTrials:
             [(capture, (0, 1)) for capture in captures]
         )
         self._timing, self._pool = timing, pool.local()
+        self._lossy = 2 * sum(map(is_lossy, captures)) > len(captures)
         self._clips = [clip for clip in clips if clip.frames.count >= timing.span]
         count, width = len(self._clips), float(min(2 * scene.radii, default=GRADES[0][1]))
         zooms = [wide / width for wide in draft.grade_widths]
@@ -90,17 +93,26 @@ class CaptureTrials:
     def finish(self, humans: Sequence[Rows], misfits: Sequence[float]) -> TrackFeatures:
         """The feature set, given the windows and the colours' misfit of each human recording."""
         draft = self.draft
-        everyone, plain = self._stacked(humans), self._stacked([t.windows for t in self._plain])
-        owners, projections = draft.table.owners, list[Projection]()
+        everyone, owners = self._stacked(humans), draft.table.owners
+        projections = list[Projection]()
+
+        def ignoring(*grades: Sequence[_Take]) -> Projection:
+            sides = self._plain * len(grades), chain(*grades)
+            plain, captured = (self._stacked([take.windows for take in side]) for side in sides)
+            return Projection.of(everyone, plain, captured, owners)
+
         for grade in self._recaptured:
-            projection = Projection.of(
-                everyone, plain, self._stacked([t.windows for t in grade]), owners
-            )
+            projection = ignoring(grade)
             if (owners[projection.kept] == PICTURE).all() and (owners != PICTURE).any():
                 # A judge that sees no figure would call anything human.
                 if len(projections) > draft.grade:
                     break
-                projection = Projection.of(everyone, plain, plain, owners)
+                projection = ignoring(self._plain)
+            elif self._lossy and not projections:
+                # The humans' own capture may have been harsh, whose marks a sharp one lacks.
+                wary = ignoring(grade, self._recaptured[_HARSH])
+                if set(owners[wary.kept]) == set(owners[projection.kept]):
+                    projection = wary
             projections.append(projection)
         taken = [take.misfit for take in self._recaptured[draft.grade]]
         clarities = [min((t.clarity for t in grade), default=0.0) for grade in self._recaptured]

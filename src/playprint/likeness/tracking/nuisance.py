@@ -18,7 +18,8 @@ from playprint.modelfile import StoredModel, Tensors
 
 _FRAGILE = 0.3  # the share of a feature's variance that capture may cause
 _TOLD = 0.04  # and before it may no longer be a tell
-_LOST = 0.7  # a figure with this share of fragile features is lost, with all its others
+_SHAKY = 0.2  # a figure with this share of fragile features loses those that no clip shows
+_LOST = 0.5  # and with this share, all its others
 _CAPTURE_WEIGHT = 30.0
 _CAPTURE_AXES, _PLAY_AXES = 12, 16
 _ROWS_AN_AXIS = 20
@@ -52,11 +53,12 @@ class Projection:
         draft = cls(kept, kept, np.float32(centre), np.float32(spread), none, none[0])  # type: ignore[arg-type]
         shifts = draft._standard(recaptured) - draft._standard(plain)
         harm = np.square(shifts).sum(0) / max(len(shifts), 1)
-        kept = harm < _FRAGILE
+        kept, tried = harm < _FRAGILE, (harm > 0) | (plain > 0).any((0, 1))
         for owner in np.unique(owners):
-            own = (owners == owner) & ((harm > 0) | (variance > 0.1 * variance.mean()))
-            if own.any() and (~kept[own]).mean() > _LOST:
-                kept[owners == owner] = False
+            own = owners == owner
+            fragile = (own & ~kept).sum() / max((own & tried).sum(), 1)
+            if fragile > _SHAKY:
+                kept[own] &= tried[own] & (fragile <= _LOST)
         kept[0] |= not kept.any()
         rows, shifts = draft._standard(humans) * kept, shifts * kept
         # The largest directions of play are tempo and level, which drown what else differs.
