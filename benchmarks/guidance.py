@@ -78,7 +78,7 @@ def builds(reference, sets):
 def running(watcher, recordings):
     """The score of every window, without decoding the recordings again to push their frames."""
     return [
-        watcher._score_of([replace(v, motion=v.motion[[n]], latent=v.latent[[n]]) for v in r.views])
+        watcher._scorer([replace(v, motion=v.motion[[n]], latent=v.latent[[n]]) for v in r.views])
         for r in recordings
         for n in range(len(r.views[0]))
     ]

@@ -23,7 +23,7 @@ def test_rare_defining_actions_are_drawn_and_no_colour_has_two_meanings(open_rep
         script = f"all => all.map(each => getComputedStyle(each).{style})"
         return set(page.eval_on_selector_all(selector, script))
 
-    actions, points = colours("ul.legend i", "backgroundColor"), colours(".point", "fill")
+    actions, points = colours("ul.legend i", "backgroundColor"), colours("path.point", "fill")
     assert len(actions) == page.locator("ul.legend i").count()
     assert len(points) == 3
     assert actions.isdisjoint(points)
