@@ -21,19 +21,21 @@ from playprint.video.recordings import find_recordings
 
 SECONDS = 60
 FLOOR = 0.6
+COLORS = ((240, 60, 50), (60, 220, 90), (70, 130, 255), (250, 220, 60))
 
 
 def write_720p(path, seconds, seed):
-    """Sprites wandering over a textured landscape that scrolls, in H.264."""
-    rng = np.random.default_rng(seed)
-    land = rng.integers(0, 256, (45, 160, 3), np.uint8).repeat(16, 0).repeat(16, 1)
-    places, colors = rng.uniform(0, 600, (8, 2)), rng.integers(0, 256, (8, 3))
+    """Four figures that walk over a textured landscape that scrolls, in H.264."""
+    land = np.random.default_rng(0).integers(20, 110, (45, 160, 3), np.uint8)
+    land, rng = land.repeat(16, 0).repeat(16, 1), np.random.default_rng(seed)
+    places, speeds = rng.uniform(0, 600, (len(COLORS), 2)), np.zeros((len(COLORS), 2))
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, {"preset": "veryfast"}, width=1280, height=720)
         for step in range(30 * seconds):
             frame = land[:, 3 * step % 1280 :][:, :1280].copy()
-            places = (places + rng.normal(0, 6, places.shape)) % (660, 1220)
-            for (y, x), color in zip(places.astype(int), colors, strict=True):
+            speeds = 0.9 * speeds + rng.normal(0, 3, places.shape)
+            places = (places + speeds) % (660, 1220)
+            for (y, x), color in zip(places.astype(int), COLORS, strict=True):
                 frame[y : y + 60, x : x + 60] = color
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())
@@ -46,22 +48,31 @@ def decode(path):
         return sum(1 for _ in container.decode(video=0))
 
 
-def real_time(scratch):
-    (scratch / "humans").mkdir()
+def fitted(folder, seconds):
+    folder.mkdir()
     for seed in range(4):
-        write_720p(scratch / "humans" / f"{seed}.mp4", 4, seed)
-    model = playprint.HumanLikeness(max_steps=1).fit(scratch / "humans")
+        write_720p(folder / f"{seed}.mp4", seconds, seed)
+    model = playprint.HumanLikeness(max_steps=1).fit(folder)
+    model.compare(folder / "0.mp4")  # compiles, and builds its tables
+    return model
+
+
+def real_time(scratch):
     video = write_720p(scratch / "candidate.mp4", SECONDS, 9)
-    model.compare(scratch / "humans" / "0.mp4")  # compiles, and builds its tables
-    jobs = {"Bare decoding": decode, "File to score": model.compare}
-    rounds = [[timed(lambda job=job: job(video))[0] for job in jobs.values()] for _ in range(3)]
+    jobs = {
+        "Bare decoding": decode,
+        "File to score": fitted(scratch / "humans", 15).compare,
+        # A model of such short recordings looks at every frame, and not at one in three.
+        "The same, by a model of 4 s clips": fitted(scratch / "clips", 4).compare,
+    }
+    rounds = [[timed(lambda job=job: job(video))[0] for job in jobs.values()] for _ in range(7)]
     header(
         f"{SECONDS} s of 720p at 30 fps", "Seconds", "Multiple of real time", "Of decoding's speed"
     )
-    best = np.min(rounds, 0)
-    for name, seconds in zip(jobs, best, strict=True):
-        row(name, f"{seconds:.1f}", f"{SECONDS / seconds:.0f}x", f"{best[0] / seconds:.0%}")
-    if best[0] / best[1] < FLOOR:
+    usual = np.median(rounds, 0)
+    for name, seconds in zip(jobs, usual, strict=True):
+        row(name, f"{seconds:.1f}", f"{SECONDS / seconds:.0f}x", f"{usual[0] / seconds:.0%}")
+    if usual[0] / usual[1] < FLOOR:
         sys.exit(f"Scoring is below {FLOOR:.0%} of decoding's speed.")
 
 

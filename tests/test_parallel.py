@@ -168,3 +168,25 @@ def test_kernels_run_where_no_cache_folder_is_writable(monkeypatch):
     with pytest.raises(RuntimeError, match="no locator"):
         numba.njit(cache=True)(double)
     assert kernel(double)(21) == 42
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_reading_ahead_keeps_order_warnings_and_errors(threads):
+    def items(count):
+        yield from range(count)
+        warn("at the end")
+        if count == 7:
+            raise playprint.InputError("cut")
+
+    with collect_warnings() as notes, parallel.read_ahead(items(100), threads) as ahead:
+        assert list(ahead) == list(range(100))
+    assert notes == ["at the end"]
+    with (
+        pytest.raises(playprint.InputError, match="cut"),
+        parallel.read_ahead(items(7), threads) as ahead,
+    ):
+        list(ahead)
+    endless = iter(range(10**9))
+    with parallel.read_ahead(endless, threads) as ahead:
+        assert next(ahead) == 0
+    assert next(endless) <= 32

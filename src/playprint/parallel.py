@@ -8,8 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from playprint.errors import InputError, check_whole, collect_warnings, require, warn
@@ -22,6 +23,7 @@ Task_co = TypeVar("Task_co", covariant=True)
 
 _CONNECT_SECONDS = 3
 _WORKER_SECONDS = 30
+_READ_AHEAD = 16  # items in each of two batches
 
 # Inside a task: one byte, set once nobody waits for the result.
 _abandoned: ContextVar[bytearray | None] = ContextVar("abandoned", default=None)
@@ -102,6 +104,24 @@ def thread_count(n_jobs: int | None) -> int:
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
     return check_whole("n_jobs (--jobs)", n_jobs, 1, 4096)
+
+
+@contextmanager
+def read_ahead(items: Iterator[Value], threads: int) -> Iterator[Iterator[Value]]:
+    """The same items. If `threads` allows, another thread makes the next while these are used."""
+    context = copy_context()  # for `warn` and `stop_point`
+
+    def fetch() -> list[Value]:
+        return context.run(list, islice(items, _READ_AHEAD))
+
+    def fetched() -> Iterator[Value]:
+        coming = pool.submit(fetch)
+        while batch := coming.result():
+            coming = pool.submit(fetch)
+            yield from batch
+
+    with ThreadPoolExecutor(1, "playprint") as pool:
+        yield fetched() if threads > 1 else items
 
 
 def stop_point() -> None:

@@ -10,10 +10,13 @@ from playprint.likeness.feature_set import Timing
 from playprint.likeness.tracking.beat_meter import BeatMeter
 from playprint.likeness.tracking.feature_table import FeatureTable
 from playprint.likeness.tracking.figure_search import learn_scene
+from playprint.likeness.tracking.mean_shift import _changes
 from playprint.likeness.tracking.movements import Movements
 from playprint.likeness.tracking.nuisance import Projection
 from playprint.likeness.tracking.tracker import Tracker
+from playprint.video.camera import overlap
 from playprint.video.frame_cache import frame_cache
+from playprint.video.levels import distortion
 from playprint.video.recapture import Recapture
 
 RATE, BLUE, YELLOW = 10, (70, 130, 255), (250, 215, 60)
@@ -148,3 +151,17 @@ def test_a_shaky_figure_loses_its_untried_habits_and_then_all(fragile, kept):
     recaptured[..., 2 : 2 + fragile] *= 3
     projection = Projection.of(humans, plain, recaptured, np.arange(13) // 12)
     assert projection.kept[:12].sum() == kept and projection.kept[12]
+
+
+@pytest.mark.parametrize("levels", [(0, 255, 1), (-19, 278, 1), (-9, 270, 0.55), (26, 205, 1.8)])
+@pytest.mark.parametrize("shift", [0j, 3 - 2j, -5 + 1j])
+def test_changed_pixels_are_those_of_a_plain_comparison(levels, shift):
+    rng, table = np.random.default_rng(0), distortion(*levels)
+    before = rng.integers(0, 256, (40, 50, 3), np.uint8)
+    across, down = int(shift.real), int(shift.imag)
+    moved = np.roll(before, (-down, -across), (0, 1))
+    frame = (moved + rng.normal(0, 20, moved.shape)).clip(0, 255).astype(np.uint8)
+    old, new = overlap(table[before].astype(int), table[frame].astype(int), shift)
+    expected = np.argwhere((abs(new - old) > 40).any(2)) + np.maximum([-down, -across], 0)
+    assert len(expected) > 10
+    assert np.array_equal(_changes(frame, before, table, across, down)[:, 1::-1], expected)

@@ -87,9 +87,16 @@ def _changes(frame: Any, before: Any, levels: Any, across: int, down: int) -> An
     """A row for each pixel of scenery that changed: x, y, and its old and new colour codes."""
     height, width, _ = frame.shape
     found, count = np.empty((height * width, 4), np.int32), 0
+    left, right = max(0, -across), min(width, width - across)
+    harmless, gaps = _harmless_gap(levels), np.empty(3 * (right - left), np.uint8)
     for y in range(max(0, -down), min(height, height - down)):
-        for x in range(max(0, -across), min(width, width - across)):
-            differs = False
+        news, olds = frame[y, left:right].ravel(), before[y + down, left + across :].ravel()
+        for i in range(len(gaps)):  # apart, so that it is vectorised
+            gaps[i] = max(news[i], olds[i]) - min(news[i], olds[i])
+        for i in range(right - left):
+            if gaps[3 * i] | gaps[3 * i + 1] | gaps[3 * i + 2] <= harmless:
+                continue
+            x, differs = left + i, False
             for channel in range(3):
                 new, old = frame[y, x, channel], before[y + down, x + across, channel]
                 differs |= abs(float(levels[new]) - float(levels[old])) > _CHANGED
@@ -99,6 +106,16 @@ def _changes(frame: Any, before: Any, levels: Any, across: int, down: int) -> An
                 found[count, 3] = _code(frame, levels, y, x)
                 count += 1
     return found[:count]
+
+
+@kernel
+def _harmless_gap(levels: Any) -> int:
+    """The widest gap between two values that the rising table `levels` never makes a change."""
+    gap = 255
+    for low in range(255):
+        while levels[min(low + gap, 255)] - levels[low] > _CHANGED:
+            gap -= 1
+    return gap
 
 
 @kernel

@@ -22,6 +22,7 @@ from playprint.likeness.tracking.nuisance import Projection
 from playprint.likeness.tracking.scene import Scene
 from playprint.likeness.windows import MAX_WINDOWS, spread
 from playprint.modelfile import StoredModel, Tensors
+from playprint.parallel import read_ahead
 from playprint.video.captures import is_lossy
 from playprint.video.frame_cache import FrameCache
 from playprint.video.pictures import Capture, Pixels
@@ -75,16 +76,17 @@ class TrackFeatures:
     def read(
         self, preparation: Preparation, timing: Timing, footage: Footage, cache: FrameCache
     ) -> Reading:
-        meter, beats, described = self.meter(timing), [], list[Floats]()
+        meter, beats, described = self.meter(timing), list[Rows](), list[Floats]()
 
         def squares() -> Iterator[Pixels]:
-            for frame, ticks in self.steadying.frames(footage):
+            for frame, ticks in frames:
                 self._add(meter, timing, frame, ticks, described)
                 if meter.pending == _AT_ONCE:
                     beats.append(meter.beats().astype(np.float16))
                 yield self.steadying.square(frame)
 
-        cached = cache.add(squares())
+        with read_ahead(self.steadying.frames(footage), footage.threads) as frames:
+            cached = cache.add(squares())
         motion = np.vstack([*beats, meter.beats().astype(np.float16)])
         kept = spread(len(motion) // timing.window or len(described), MAX_WINDOWS)
         shown = np.reshape([described[index] for index in kept], (-1, self.widths[2]))
