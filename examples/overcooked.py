@@ -130,7 +130,7 @@ def rebuild(source: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = cache.options(__doc__, "overcooked_ai-1.1.0.tar.gz, packed or unpacked")
-    parser.add_argument("--max-steps", type=int, default=200, help="of training (default: 200)")
+    parser.add_argument("--max-steps", type=int, help="as in `playprint video train`")
     asked = parser.parse_args()
     print(__doc__.partition("\n")[0], end="\n\n")
     folder = asked.cache / "video" / "overcooked"

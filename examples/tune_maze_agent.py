@@ -1,13 +1,14 @@
 """Can an agent be made to play more like people, and still play well?
 
 Simulated players of the built-in maze stand in for the people. CMA-ES tunes an agent's knobs for
-the game's points plus `HumanlikeReward`. Two judges that the tuning never met then check it: a
-video model of other simulated players, and a population model of those players' key presses.
+the game's points plus `HumanlikeReward`, from a video model and from a population model of their
+key presses. Two judges that the tuning never met then check it: such models of other players.
 """
 
 import argparse
 import sys
 import tempfile
+import warnings
 from dataclasses import asdict, fields
 from pathlib import Path
 from statistics import fmean
@@ -21,11 +22,11 @@ import playprint
 from playprint.games.play import record
 
 MAZE = "playprint/Maze-v0"
-PLAYERS, RUNS = 24, 16  # simulated players for each model, and an agent's games in a recorded set
-TRAINING_STEPS = 1  # of each video model's networks
-ROUNDS, GENERATIONS, CANDIDATES = 3, 5, 12
-GAMES, GAME_STEPS = 1, 400  # by which a candidate is rated
-WEIGHT = 40  # points for a step of wholly human play; the game gives about 6
+PLAYERS = 24  # in each recorded set, where each of an agent's games counts as one
+EXAMPLES = 8  # games of the agent that each round adds for the judges
+ROUNDS, GENERATIONS, CANDIDATES = 3, 6, 10
+GAMES, GAME_STEPS = 2, 400  # by which a candidate is rated
+VIDEO_WEIGHT, LOG_WEIGHT = 20, 60  # points for a step of wholly human play; the game gives about 6
 
 
 def play(env: gymnasium.Env, knobs: Knobs, seed: int) -> float:
@@ -51,8 +52,17 @@ def record_simulated(folder: Path, rng: np.random.Generator) -> float:
     return fmean(game.reward for game in games)
 
 
-def tune(model: playprint.HumanLikeness, folder: Path, rng: np.random.Generator) -> Knobs:
-    """Each round's judge has seen the earlier rounds' agents, so it closes their loopholes."""
+def learn(folder: Path) -> tuple[playprint.HumanLikeness, playprint.Population]:
+    """Both kinds of model of a recorded set."""
+    video = playprint.HumanLikeness(max_steps=1).fit(folder)  # the judges need no trained network
+    with warnings.catch_warnings():  # of segments and of linking players, which are not used
+        warnings.simplefilter("ignore", playprint.PlayprintWarning)
+        return video, playprint.Population().fit(playprint.read_log(folder / "events.csv"))
+
+
+def tune(teachers: Path, folder: Path, rng: np.random.Generator) -> Knobs:
+    """Each round's judges have seen the earlier rounds' agents, which closes their loopholes."""
+    video, population = learn(teachers)
     knobs, count = Knobs(), len(fields(Knobs))
     optimiser = cmaes.CMA(
         knobs.to_unit(),
@@ -62,9 +72,10 @@ def tune(model: playprint.HumanLikeness, folder: Path, rng: np.random.Generator)
         seed=int(rng.integers(2**31)),
     )
     for number in range(ROUNDS):
-        record_agent(knobs, folder, RUNS // 2, rng)
+        record_agent(knobs, folder, EXAMPLES, rng)
         game = gymnasium.make(MAZE, render_mode="rgb_array", max_episode_steps=GAME_STEPS)
-        env = playprint.HumanlikeReward(game, model, weight=WEIGHT, against=folder)
+        env = playprint.HumanlikeReward(game, video, VIDEO_WEIGHT, against=folder)
+        env = playprint.HumanlikeReward(env, population, LOG_WEIGHT, against=folder / "events.csv")
         for _ in range(GENERATIONS):
             seeds = rng.integers(2**31, size=GAMES).tolist()  # all candidates meet the same ghosts
             tried = [optimiser.ask() for _ in range(CANDIDATES)]
@@ -79,14 +90,14 @@ def check(tuned: Knobs, folder: Path, rng: np.random.Generator) -> None:
     """Score the agent before and after, and as a control more simulated players, on new games."""
     record_simulated(folder / "others", rng)
     points = {
-        "before": record_agent(Knobs(), folder / "before", RUNS, rng),
-        "after": record_agent(tuned, folder / "after", RUNS, rng),
+        "before": record_agent(Knobs(), folder / "before", PLAYERS, rng),
+        "after": record_agent(tuned, folder / "after", PLAYERS, rng),
         "simulated": record_simulated(folder / "simulated", rng),
     }
-    video = playprint.HumanLikeness(max_steps=TRAINING_STEPS).fit(folder / "others")
+    video, population = learn(folder / "others")
     seen = video.compare(*(folder / name for name in points), baseline="before")
-    logs = {name: playprint.read_log(folder / name / "events.csv") for name in ("others", *points)}
-    logged = playprint.Population().fit(logs.pop("others")).compare(baseline="before", **logs)
+    logs = {name: playprint.read_log(folder / name / "events.csv") for name in points}
+    logged = population.compare(baseline="before", **logs)
 
     print(f"\n{'':10}{'Points':>7}  {'Distance in video':32}Distance in the log")
     for by_video, by_log in zip(seen.candidates, logged.candidates, strict=True):
@@ -120,8 +131,7 @@ def main() -> None:
     print(__doc__.partition("\n")[0], end="\n\n", flush=True)
 
     record_simulated(folder / "teachers", rng)
-    model = playprint.HumanLikeness(max_steps=TRAINING_STEPS).fit(folder / "teachers")
-    tuned = tune(model, folder / "attempts", rng)
+    tuned = tune(folder / "teachers", folder / "attempts", rng)
     print("Tuned:", ", ".join(f"{name} {value:.2f}" for name, value in asdict(tuned).items()))
     check(tuned, folder, rng)
 
