@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from made_logs import events
 
 from playprint import InputError
-from playprint.cli.output import check_output, deliver
+from playprint.cli.output import check_output, deliver, print_json
 from playprint.cli.terminal import say, tell
 from playprint.modelfile import write_model
 from playprint.results.base import Result
@@ -134,3 +134,10 @@ def test_a_notebook_shows_a_small_summary_with_no_markup_of_the_users():
     assert "The first 10 of 5,000 rows" in shown
     assert "<script>" not in shown
     assert "<b>" not in shown
+
+
+@pytest.mark.parametrize("count", [0, 1000, 1001, 3000])
+def test_json_that_is_printed_in_runs_is_the_plain_text(capsys, count):
+    values = {"é": None, "rows": [{"n": [n]} for n in range(count)], "warnings": ["a"]}
+    print_json(values)
+    assert capsys.readouterr().out == json.dumps(values) + "\n"

@@ -26,6 +26,8 @@ Shown = TypeVar("Shown", bound="Result")
 TABLE_ENDINGS = (".csv", ".parquet", ".json")
 REPORT_ENDINGS = (".html", ".htm")
 
+_RUN = 1000  # items of a list that are printed at a time
+
 
 def check_output(
     path: Path | None, endings: Collection[str] = (), inputs: Iterable[Path | str | None] = ()
@@ -86,8 +88,23 @@ def write_page(path: Path, page: str) -> None:
 
 
 def print_json(values: dict[str, Any]) -> None:
-    """Print one strict JSON object."""
-    print(json.dumps(values, allow_nan=False))
+    """Print one strict JSON object. A long list goes in runs, as its whole text would be large."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    print(end="{")
+    for number, (key, value) in enumerate(values.items()):
+        print(", " * bool(number) + encode(key), end=": ")
+        if isinstance(value, list) and len(value) > _RUN:
+            for start in range(0, len(value), _RUN):
+                print(
+                    ", " if start else "[",
+                    encode(value[start : start + _RUN])[1:-1],
+                    sep="",
+                    end="",
+                )
+            print(end="]")
+        else:
+            print(end=encode(value))
+    print("}")
 
 
 def _files_of(source: Path) -> Iterator[Path]:
