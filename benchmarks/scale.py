@@ -61,16 +61,22 @@ def run(name, *arguments):
     seconds, peak = command("actions", *arguments)
     cpu, peak = sum(os.times()[2:4]) - before, peak / 1e9
     if name:
-        row(name, f"{seconds:.1f} s", f"{cpu:.1f} s", f"{peak:.2f} GB")
+        show(name, seconds, cpu, peak)
     return seconds, cpu, peak
 
 
+def show(name, seconds, cpu, peak):
+    row(name, f"{seconds:.1f} s", f"{cpu:.1f} s", f"{peak:.2f} GB")
+
+
 def five_thousand(version=""):
-    """The CPU seconds to predict 5,000 players by a model of 5,000."""
+    """The CPU seconds to predict 5,000 players by a model of 5,000: the median of five runs."""
     tiny, known, new = generated(300, 100, 8), generated(5000, 100, 6), generated(5000, 100, 7)
     run(f"`train`, 5,000 players{version}", "train", known, "-o", "five")
     run(None, "predict", "five", tiny)  # compile
-    return run(f"`predict`, 5,000 players by that model{version}", "predict", "five", new)[1]
+    seconds, cpu, peak = np.median([run(None, "predict", "five", new) for _ in range(5)], 0)
+    show(f"`predict`, 5,000 players by that model{version}", seconds, cpu, peak)
+    return cpu
 
 
 def predict(before):

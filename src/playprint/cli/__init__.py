@@ -5,6 +5,8 @@ Command modules import the library inside their functions, so that `--help` star
 
 from __future__ import annotations
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -48,4 +50,5 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
+    atexit.register(gc.freeze)  # or Python spends most of a second collecting its modules
     app(prog_name="playprint")
