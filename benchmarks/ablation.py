@@ -14,11 +14,11 @@ import numpy as np
 from common import header, row
 
 from playprint import HumanLikeness
+from playprint.jobs.likeness import cross_fit
+from playprint.jobs.likeness.feature_set import root_mean
+from playprint.jobs.likeness.windows import cut
 from playprint.judging.judge import judge
 from playprint.judging.samples import Sample
-from playprint.likeness import cross_fit
-from playprint.likeness.feature_set import root_mean
-from playprint.likeness.windows import cut
 from playprint.network.predictor import seeded, weights_of
 from playprint.network.trained import Networks
 from playprint.video.frame_cache import frame_cache

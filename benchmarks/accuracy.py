@@ -12,11 +12,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import LinearSVC
 
+from playprint.jobs.classify.folds import assign_folds, length_baseline, out_of_fold
+from playprint.jobs.classify.methods import METHODS, Settings
+from playprint.jobs.classify.methods.calibration import calibrate
 from playprint.parallel import workers
-from playprint.players.cohort import gather, labelled
-from playprint.players.folds import assign_folds, length_baseline, out_of_fold
-from playprint.players.methods import METHODS, Settings
-from playprint.players.methods.calibration import calibrate
+from playprint.play.cohort import gather, labelled
 
 PEER = "TF-IDF + SVM"
 

@@ -15,9 +15,9 @@ from common import header, row
 from playprint import HumanLikeness
 from playprint.games.maze import FIXED
 from playprint.games.play import record
+from playprint.jobs.likeness.extractor import Task, measure
 from playprint.judging.judge import judge
 from playprint.judging.typicality import Typicality
-from playprint.likeness.extractor import Task, measure
 from playprint.parallel import workers
 from playprint.video.recordings import find_recordings
 from playprint.video.threads import threads_each

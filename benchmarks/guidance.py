@@ -16,10 +16,10 @@ from common import header, row
 from sklearn.metrics import roc_auc_score
 
 import playprint
+from playprint.jobs.likeness.compare import measure_all
+from playprint.jobs.likeness.verdicts import guidance
+from playprint.jobs.likeness.watcher import Watcher
 from playprint.judging.distance import HumanSpread, change
-from playprint.likeness.compare import measure_all
-from playprint.likeness.verdicts import guidance
-from playprint.likeness.watcher import Watcher
 from playprint.parallel import workers
 from playprint.video.recordings import find_recordings
 

@@ -17,27 +17,27 @@ if TYPE_CHECKING:
     from playprint.games.missions import simulate
     from playprint.games.recorder import Recorder
     from playprint.games.reward import HumanlikeReward
-    from playprint.jobs.rings.search import rings
-    from playprint.likeness.human_likeness import HumanLikeness
-    from playprint.likeness.motion_log import read_motion
-    from playprint.logs.log import ActionLog, ActionSequence
+    from playprint.jobs.classify.classifier import PlayerClassifier
+    from playprint.jobs.classify.evaluation import evaluate
+    from playprint.jobs.classify.evaluation_result import Evaluation
+    from playprint.jobs.classify.prediction_result import Predictions
+    from playprint.jobs.cluster.job import cluster
+    from playprint.jobs.cluster.result import Clusters
+    from playprint.jobs.compare.result import Cohorts
+    from playprint.jobs.identify.result import Matches
+    from playprint.jobs.likeness.human_likeness import HumanLikeness
+    from playprint.jobs.likeness.motion_log import read_motion
+    from playprint.jobs.likeness.result import Comparison
+    from playprint.jobs.population import Population
+    from playprint.jobs.rings.job import rings
+    from playprint.jobs.rings.result import Rings
+    from playprint.jobs.screen.result import Screening
+    from playprint.jobs.segment.result import Segmentation, Summary
+    from playprint.jobs.similar.job import similar
+    from playprint.jobs.similar.result import Pairs
+    from playprint.jobs.verify.result import Verification
     from playprint.logs.read import read_log
-    from playprint.players.classifier import PlayerClassifier
-    from playprint.players.clusters import cluster
-    from playprint.players.evaluation import evaluate
-    from playprint.players.search import similar
-    from playprint.population.model import Population
-    from playprint.results.clusters import Clusters
-    from playprint.results.cohorts import Cohorts
-    from playprint.results.comparison import Comparison
-    from playprint.results.evaluation import Evaluation
-    from playprint.results.matches import Matches
-    from playprint.results.pairs import Pairs
-    from playprint.results.predictions import Predictions
-    from playprint.results.rings import Rings
-    from playprint.results.screening import Screening
-    from playprint.results.segments import Segmentation, Summary
-    from playprint.results.verification import Verification
+    from playprint.play.log import ActionLog, ActionSequence
     from playprint.video.frames import read_frames
 
 __version__ = "0.1.0"
@@ -79,35 +79,35 @@ __all__ = [
 ]
 
 _HOMES = {
-    "ActionLog": "logs.log",
-    "ActionSequence": "logs.log",
-    "Summary": "results.segments",
-    "Clusters": "results.clusters",
-    "Cohorts": "results.cohorts",
-    "Comparison": "results.comparison",
-    "Evaluation": "results.evaluation",
-    "HumanLikeness": "likeness.human_likeness",
+    "ActionLog": "play.log",
+    "ActionSequence": "play.log",
+    "Summary": "jobs.segment.result",
+    "Clusters": "jobs.cluster.result",
+    "Cohorts": "jobs.compare.result",
+    "Comparison": "jobs.likeness.result",
+    "Evaluation": "jobs.classify.evaluation_result",
+    "HumanLikeness": "jobs.likeness.human_likeness",
     "HumanlikeReward": "games.reward",
-    "Matches": "results.matches",
-    "Pairs": "results.pairs",
-    "PlayerClassifier": "players.classifier",
-    "Population": "population.model",
-    "Predictions": "results.predictions",
+    "Matches": "jobs.identify.result",
+    "Pairs": "jobs.similar.result",
+    "PlayerClassifier": "jobs.classify.classifier",
+    "Population": "jobs.population",
+    "Predictions": "jobs.classify.prediction_result",
     "Recorder": "games.recorder",
-    "Rings": "results.rings",
-    "Screening": "results.screening",
-    "Segmentation": "results.segments",
-    "Verification": "results.verification",
-    "cluster": "players.clusters",
+    "Rings": "jobs.rings.result",
+    "Screening": "jobs.screen.result",
+    "Segmentation": "jobs.segment.result",
+    "Verification": "jobs.verify.result",
+    "cluster": "jobs.cluster.job",
     "dtw_distances": "distances.api",
-    "evaluate": "players.evaluation",
+    "evaluate": "jobs.classify.evaluation",
     "haar_reduce": "distances.api",
     "player_distances": "distances.api",
     "read_frames": "video.frames",
     "read_log": "logs.read",
-    "rings": "jobs.rings.search",
-    "read_motion": "likeness.motion_log",
-    "similar": "players.search",
+    "rings": "jobs.rings.job",
+    "read_motion": "jobs.likeness.motion_log",
+    "similar": "jobs.similar.job",
     "simulate": "games.missions",
 }
 
@@ -149,7 +149,7 @@ def load(path: str | os.PathLike[str], *, kind: Literal["video"]) -> HumanLikene
 def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any: ...
 def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any:
     """Open a saved model. With `kind` ("actions", "population" or "video"), refuse any other."""
-    from playprint.modelfile import read_model
+    from playprint.store.file import read_model
 
     if kind is not None:
         check_choice("kind", kind, _MODELS)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeGuard
 
 from playprint.errors import InputError
 
@@ -98,3 +99,8 @@ def _writing(path: PathLike) -> Iterator[None]:
             f"{path} could not be written: {error.strerror or error}. Any earlier file is "
             f"unchanged. {remedy}, or write somewhere else."
         ) from error
+
+
+def is_path(source: object) -> TypeGuard[PathLike]:
+    """Whether a source is given by a path, and not as data."""
+    return isinstance(source, str | os.PathLike)

@@ -11,7 +11,7 @@ import pytest
 from made_logs import events, with_field
 
 import playprint
-from playprint.modelfile import write_model
+from playprint.store.file import write_model
 
 
 @pytest.fixture(autouse=True)

@@ -15,9 +15,9 @@ from made_logs import events
 
 from playprint import InputError
 from playprint.cli.output import check_output, deliver, print_json
-from playprint.cli.terminal import say, tell
-from playprint.modelfile import write_model
-from playprint.results.base import Result
+from playprint.jobs.result import Result
+from playprint.store.file import write_model
+from playprint.views.terminal.console import say, tell
 
 
 @dataclass(frozen=True, kw_only=True)

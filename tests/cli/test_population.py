@@ -126,7 +126,7 @@ def test_a_report_that_fails_leaves_the_earlier_model(cli, folder, tmp_path, mon
     def fail(result):
         raise MemoryError
 
-    monkeypatch.setattr("playprint.report.render", fail)
+    monkeypatch.setattr("playprint.views.pages.render", fail)
     (model := tmp_path / "model").write_bytes(earlier := (folder / "model").read_bytes())
     files = "-o", model, "--report", tmp_path / "page.html"
     assert cli("actions", "learn", folder / "people.csv", "--player", "who", *files).exit_code == 2

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from dot_play import HEIGHT, WIDTH, record
 
-from playprint.modelfile import write_model
+from playprint.store.file import write_model
 
 HOSTILE = "<img src=x onerror=alert(1)>%{x}"
 

@@ -9,7 +9,7 @@ from playprint import player_distances, similar
 from playprint.distances import nearest
 from playprint.distances.dtw_bounds import pack, query_of, within_reach
 from playprint.distances.measure import Measure
-from playprint.logs.inputs import as_sequences
+from playprint.play.inputs import as_sequences
 
 seeds = st.integers(0, 2**32 - 1)
 shapes = st.sampled_from([(2, 4), (3, 30), (8, 200), (60, 40)])  # actions, and the most events

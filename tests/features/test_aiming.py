@@ -4,7 +4,7 @@ import pytest
 
 import playprint
 from playprint.features.aiming import Aiming
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 REST = [0] * 20
 ARC = [50, 100, 200, 400, 200, 100, 50]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playprint.features.channel_counts import ChannelCounts
-from playprint.features.channels import Channel
+from playprint.play.channels import Channel
 
 VALUES = st.lists(
     st.sampled_from([np.nan, -0.0, 0, 1, 2.5, 3, 7, 1e9]) | st.floats(-9, 9), min_size=1

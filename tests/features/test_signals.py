@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 import playprint
-from playprint.features.channels import channels, positions
 from playprint.features.habits import Habits
 from playprint.features.scaling import NormalScores
 from playprint.features.signals import Signals
+from playprint.play.channels import channels, positions
 
 
 def sequences_of(fields=(), **columns):

@@ -10,7 +10,7 @@ import pytest
 from log_samples import CSV, as_csv, as_lines, as_workbook, plays, warned
 
 from playprint import InputError, read_log
-from playprint.logs.inputs import as_sequences, recoded
+from playprint.play.inputs import as_sequences, recoded
 
 HEADER = ["player", "time", "action", "x", "hit"]
 ROWS = [["a", 2, "y", 1.5, True], ["b", 1, "z", None, False], ["a", 1, "x", -3, False]]

@@ -6,7 +6,7 @@ from log_samples import CSV, PLAYS, as_csv, plays, warned
 
 from playprint import InputError, read_log
 from playprint.logs import sorting
-from playprint.logs.text import clean
+from playprint.play.text import clean
 
 
 def test_log_is_flat_arrays_with_its_source_described(read):

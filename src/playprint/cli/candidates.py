@@ -1,4 +1,4 @@
-"""What `video score` and `actions score` share: NAME=PATH, the gates, and printing guidance."""
+"""What `video score` and `actions score` share: NAME=PATH, and the gates."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playprint.cli.terminal import say, table, tell
-from playprint.errors import InputError, counted, figure, listing
+from playprint.errors import InputError, counted, listing
 from playprint.files import expanded
+from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
-    from playprint.results.candidates import JudgedCandidate
+    from playprint.jobs.candidate_result import JudgedCandidate
 
 _MOST_TOO_SHORT = 0.25
 
@@ -56,7 +56,7 @@ class Gates:
     def _failures(
         self, candidates: Sequence[JudgedCandidate], baseline: str | None
     ) -> Iterator[str]:
-        from playprint.results.candidates import changes
+        from playprint.jobs.candidate_result import changes
 
         gate = "--fail-if-worse" if self.fail_under is None else f"--fail-under {self.fail_under:g}"
         for each in candidates:
@@ -90,25 +90,3 @@ def named_path(text: str) -> tuple[str, str] | str:
     name, equals, path = text.partition("=")
     whole = os.path.exists(expanded(text))  # noqa: PTH110 (Path's raises on a long name)
     return (name, path) if equals and name and not whole and "://" not in name else text
-
-
-def show_guidance(candidates: Sequence[JudgedCandidate], baseline: str | None) -> None:
-    """Print each candidate's distance and tells, and its change from the baseline."""
-    from playprint.results.candidates import changes
-
-    measured = [candidate for candidate in candidates if candidate.distance is not None]
-    if measured:
-        say(f"Distance from {measured[0]._WHO} (two people lie about 1 apart):\n")
-        rows = ([c.name, figure(c.distance), interval(c.distance_interval)] for c in measured)
-        table(["candidate", "distance", "95% interval"], rows, "lrr")
-        say()
-    for each in measured:
-        lead = f"What gives {each.name} away:" if each.tells else f"{each.name}: {each._no_tells}"
-        say(lead, *(f"  {n}. {found.text}" for n, found in enumerate(each.tells, 1)), "")
-    for each, sentence in changes(candidates, baseline):
-        say(sentence, *(f"  - {found.text}" for found in each.changed_tells), "")
-
-
-def interval(ends: tuple[float, float] | None) -> str:
-    """`0.10 to 0.25`."""
-    return " to ".join(map(figure, ends or ()))

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 import playprint
-from playprint.cli.classify_views import show_evaluation, show_predictions
 from playprint.cli.log_options import Log, Running, Warping, with_groups
 from playprint.cli.options import DISTANCES, Json, ModelFile, ReportFile, Seed, SplitBy, TableFile
 from playprint.cli.output import check_model_output, check_outputs, deliver, print_json
-from playprint.cli.terminal import command, say
+from playprint.views.terminal.classify import show_evaluation, show_predictions
+from playprint.views.terminal.console import command, say
 
 app = typer.Typer()
 

@@ -12,9 +12,9 @@ import typer
 from playprint.cli import demo_jobs
 from playprint.cli.options import Jobs, Seed
 from playprint.cli.output import write_page
-from playprint.cli.terminal import command, say
 from playprint.errors import InputError, collect_warnings, require
 from playprint.files import expanded
+from playprint.views.terminal.console import command, say
 
 _MARK = "<!-- playprint demo -->"
 _CAVEAT = 'Every player here is simulated, the "humans" too. This says nothing about real people.'
@@ -42,7 +42,7 @@ def demo(
     """Run each job on simulated play, in under three minutes, and write their reports."""
     folder = expanded(folder)
     with command():
-        from playprint.report.page import fill
+        from playprint.views.pages.page import fill
 
         def write_index(links: list[tuple[str, str, str]], missing: str = "") -> None:
             page = fill("demo.html", links=links, missing=missing, commands=_OWN_FILES, warnings=())

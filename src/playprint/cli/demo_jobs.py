@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import playprint
 from playprint.cli.simulate import write_log
-from playprint.cli.terminal import tell
+from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from playprint.results.base import Result
+    from playprint.jobs.result import Result
 
 FILES = (
     *("simulated-missions.csv", "screening.html", "matches.html", "segments.html"),

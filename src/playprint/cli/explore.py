@@ -11,12 +11,12 @@ import playprint
 from playprint.cli.log_options import Log, Running, Warping, with_groups
 from playprint.cli.options import DISTANCES, Json, ReportFile, Seed, TableFile
 from playprint.cli.output import check_output, check_outputs, deliver, print_json
-from playprint.cli.terminal import command, say, table
 from playprint.errors import counted
+from playprint.views.terminal.console import command, say, table
 
 if TYPE_CHECKING:
-    from playprint.results.clusters import Clusters
-    from playprint.results.pairs import Pairs
+    from playprint.jobs.cluster.result import Clusters
+    from playprint.jobs.similar.result import Pairs
 
 app = typer.Typer()
 

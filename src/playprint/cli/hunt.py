@@ -12,13 +12,13 @@ import playprint
 from playprint.cli.log_options import Log, Running, with_groups
 from playprint.cli.options import Json, ReportFile, TableFile
 from playprint.cli.output import TABLE_ENDINGS, check_output, check_outputs, deliver
-from playprint.cli.terminal import command, more, say, table, tell
 from playprint.errors import InputError
 from playprint.files import replace_together
+from playprint.views.terminal.console import command, more, say, table, tell
 
 if TYPE_CHECKING:
-    from playprint.results.rings import Rings
-    from playprint.results.verification import Verification
+    from playprint.jobs.rings.result import Rings
+    from playprint.jobs.verify.result import Verification
 
 app = typer.Typer()
 
@@ -116,7 +116,7 @@ def rings(
     """Find groups of accounts that act in step, or that run the same script. No model needed."""
     with command() as notes:
         from playprint.jobs.false_alarms import check_false_alarms
-        from playprint.jobs.rings import search
+        from playprint.jobs.rings import job as search
 
         check_false_alarms(false_alarms)
         check_output(output, (*TABLE_ENDINGS, _GRAPH), log.files)
@@ -130,7 +130,7 @@ def rings(
 
 
 def _show_rings(result: Rings) -> None:
-    from playprint.results.rings import p_text
+    from playprint.jobs.rings.result import p_text
 
     say(result.finding, *[result.note] * bool(result.rings))
     for ring in result.rings[:_ROWS]:

@@ -12,11 +12,11 @@ import typer
 from playprint.cli.log_options import Log, with_groups
 from playprint.cli.options import Json, SplitBy
 from playprint.cli.output import print_json
-from playprint.cli.terminal import command, more, say, table
 from playprint.errors import counted, listing
+from playprint.views.terminal.console import command, more, say, table
 
 if TYPE_CHECKING:
-    from playprint.logs.log import ActionLog
+    from playprint.play.log import ActionLog
 
 app = typer.Typer()
 

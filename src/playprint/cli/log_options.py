@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 
 from playprint.cli.options import Jobs, Scheduler
-from playprint.cli.terminal import tell
 from playprint.errors import counted, listing, quoted, warn
+from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
-    from playprint.logs.log import ActionLog
+    from playprint.play.log import ActionLog
 
 
 def _reading(text: str, metavar: str = "COLUMN", **more: Any) -> Any:

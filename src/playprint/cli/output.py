@@ -12,14 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from playprint.cli.terminal import tell
 from playprint.errors import InputError, collect_warnings
 from playprint.files import check_target, expanded, replace_together
+from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from playprint.results.base import Result
+    from playprint.jobs.result import Result
 
 Shown = TypeVar("Shown", bound="Result")
 
@@ -33,7 +33,7 @@ def check_output(
     path: Path | None, endings: Collection[str] = (), inputs: Iterable[Path | str | None] = ()
 ) -> None:
     """Refuse an output file before the job starts: wrong ending, unwritable, or an input."""
-    from playprint.modelfile import is_model
+    from playprint.store.file import is_model
 
     if path is None:
         return
@@ -57,7 +57,7 @@ def check_output(
 
 def check_model_output(path: Path, inputs: Iterable[Path | str | None]) -> None:
     """Check an `-o MODEL`, which may replace only another model."""
-    from playprint.modelfile import check_model_target
+    from playprint.store.file import check_model_target
 
     check_output(path, inputs=inputs)
     check_model_target(path)

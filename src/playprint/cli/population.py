@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import playprint
-from playprint.cli import population_views as views
 from playprint.cli.candidates import Baseline, FailIfWorse, FailUnder, Gates, named_path
 from playprint.cli.log_options import Log, Running, with_groups
 from playprint.cli.options import Json, ModelFile, ReportFile, Seed, TableFile
@@ -22,12 +21,13 @@ from playprint.cli.output import (
     check_outputs,
     deliver,
 )
-from playprint.cli.terminal import command, tell
 from playprint.errors import InputError
 from playprint.files import replace_together
+from playprint.views.terminal import population as views
+from playprint.views.terminal.console import command, tell
 
 if TYPE_CHECKING:
-    from playprint.population.model import Population
+    from playprint.jobs.population import Population
 
 app = typer.Typer()
 
@@ -140,7 +140,7 @@ def score(
 ) -> None:
     """Say whether a set of players can be told from the population, and by what."""
     with command() as notes:
-        from playprint.candidates import find_baseline, name_candidates
+        from playprint.jobs.candidates import find_baseline, name_candidates
 
         gates = Gates(fail_under, baseline, fail_if_worse)
         paths = name_candidates(list(map(named_path, logs.source)), {})

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from playprint.cli.options import Seed
-from playprint.cli.terminal import command, say, table
 from playprint.errors import InputError, counted, require
+from playprint.views.terminal.console import command, say, table
 
 
 def record(

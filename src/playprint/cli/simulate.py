@@ -11,12 +11,12 @@ import typer
 import playprint
 from playprint.cli.options import Seed
 from playprint.cli.output import TABLE_ENDINGS, check_output
-from playprint.cli.terminal import command, say
 from playprint.errors import InputError, collect_warnings, counted
 from playprint.files import expanded, replacing
+from playprint.views.terminal.console import command, say
 
 if TYPE_CHECKING:
-    from playprint.logs.log import ActionLog
+    from playprint.play.log import ActionLog
 
 
 def simulate(

@@ -15,9 +15,7 @@ from playprint.cli.candidates import (
     FailIfWorse,
     FailUnder,
     Gates,
-    interval,
     named_path,
-    show_guidance,
 )
 from playprint.cli.options import Jobs, Json, ModelFile, ReportFile, Scheduler, Seed, TableFile
 from playprint.cli.output import (
@@ -28,12 +26,13 @@ from playprint.cli.output import (
     print_json,
     write_table,
 )
-from playprint.cli.terminal import command, say, table
 from playprint.errors import InputError, counted, figure, require
 from playprint.files import expanded
+from playprint.views.terminal.console import command, say, table
+from playprint.views.terminal.guidance import interval, show_guidance
 
 if TYPE_CHECKING:
-    from playprint.results.comparison import Candidate, Comparison
+    from playprint.jobs.likeness.result import Candidate, Comparison
 
 app = typer.Typer(help="Score how human recorded play looks, from frames.", no_args_is_help=True)
 
@@ -188,8 +187,8 @@ def motion(
         area = None if crop is None else _box("--crop", crop)
         overlays = [_box("--mask", text) for text in mask or ()]
         require("video", "av", "cv2", "PIL")
-        from playprint.likeness.motion_log import motion_table
-        from playprint.results.comparison import left_out
+        from playprint.jobs.likeness.motion_log import motion_table
+        from playprint.jobs.likeness.result import left_out
 
         rows, summary = motion_table(recordings, fps, area, overlays, jobs, progress=True)
         write_table(output, rows)
@@ -290,7 +289,7 @@ def _tell_row(candidate: Candidate, seconds: list[float]) -> list[str]:
 
 
 def _summarise(summary: dict[str, Any], output: Path, notes: list[str], as_json: bool) -> None:
-    from playprint.results.comparison import left_out
+    from playprint.jobs.likeness.result import left_out
 
     if as_json:
         print_json({**summary, "warnings": notes})

@@ -12,7 +12,7 @@ from playprint.distances.dtw_blocks import band
 from playprint.distances.measure import Measure
 from playprint.distances.series import Series, one_hot
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 MAX_CELLS = 1 << 24
 """The largest table that a path is traced through."""

@@ -14,7 +14,8 @@ from playprint.distances.precision import Arrays, precise_matrix
 from playprint.distances.tiles import Grid
 from playprint.errors import InputError, listing
 from playprint.files import PathLike, expanded
-from playprint.logs.inputs import (
+from playprint.parallel import workers
+from playprint.play.inputs import (
     SequenceLike,
     SequencesLike,
     action_name,
@@ -22,8 +23,7 @@ from playprint.logs.inputs import (
     recoded,
     used_alphabet,
 )
-from playprint.logs.log import ActionSequence
-from playprint.parallel import workers
+from playprint.play.log import ActionSequence
 from playprint.progress import Progress
 
 _LARGEST = 1e15  # whose square, summed over rows, still fits a float32

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.distances.nearest import Index, Indices
-from playprint.logs.log import Sequences
 from playprint.parallel import Workers
+from playprint.play.log import Sequences
 
 _STRIPS = 24
 _HEIGHTS = (16, 128)
 
 
-class Found(NamedTuple):
+class SessionPairs(NamedTuple):
     """Pairs of sessions, and their distances."""
 
     firsts: Indices
@@ -33,7 +33,7 @@ class _Strip(NamedTuple):
 
 def nearest_others(
     index: Index, sequences: Sequences, sessions: Indices, count: int, pool: Workers
-) -> Found:
+) -> SessionPairs:
     """For some of the indexed `sequences`, the `count` nearest other players."""
     strips = [_Strip(part) for part in np.array_split(sessions, -(-len(sessions) // _HEIGHTS[0]))]
     parts = pool.map(_search, (index, sequences, count), strips, "Finding neighbours", native=True)
@@ -41,8 +41,8 @@ def nearest_others(
 
 
 def closest_pairs(
-    index: Index, sequences: Sequences, known: Found, top: int, pool: Workers
-) -> Found:
+    index: Index, sequences: Sequences, known: SessionPairs, top: int, pool: Workers
+) -> SessionPairs:
     """The `top` closest pairs of players. Any that are `known` make the search quicker."""
     strips = _Strips(index, top, known)
     owners, (firsts, _, distances) = index.owners, strips.best
@@ -59,26 +59,26 @@ def closest_pairs(
     return strips.best
 
 
-def best(found: Found, owners: Indices, top: int) -> Found:
+def best(found: SessionPairs, owners: Indices, top: int) -> SessionPairs:
     """The `top` distinct pairs of players, by distance and then by number."""
     firsts, seconds = owners[found.firsts], owners[found.seconds]
     order = np.lexsort((found.seconds, found.firsts, seconds, firsts, found.distances))
     distinct = np.unique(firsts[order] << 32 | seconds[order], return_index=True)[1]
     kept = order[np.sort(distinct)[:top]]
-    return Found(found.firsts[kept], found.seconds[kept], found.distances[kept])
+    return SessionPairs(found.firsts[kept], found.seconds[kept], found.distances[kept])
 
 
 class _Strips:
     """Tasks that compare sessions with those after them, each as far as the best pairs so far."""
 
-    def __init__(self, index: Index, top: int, known: Found) -> None:
+    def __init__(self, index: Index, top: int, known: SessionPairs) -> None:
         self.index, self.top, self.best = index, top, known
         self.height = int(np.clip(len(index.order) // _STRIPS, *_HEIGHTS))
         self.keep(known)
 
-    def keep(self, found: Found) -> None:
+    def keep(self, found: SessionPairs) -> None:
         ones, others, distances = _joined([self.best, found])
-        both = Found(np.minimum(ones, others), np.maximum(ones, others), distances)
+        both = SessionPairs(np.minimum(ones, others), np.maximum(ones, others), distances)
         self.best = best(both, self.index.owners, self.top)
 
     def __len__(self) -> int:
@@ -90,15 +90,15 @@ class _Strips:
         return _Strip(self.index.order[start : start + self.height], start, limit)
 
 
-def _joined(parts: Iterable[Found]) -> Found:
-    return Found(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Iterable[SessionPairs]) -> SessionPairs:
+    return SessionPairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _search(shared: tuple[Index, Sequences, int], strip: _Strip) -> Found:
+def _search(shared: tuple[Index, Sequences, int], strip: _Strip) -> SessionPairs:
     (index, sequences, count), (own, start, limit) = shared, strip
     owners = index.owners
     others, distances = index.nearest(
         sequences[own], count, owners[own], owners, start=start, limit=limit
     )
     rows, ranks = np.nonzero(others >= 0)
-    return Found(own[rows], others[rows, ranks], distances[rows, ranks])
+    return SessionPairs(own[rows], others[rows, ranks], distances[rows, ranks])

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from playprint.distances.series import actions_used
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 # The columns of `Runs.rows`.
 _ACTION, _RUNS, _OPENS_WITH, _HEAD, _TAIL, _ONES, _TABLE = range(7)

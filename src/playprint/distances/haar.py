@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from playprint.distances.series import Series, actions_used, lay_out
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
 from playprint.memory import check_fits
+from playprint.play.log import Sequences
 
 
 def column_counts(lengths: NDArray[np.int64], coefficients: int | None) -> NDArray[np.int64]:

@@ -16,9 +16,9 @@ from playprint.distances.dtw_rows import rows_tile
 from playprint.distances.dtw_runs import Runs, run_tables, runs_tile
 from playprint.distances.series import Series, actions_used, code_rows, one_hot
 from playprint.errors import InputError, check_choice, check_whole
-from playprint.logs.log import Sequences
 from playprint.memory import check_fits
 from playprint.parallel import stop_flag
+from playprint.play.log import Sequences
 
 DISTANCES = ("haar-dtw", "dtw", "transitions", "frequency")
 MAX_COEFFICIENTS = 1 << 20

@@ -18,8 +18,8 @@ from playprint.distances.measure import Measure, Prepared
 from playprint.distances.outlines import neighborly_order, outlines, sketched_actions
 from playprint.distances.series import Series
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
 from playprint.parallel import stop_flag, stop_point
+from playprint.play.log import Sequences
 
 Indices = NDArray[np.int64]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 
 class Series(NamedTuple):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from playprint.errors import counted, listing, warn
-from playprint.logs.inputs import recoded, used_alphabet
-from playprint.logs.log import Sequences
-from playprint.logs.text import caseless
+from playprint.play.inputs import recoded, used_alphabet
+from playprint.play.log import Sequences
+from playprint.play.text import caseless
 
 
 def in_alphabet(sequences: Sequences, known: tuple[str, ...]) -> Sequences:

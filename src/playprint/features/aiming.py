@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.channels import Values, session_steps
-from playprint.features.wording import Feature
-from playprint.logs.log import Sequences
-from playprint.modelfile import StoredModel, Tensors, text_tensors
+from playprint.features.wording import Column
+from playprint.play.channels import Values, session_steps
+from playprint.play.log import Sequences
+from playprint.store.file import StoredModel, Tensors, text_tensors
 
 # The last word of a field that holds a view's rate of turning, or its angle.
 _RATES, _ANGLES = ("turn",), ("yaw", "heading", "azimuth")
@@ -57,7 +57,7 @@ HABITS = (
     ("undershoots", "stops short and turns on after", _FLICKS, "corrections"),
 )
 FEATURES = tuple(
-    Feature(name, words, base, base != _OFTEN, topic, plain=True, ways=("fewer", "more"))
+    Column(name, words, base, base != _OFTEN, topic, plain=True, ways=("fewer", "more"))
     for name, words, base, topic in HABITS
 )
 N_TALLIES = len(_BASES) + len(HABITS)
@@ -93,7 +93,7 @@ class Aiming:
         return None
 
     @property
-    def features(self) -> list[Feature]:
+    def features(self) -> list[Column]:
         """What each column of `table` is."""
         return list(FEATURES)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from playprint.features.channel_counts import Countable
 from playprint.features.scaling import Table
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 HOUR, DAY = 3600, 86_400
 FEATURES = (

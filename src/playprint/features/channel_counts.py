@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.channels import Channel, Values
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
+from playprint.play.channels import Channel, Values
 
 _RANKS = 64
 _LEVELS = (0.03, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.97)

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.channel_counts import ChannelCounts, Countable
-from playprint.features.channels import Channel, Values, channels, session_steps
 from playprint.features.habits import action_places, loops
 from playprint.features.scaling import Table
-from playprint.logs.log import Sequences
+from playprint.play.channels import Channel, Values, channels, session_steps
+from playprint.play.log import Sequences
 
 Indices = NDArray[np.int64]
 

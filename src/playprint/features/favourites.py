@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.wording import Feature
-from playprint.logs.log import Sequences
-from playprint.modelfile import StoredModel, Tensors
+from playprint.features.wording import Column
+from playprint.play.log import Sequences
+from playprint.store.file import StoredModel, Tensors
 
 _MOST = 8  # a field
 _LEAST_SHARE = 0.01  # of the field's values
@@ -40,12 +40,12 @@ class Favourites:
         return cls(found)
 
     @property
-    def features(self) -> list[Feature]:
+    def features(self) -> list[Column]:
         found = []
         for field, values in self.values.items():
             for value in values.tolist():
                 name, holds = f"{field} of exactly {value:.7g}", f"{field} is exactly {value:.7g}"
-                found.append(Feature(name, f"{holds} for", "of actions", True, field, counts=holds))
+                found.append(Column(name, f"{holds} for", "of actions", True, field, counts=holds))
         return found
 
     def table(self, sequences: Sequences, cuts: NDArray[Any]) -> NDArray[np.float64]:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.channels import positions, session_steps
 from playprint.features.signals import OPENING
-from playprint.features.wording import Feature, edge
-from playprint.logs.log import Sequences
-from playprint.modelfile import StoredModel, Tensors, text_tensors
+from playprint.features.wording import Column, edge
+from playprint.play.channels import positions, session_steps
+from playprint.play.log import Sequences
+from playprint.store.file import StoredModel, Tensors, text_tensors
 
 Keys = NDArray[np.int64]
 
@@ -69,11 +69,11 @@ class Habits:
         return cls(bare.actions, place, grid, keys)
 
     @cached_property
-    def features(self) -> list[Feature]:
+    def features(self) -> list[Column]:
         """What each column of `table` is."""
         found = [_share(action, "of actions", action, plain=True) for action in self.actions]
         for name, before, after in _OVERALL:
-            found.append(Feature(name, before, after, share=True, topic=name, plain=True))
+            found.append(Column(name, before, after, share=True, topic=name, plain=True))
         for family, keys in self.keys.items():
             found += [self._named(family, key) for key in keys.tolist()]
         return found
@@ -117,7 +117,7 @@ class Habits:
             yield "places", *keyed(placed, cells)
             yield "early places", *keyed(placed & (steps < OPENING), cells)
 
-    def _named(self, family: str, key: int) -> Feature:
+    def _named(self, family: str, key: int) -> Column:
         head, last = divmod(key, len(self.actions))
         action = self.actions[last]
         if family == "pairs":
@@ -128,10 +128,10 @@ class Habits:
             return _share(f"{first} then {second} then {action}", "of runs of three", action)
         if family == "early":
             among = f"of a session's first {_EARLY} actions"
-            return Feature(f"early {action}", f"{action} is", among, True, action, plain=True)
+            return Column(f"early {action}", f"{action} is", among, True, action, plain=True)
         if family == "opening":
             name = f"{action} as action {head + 1}"
-            return Feature(name, f"action {head + 1} is {action} in", "of sessions", True, action)
+            return Column(name, f"action {head + 1} is {action} in", "of sessions", True, action)
         where = " and ".join(map(self._span, (0, 1), divmod(head, _GRID)))
         among = "actions" if family == "places" else f"a session's first {OPENING} actions"
         return _share(f"{action} with {where}", f"of {among}", action)
@@ -167,8 +167,8 @@ class Habits:
         return cls(actions, place, grid, keys)
 
 
-def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Feature:
-    return Feature(what, f"{what} is", after, share=True, topic=topic, plain=plain)
+def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Column:
+    return Column(what, f"{what} is", after, share=True, topic=topic, plain=plain)
 
 
 def _owners(sequences: Sequences, first: Keys) -> Keys:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import counted, warn
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 _SLACK = 1000**0.25
 

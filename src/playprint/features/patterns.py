@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from playprint.features.pace import Pace
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 PLAIN, POSITION, QUARTER, PAUSE, FINE_PAUSE, ELAPSED = range(6)
 
@@ -38,7 +38,7 @@ _AT_ONCE, _OPENING = -1000, -1001  # the tags of a zero gap, and of the first ev
 _QUARTERS = ("first", "second", "third", "last")
 
 
-class Counts(NamedTuple):
+class PatternCounts(NamedTuple):
     """Sequence `s` has the distinct patterns `first[s]` up to `first[s + 1]`."""
 
     first: NDArray[np.int64]
@@ -71,7 +71,7 @@ class PatternCounter:
         """Every view that a log with this pace, or without times, allows."""
         return cls(UNTIMED_VIEWS if pace is None else len(VIEWS), pace)
 
-    def count(self, sequences: Sequences) -> Counts:
+    def count(self, sequences: Sequences) -> PatternCounts:
         owners = np.repeat(np.arange(len(sequences)), sequences.lengths)
         starts = sequences.offsets[owners]
         places = np.arange(len(owners)) - starts
@@ -89,9 +89,9 @@ class PatternCounter:
                 tags[tag] = np.where(spans > 0, np.round(steps * doublings), _AT_ONCE)
                 tags[tag, sequences.offsets[:-1]] = _OPENING
         families = FAMILIES[FAMILIES[:, 0] < n_views]
-        return Counts(*_count(sequences.codes, sequences.offsets, tags, families), tags)
+        return PatternCounts(*_count(sequences.codes, sequences.offsets, tags, families), tags)
 
-    def describe(self, sequences: Sequences, counts: Counts, entry: int) -> tuple[str, str]:
+    def describe(self, sequences: Sequences, counts: PatternCounts, entry: int) -> tuple[str, str]:
         """A counted pattern in game terms: its actions, and when they happen."""
         _, kind, length = FAMILIES[counts.families[entry]].tolist()
         event = int(counts.events[entry])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from playprint.jit import kernel
-from playprint.modelfile import StoredModel, Tensors
+from playprint.store.file import StoredModel, Tensors
 
 Table = NDArray[np.float32]
 

@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, listing
-from playprint.features.channels import Channel, channels, session_steps
 from playprint.features.favourites import Favourites
-from playprint.features.wording import Feature, edge
+from playprint.features.wording import Column, edge
 from playprint.jit import kernel
-from playprint.logs.log import Sequences
-from playprint.modelfile import StoredModel, Tensors, text_tensors
+from playprint.play.channels import Channel, channels, session_steps
+from playprint.play.log import Sequences
+from playprint.store.file import StoredModel, Tensors, text_tensors
 
 OPENING = 6  # events
 _KNOTS = 129
@@ -91,7 +91,7 @@ class Signals:
         return [number for number, channel in enumerate(self.channels) if channel.main][:_PAIRED]
 
     @cached_property
-    def features(self) -> list[Feature]:
+    def features(self) -> list[Column]:
         """What each column of `table` is."""
         found, topic = [], ""
         for channel, scale, edges in zip(self.channels, self._scales, self._edges, strict=True):
@@ -100,10 +100,10 @@ class Signals:
         for a, b in combinations((self.channels[number] for number in self._paired), 2):
             phrase = f"{a.subject} goes with {b.subject} at a correlation of"
             name = f"link between {a.name} and {b.name}"
-            found.append(Feature(name, phrase, topic=a.subject, obscure=True))
+            found.append(Column(name, phrase, topic=a.subject, obscure=True))
         for field in self.fields:
             name, blank = f"blanks in {field}", f"{field} is blank"
-            found.append(Feature(name, f"{blank} for", "of actions", True, field, counts=blank))
+            found.append(Column(name, f"{blank} for", "of actions", True, field, counts=blank))
         return found + self.favourites.features
 
     @property
@@ -197,7 +197,7 @@ class Signals:
 
 def _named(
     channel: Channel, topic: str, scale: Any, edges: NDArray[np.float64], actions: Sequence[str]
-) -> list[Feature]:
+) -> list[Column]:
     """The columns of `_summaries`, then those of `_by_action`."""
     it, unit, ends = channel.subject, channel.unit, list(map(edge, edges))
     spans = [f"over {low} and up to {high}" for low, high in pairwise(ends)]
@@ -205,7 +205,7 @@ def _named(
     def feature(name: str, verb: str, after: str = unit, plain: bool = False, **more: Any) -> Any:
         noun, plain = name.replace("~", channel.name), plain and channel.main
         more["obscure"] = after == of_range or "correlation" in verb
-        return Feature(noun, f"{it} {verb}", after, topic=topic, plain=plain, **more)
+        return Column(noun, f"{it} {verb}", after, topic=topic, plain=plain, **more)
 
     of_range, again = "of the range that players show", f"{it} is exactly what it was last"
     return [
@@ -228,7 +228,7 @@ def _named(
             for span in (f"at most {ends[0]}", *spans, f"over {ends[-1]}")
         ),
         *(
-            Feature(
+            Column(
                 f"{channel.name} at {action}",
                 f"at {action}, {it} is typically",
                 unit,

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from playprint.features.patterns import FAMILIES, VIEWS, Counts, PatternCounter
+from playprint.features.patterns import FAMILIES, VIEWS, PatternCounter, PatternCounts
 from playprint.jit import kernel
 from playprint.logs.buffers import GrowingArray
-from playprint.logs.log import Sequences
+from playprint.play.log import Sequences
 
 _CHUNK_EVENTS = 200_000
 
@@ -54,7 +54,7 @@ class Vocabulary:
         shift = np.uint64(64 - bits)
         return np.searchsorted(self.keys >> shift, np.arange(2**bits + 1, dtype=np.uint64)), shift
 
-    def weigh(self, counts: Counts) -> tuple[Any, NDArray[np.int64]]:
+    def weigh(self, counts: PatternCounts) -> tuple[Any, NDArray[np.int64]]:
         """A sparse row for each sequence, with unit length in each view, and its counted entries.
 
         Unlisted patterns get no column but count in the length, so they make a player less
@@ -107,7 +107,13 @@ def chunks(sequences: Sequences, events: int = _CHUNK_EVENTS) -> Iterator[Sequen
 
 @kernel
 def _weigh(
-    counts: Counts, keys: Any, rarity: Any, directory: Any, shift: Any, view_of: Any, n_views: int
+    counts: PatternCounts,
+    keys: Any,
+    rarity: Any,
+    directory: Any,
+    shift: Any,
+    view_of: Any,
+    n_views: int,
 ) -> tuple[Any, Any, Any, Any]:
     values, columns = np.empty(len(counts.keys), np.float32), np.empty(len(counts.keys), np.int32)
     entries, first = np.empty(len(counts.keys), np.int64), np.zeros(len(counts.first), np.int32)

@@ -13,7 +13,7 @@ from playprint.judging import tells
 
 
 @dataclass(frozen=True)
-class Feature(tells.Feature):
+class Column(tells.Feature):
     """One column of a table of features."""
 
     plain: bool = False
@@ -53,7 +53,7 @@ class Feature(tells.Feature):
         return f"Over {n_events:,} actions{pause} {self.say(value)}"
 
 
-def in_real_units(table: NDArray[Any], features: Sequence[Feature]) -> NDArray[np.float64]:
+def in_real_units(table: NDArray[Any], features: Sequence[Column]) -> NDArray[np.float64]:
     """A table with its ranks turned back into the game's own units."""
     real = table.astype(np.float64)
     for column, feature in enumerate(features):

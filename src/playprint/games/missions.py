@@ -12,8 +12,8 @@ from numbers import Integral
 import numpy as np
 
 from playprint.errors import check_whole
-from playprint.logs.log import ActionLog, Sequences
 from playprint.memory import check_fits
+from playprint.play.log import ActionLog, Sequences
 from playprint.seeds import RandomState, seed_of
 
 # The paper's Table 2, with one talk action for each character.

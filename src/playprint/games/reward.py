@@ -21,7 +21,7 @@ from playprint.games.clock import DEFAULT_FPS, GameClock, StepResult
 from playprint.games.controls import Env, action_namer
 from playprint.games.members import autoreset_mode, each_member, member_info, with_term
 from playprint.games.running_scores import EventScore, FrameScore, RunningScore
-from playprint.logs.text import caseless
+from playprint.play.text import caseless
 from playprint.video.write import check_fps
 
 KEY = "humanlike"

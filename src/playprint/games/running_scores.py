@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from playprint.logs.text import caseless
+from playprint.play.text import caseless
 
 if TYPE_CHECKING:
-    from playprint.likeness.watcher import Watcher
+    from playprint.jobs.likeness.watcher import Watcher
 
 _SCORES_A_WINDOW = 8
 _MOST_OF_A_WINDOW, _PLAINLY_HUMAN = 0.75, 0.5

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from playprint.judging.leave_pair_out import MAX_BLOCKS, Embedding, folds, stacked
+from playprint.judging.leave_pair_out import MAX_BLOCKS, Projection, folds, stacked
 from playprint.judging.permutation import permutation_test
 from playprint.judging.samples import Indices, Matrix, Sample
 
@@ -53,7 +53,7 @@ def judge(
     rng = np.random.default_rng(seed)
     samples, labels, people = numbered(humans, candidate, paired)
     blocks = rng.permutation(people.max() + 1)[people] % MAX_BLOCKS
-    embed = Embedding(samples)
+    embed = Projection(samples)
     points = list(map(embed, samples))
     most = min(np.median(list(map(len, side))) for side in (humans, candidate))
     runs = [1 << doubling for doubling in range(int(math.log2(most)) + 1)]
@@ -82,7 +82,7 @@ def control_auroc(
     """The judge's AUROC of single rows alone, which is all that a control needs."""
     samples, labels, people = numbered(humans, others, paired)
     blocks = np.random.default_rng(seed).permutation(people.max() + 1)[people] % MAX_BLOCKS
-    points = list(map(Embedding(samples), samples))
+    points = list(map(Projection(samples), samples))
     return float(np.nanmean(_held_out_aurocs(samples, labels, blocks, [points])[0]))
 
 

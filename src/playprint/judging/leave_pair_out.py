@@ -37,7 +37,7 @@ class Fold:
         return np.asarray(self._sums @ solved).T
 
 
-class Embedding:
+class Projection:
     """The map from a sample's rows to the regression's inputs. It uses no labels.
 
     Each view has columns and an intercept of its own, and so its own weights.

@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from playprint.judging.leave_pair_out import Embedding, folds, stacked
+from playprint.judging.leave_pair_out import Projection, folds, stacked
 from playprint.judging.samples import Indices, Matrix, Sample
 
 PERMUTATIONS = 1999
@@ -33,7 +33,7 @@ def permutation_test(
     views = np.unique(view_of[labels == 0])
     view_of[others] = views[rng.permutation(len(others)) % len(views)]
     kept = [sample for sample in samples if sample.view == view_of[sample.player]]
-    rows, players, weights = stacked(kept, list(map(Embedding(kept), kept)))
+    rows, players, weights = stacked(kept, list(map(Projection(kept), kept)))
     means = np.array([rows[players == player].mean(0) for player in range(len(labels))])
     # The gap, summed over held-out pairs, is a quadratic form in the labels: sum over pairs of
     # (y_i - y_j) (score_i - score_j), where the scores of a refit are linear in y.

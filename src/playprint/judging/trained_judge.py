@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from playprint.judging.judge import numbered
-from playprint.judging.leave_pair_out import Embedding, fit_all, stacked
+from playprint.judging.leave_pair_out import Projection, fit_all, stacked
 from playprint.judging.samples import Sample
 
 _USUAL = 0.9  # the share of the humans' rows that are no further from the candidate
@@ -18,7 +18,7 @@ class TrainedJudge:
 
     def __init__(self, humans: Sequence[Sample], candidate: Sequence[Sample]) -> None:
         samples, labels, _ = numbered(humans, candidate, paired=False)
-        self._embed = Embedding(samples)
+        self._embed = Projection(samples)
         rows, players, weights = stacked(samples, list(map(self._embed, samples)))
         self._weights = fit_all(rows, labels[players], weights)
         scores, human = rows @ self._weights, labels[players] == 0

@@ -16,13 +16,13 @@ from playprint.logs.event_columns import MAX_ACTIONS, EventColumns, too_many_act
 from playprint.logs.event_order import event_order
 from playprint.logs.ids import check_ids
 from playprint.logs.labels import first_clash, merge_cases, one_each
-from playprint.logs.log import ActionLog, Sequences
 from playprint.logs.number_parsers import ONE
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.sorting import Order, changes, stable_order
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import unix_seconds
 from playprint.logs.usable_rows import UsableRows
+from playprint.play.log import ActionLog, Sequences
 
 Offsets = NDArray[np.int64]
 

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 from playprint.errors import quoted
-from playprint.logs.text import caseless, clean
+from playprint.play.text import caseless, clean
 
 Codes = NDArray[np.int32]
 

@@ -17,7 +17,7 @@ from playprint.logs.formats.json import DECODER
 from playprint.logs.formats.nested import as_text, key_values
 from playprint.logs.number_parsers import NO_VALUE
 from playprint.logs.table import Batch, Table, find_named, parents, sample_of, strings
-from playprint.logs.text import name_key
+from playprint.play.text import name_key
 
 _key = lru_cache(10_000)(name_key)
 _AXES = {"x": "0", "y": "1", "z": "2", "w": "3"}

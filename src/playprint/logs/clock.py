@@ -14,7 +14,7 @@ from playprint.logs.event_columns import EventColumns
 from playprint.logs.midnight import pass_midnight
 from playprint.logs.restarts import (
     Divides,
-    Stretch,
+    RestartColumn,
     is_stronger,
     lay_end_to_end,
     moves,
@@ -22,7 +22,6 @@ from playprint.logs.restarts import (
 )
 from playprint.logs.sorting import Order, is_sorted, stable_order
 from playprint.logs.synonyms import LEVELS, ROUNDS, leaf_key
-from playprint.logs.text import name_key
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import (
     add_subseconds,
@@ -31,6 +30,7 @@ from playprint.logs.time_units import (
     level_epochs,
     per_second,
 )
+from playprint.play.text import name_key
 
 Mask = NDArray[np.bool_]
 
@@ -73,7 +73,7 @@ def settle_clock(
                 used.pop("subsecond", None)
             else:  # too coarse to be the clock, it still orders the rounds
                 ranks = np.unique(rival.floats(slice(None)), return_inverse=True)[1] + 1
-                dates = [Stretch(column, ranks, Divides.DATES, ranked=True)]
+                dates = [RestartColumn(column, ranks, Divides.DATES, ranked=True)]
             break
     if not dates:
         pass_midnight(session, times, used["time"], events.time)
@@ -91,7 +91,7 @@ def run_on(
     session: Codes,
     actions: Codes,
     times: Times,
-    stretches: list[Stretch],
+    stretches: list[RestartColumn],
     pause: float = 0,
 ) -> None:
     """Keep a clock or a count that starts again from interleaving the events, and say so."""
@@ -133,7 +133,7 @@ def check_untimed(events: EventColumns, keep: Mask, session: Codes, order: Order
         warn(f"Found no time column. If {listing(list(events.rivals))} is one, pass --time.")
 
 
-def as_stretches(columns: dict[str, Names]) -> list[Stretch]:
+def as_stretches(columns: dict[str, Names]) -> list[RestartColumn]:
     stretches = []
     for column, values in columns.items():
         keys = {name_key(column), leaf_key(column)}
@@ -142,12 +142,12 @@ def as_stretches(columns: dict[str, Names]) -> list[Stretch]:
         counts = [_COUNT.fullmatch(name) for name in values.names[1:]]
         stems = {count and count[1] for count in counts}
         if None in stems or len(stems) != 1:
-            stretches.append(Stretch(column, values.codes, divides, ranked=False))
+            stretches.append(RestartColumn(column, values.codes, divides, ranked=False))
             continue
         numbers = [-1, *(int(count[2]) for count in counts if count)]
         codes = np.unique(numbers, return_inverse=True)[1].astype(np.int32)[values.codes]
         ranked = divides != Divides.LEVELS and max(numbers) < 1000  # larger ones may be random
-        stretches.append(Stretch(column, codes, divides, ranked, numbered=True))
+        stretches.append(RestartColumn(column, codes, divides, ranked, numbered=True))
     return stretches
 
 
@@ -163,7 +163,7 @@ def _rival(events: EventColumns, column: str, keep: Mask) -> Times | None:
     return rival if rival.usable.all() else None
 
 
-def _parts(events: EventColumns, keep: Mask, times: Times, actions: Codes) -> list[Stretch]:
+def _parts(events: EventColumns, keep: Mask, times: Times, actions: Codes) -> list[RestartColumn]:
     """The files, if each seems to be one session and not a share of the same ones."""
     names = events.part_names
     if len(names) < 2 or "session" in events.columns or all(map(_is_shard, names)):
@@ -182,7 +182,7 @@ def _parts(events: EventColumns, keep: Mask, times: Times, actions: Codes) -> li
     pairs = np.count_nonzero(np.bincount(series[codes - 1] * count + actions))
     if series.any() and pairs == count and len(actions) >= 2 * count:
         return []
-    return [Stretch("_file", codes, Divides.SESSIONS, ranked=True)]
+    return [RestartColumn("_file", codes, Divides.SESSIONS, ranked=True)]
 
 
 def _is_shard(name: str) -> bool:

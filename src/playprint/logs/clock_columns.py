@@ -14,7 +14,7 @@ from playprint.logs.synonyms import (
     looks_like_time,
     most_match,
 )
-from playprint.logs.text import name_key
+from playprint.play.text import name_key
 
 NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 _TIME_OF_DAY = re.compile(

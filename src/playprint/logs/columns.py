@@ -15,8 +15,8 @@ from playprint.logs.synonyms import (
     name_keys,
 )
 from playprint.logs.table import NotALogError, Table, find_named
-from playprint.logs.text import name_key
 from playprint.logs.vendors import Vendor
+from playprint.play.text import name_key
 
 
 @dataclass

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.ids import SUSPECTS, nobodies
 from playprint.logs.reading import Condition
-from playprint.logs.text import caseless, clean
+from playprint.play.text import caseless, clean
 
 NO_ID = ("", "none", "null", "nan", "na", "<na>", "\\n", "(not set)", '=""')
 """What exports write in place of an id, in lower case."""

@@ -21,9 +21,9 @@ from playprint.logs.reading import Reading
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.spare_columns import SpareColumns
 from playprint.logs.table import Batch, Lines, Skipped, Table, in_order
-from playprint.logs.text import name_key
 from playprint.logs.time_column import DECIMAL_MARKS, TimeColumn
 from playprint.memory import check_fits
+from playprint.play.text import name_key
 
 MAX_ACTIONS = 2_000
 MAX_EVENTS = 2**31 - 1

@@ -12,8 +12,8 @@ from playprint.errors import quoted, warn
 from playprint.logs.buffers import Codes
 from playprint.logs.sorting import Order, changes, stable_order
 from playprint.logs.synonyms import VAGUE_ORDERS
-from playprint.logs.text import name_key
 from playprint.logs.time_column import Times
+from playprint.play.text import name_key
 
 _PROBED_ROWS = 200_000  # of each part, to tell which way it runs
 

@@ -11,7 +11,7 @@ from typing import Any
 from playprint.errors import InputError, collect_warnings, counted, quoted, warn
 from playprint.logs.columns import Columns, no_column
 from playprint.logs.event_columns import EventColumns
-from playprint.logs.formats.detect import Candidate, candidates
+from playprint.logs.formats.detect import EventSource, candidates
 from playprint.logs.place_columns import PLACE_COLUMNS, with_place
 from playprint.logs.reading import Reading
 from playprint.logs.roles import choose_columns
@@ -58,7 +58,7 @@ def _with_details(
 
 
 def _open(
-    candidate: Candidate,
+    candidate: EventSource,
     reading: Reading,
     earlier: Columns | None,
     request: Request,
@@ -86,7 +86,7 @@ def _open(
 
 
 def _as_events(
-    candidate: Candidate, reading: Reading, *, labelled: bool
+    candidate: EventSource, reading: Reading, *, labelled: bool
 ) -> tuple[Table, Columns] | None:
     """A model that was trained on one row a player may be given one row an event."""
     plain = replace(reading, action=()) if "action" in reading.soft else reading

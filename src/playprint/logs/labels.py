@@ -16,8 +16,8 @@ from playprint.logs.ids import as_in_log
 from playprint.logs.reading import Reading
 from playprint.logs.synonyms import COMMON, DOUBTFUL, leaf_key, name_keys
 from playprint.logs.table import NotALogError, Request, Table, find_named
-from playprint.logs.text import name_key
 from playprint.logs.vendors import VENDORS
+from playprint.play.text import name_key
 
 PLAYER_KEYS = (
     *COMMON["player"],

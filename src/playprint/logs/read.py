@@ -12,8 +12,8 @@ from playprint.logs.forks import refuse_after_fork
 from playprint.logs.formats.detect import source_name
 from playprint.logs.gather import gather
 from playprint.logs.labels import read_labels
-from playprint.logs.log import ActionLog
 from playprint.logs.reading import Reading, reading_of
+from playprint.play.log import ActionLog
 
 
 def read_log(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playprint.errors import InputError, check_choice, quoted
-from playprint.logs.text import clean
+from playprint.play.text import clean
 
 LAYOUTS = ("events", "rows")
 ONE_COLUMN = ("time", "session", "label", "split_by", "match")

@@ -32,7 +32,7 @@ class Divides(Enum):
     DATES = auto()  # it is known already
 
 
-class Stretch(NamedTuple):
+class RestartColumn(NamedTuple):
     """A column that the clock may start again with. Code 0 is blank."""
 
     name: str
@@ -72,7 +72,7 @@ def lay_end_to_end(
     session: Codes,
     times: Times,
     actions: Codes,
-    stretches: list[Stretch],
+    stretches: list[RestartColumn],
     *,
     unnamed: bool,
     pause: float,
@@ -114,7 +114,7 @@ def lay_end_to_end(
     return None
 
 
-def overlap_in_blocks(session: Codes, times: Times, stretch: Stretch) -> bool:
+def overlap_in_blocks(session: Codes, times: Times, stretch: RestartColumn) -> bool:
     """Whether sessions follow one another in the file, yet a third begin before the last ends."""
     if stretch.divides != Divides.SESSIONS or not stretch.codes.all():
         return False
@@ -148,7 +148,7 @@ def _may_restart(session: Codes, times: Times) -> bool:
     return not is_sorted([session, *times.keys], stable_order([session]))
 
 
-def _may_divide(stretch: Stretch, filed: Order, opens: Mask, falls: Mask) -> bool:
+def _may_divide(stretch: RestartColumn, filed: Order, opens: Mask, falls: Mask) -> bool:
     changed = changes(stretch.codes[filed]) & ~opens
     if stretch.divides == Divides.LEVELS:
         blocks = 2 * np.count_nonzero(changed) <= np.count_nonzero(~opens)
@@ -184,7 +184,9 @@ def _laps(opens: Mask, values: Floats, actions: Codes) -> Mask:
     return none if late or grouped or resent else falls
 
 
-def _order_of_play(session: Codes, stretches: list[Stretch], firsts: Order, places: Order) -> Order:
+def _order_of_play(
+    session: Codes, stretches: list[RestartColumn], firsts: Order, places: Order
+) -> Order:
     """The order of the pieces that begin at the rows `firsts`."""
     frame = pl.DataFrame({"place": places[firsts], "session": session[firsts]})
     keys = [session[firsts]]
@@ -196,7 +198,7 @@ def _order_of_play(session: Codes, stretches: list[Stretch], firsts: Order, plac
 
 
 def _overlap(
-    session: Codes, stretch: Stretch | None, firsts: Order, low: Floats, high: Floats
+    session: Codes, stretch: RestartColumn | None, firsts: Order, low: Floats, high: Floats
 ) -> bool:
     """Whether a third of the pieces begin well back towards the start of the clock."""
     if stretch and stretch.divides == Divides.DATES:

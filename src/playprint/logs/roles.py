@@ -20,8 +20,8 @@ from playprint.logs.synonyms import (
     most_match,
 )
 from playprint.logs.table import NotALogError, Table
-from playprint.logs.text import caseless, name_key
 from playprint.logs.vendors import VENDORS, Vendor
+from playprint.play.text import caseless, name_key
 
 _ANY_IDS = ("uuid", "guid")  # an account's if it recurs as the names do, and else an event's
 _KEYBOARD = re.compile(

@@ -30,7 +30,7 @@ from playprint.logs.table import (
     sample_of,
     strings,
 )
-from playprint.logs.text import clean, name_key
+from playprint.play.text import clean, name_key
 
 Rows = Iterable[tuple[int, list[str]]]
 

@@ -23,7 +23,7 @@ from natsort import natsorted, ns
 from playprint.errors import InputError, listing, warn
 from playprint.files import expanded
 from playprint.logs.table import refusing_damage
-from playprint.logs.text import encodable
+from playprint.play.text import encodable
 
 if sys.version_info >= (3, 14):
     from compression import zstd

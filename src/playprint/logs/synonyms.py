@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from playprint.logs.text import name_key
 from playprint.logs.vendors import VENDORS
+from playprint.play.text import name_key
 
 
 @cache

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.synonyms import roles_of
-from playprint.logs.text import clean, encodable, name_key
+from playprint.play.text import clean, encodable, name_key
 
 HEADER_ROWS = 100  # the header is among this many first rows
 SAMPLE_ROWS = 200

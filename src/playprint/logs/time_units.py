@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from playprint.errors import counted, quoted, warn
 from playprint.logs.number_parsers import ONE, Kind
 from playprint.logs.synonyms import SUBSECOND
-from playprint.logs.text import name_key
 from playprint.logs.time_column import Times
 from playprint.logs.time_parsers import DAY
+from playprint.play.text import name_key
 
 _EPOCH_SECONDS = (1_100_000_000, 3_000_000_000)  # 2004 to 2065
 _UNITS = (1, 10**3, 10**6, 10**9)

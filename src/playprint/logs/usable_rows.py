@@ -18,9 +18,9 @@ from playprint.logs.labels import player_labels
 from playprint.logs.number_parsers import Kind
 from playprint.logs.place_columns import PLACE_COLUMNS, original_name
 from playprint.logs.repeats import copied_rows, further_parameters, row_prints
-from playprint.logs.text import caseless
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import unset_times
+from playprint.play.text import caseless
 
 Mask = NDArray[np.bool_]
 

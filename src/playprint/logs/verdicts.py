@@ -10,7 +10,7 @@ from typing import Any
 from playprint.errors import InputError, listing, quoted
 from playprint.logs.forks import refuse_after_fork
 from playprint.logs.formats.dataframe import is_frame
-from playprint.logs.formats.detect import Candidate, candidates, source_name
+from playprint.logs.formats.detect import EventSource, candidates, source_name
 from playprint.logs.formats.nested import as_text
 from playprint.logs.ids import as_in_log
 from playprint.logs.labels import PLAYER_KEYS, check_overlap
@@ -18,7 +18,7 @@ from playprint.logs.number_parsers import NO_VALUE
 from playprint.logs.reading import Reading, reading_of
 from playprint.logs.synonyms import leaf_key, name_keys
 from playprint.logs.table import NotALogError, Request
-from playprint.logs.text import clean, name_key
+from playprint.play.text import clean, name_key
 
 Row = tuple[str, list[str]]
 """A place, and its cells."""
@@ -83,7 +83,7 @@ def _cell(value: object) -> str:
     return "" if value is None else clean(as_text(value))
 
 
-def _rows(candidate: Candidate) -> list[Row]:
+def _rows(candidate: EventSource) -> list[Row]:
     request = Request({"label": ("verdict",)}, needed=("player", "label"))
     try:
         rows = [(line, list(map(clean, cells))) for line, cells in candidate.rows(request)]

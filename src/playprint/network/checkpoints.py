@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from playprint.errors import InputError, warn
-from playprint.modelfile import read_model, write_model
 from playprint.network.trainer import Trainer
+from playprint.store.file import read_model, write_model
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from playprint.modelfile import StoredModel, Tensors
 from playprint.network import build_network
 from playprint.network.clips import CLIP
 from playprint.network.layers import Network
 from playprint.network.options import Architecture
 from playprint.parallel import stop_point
+from playprint.store.file import StoredModel, Tensors
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
@@ -47,7 +47,7 @@ def read_weights(architecture: Architecture, stored: StoredModel, prefix: str) -
 
 
 @dataclass(frozen=True)
-class Prediction:
+class PredictedFrames:
     """Consecutive frames as a network predicted them. Images are (frames, SIDE, SIDE) in 0..1."""
 
     actual: Tensor
@@ -68,7 +68,7 @@ def as_tensor(images: Pixels, network: Network) -> Tensor:
 
 def predict(
     network: Network, architecture: Architecture, cached: CachedFrames, frames: range | None = None
-) -> Iterator[Prediction]:
+) -> Iterator[PredictedFrames]:
     """Predict every frame, or each of `frames`, once, in clips that lie end to end at stride 1.
 
     The first `horizon` frames have no past; the first frame stands in for it.
@@ -86,7 +86,7 @@ def predict(
                 images[1 : 1 + padded].view(-1, CLIP, 1, SIDE, SIDE),
                 images[:padded:CLIP, None, None],
             )
-        yield Prediction(
+        yield PredictedFrames(
             images[1 + horizon :][:count],
             images[horizon:][:count],
             predicted.reshape(padded, SIDE, SIDE)[:count],

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from playprint.modelfile import Tensors
 from playprint.network.clips import CLIP
 from playprint.network.devices import choose_device, on_device
 from playprint.network.options import N_FEATURES, Architecture
-from playprint.network.predictor import Prediction, predict, with_weights
+from playprint.network.predictor import PredictedFrames, predict, with_weights
+from playprint.store.file import Tensors
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE
@@ -88,7 +88,7 @@ def regularity(errors: Floats) -> float:
     return 1.0 if worst == 0 else 1 - float((errors - errors.min()).mean()) / worst
 
 
-def _describe(prediction: Prediction) -> Floats:
+def _describe(prediction: PredictedFrames) -> Floats:
     """Errors, and the network's state where things move and where it was surprised."""
     actual, previous, predicted = prediction.actual, prediction.previous, prediction.predicted
     miss, change, expected = (

@@ -16,12 +16,12 @@ import torch
 from torch import Tensor
 
 from playprint.errors import check_whole
-from playprint.modelfile import StoredModel, Tensors
 from playprint.network.clips import CLIP, Clips
 from playprint.network.devices import on_device, torch_threads
 from playprint.network.options import Architecture
 from playprint.network.predictor import as_tensor, read_weights, seeded, weights_of
 from playprint.parallel import Workers
+from playprint.store.file import StoredModel, Tensors
 from playprint.video.pictures import Pixels
 
 MAX_EPOCHS = 50

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from playprint.modelfile import Tensors
 from playprint.network.checkpoints import Checkpoint
 from playprint.network.clips import Clips, Split
 from playprint.network.devices import choose_device, on_device
 from playprint.network.options import Architecture
 from playprint.network.trainer import Trainer, train
 from playprint.parallel import Workers
+from playprint.store.file import Tensors
 
 
 def train_networks(

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from playprint.video.frames import pixels
-from playprint.video.head import PIXELS, Head, Lens
+from playprint.video.head import PIXELS, CameraTracker, Lens
 from playprint.video.pictures import Picture, Pixels
 from playprint.video.prepare import SIDE, Footage, Preparation
 
@@ -43,11 +43,13 @@ class Glancing:
             scale = 1 / halved  # which is far quicker
         return max(_LEAST_SIDE, round(width * scale)), max(_LEAST_SIDE, round(height * scale))
 
-    def head(self, fov: float | None = None) -> Head:
+    def head(self, fov: float | None = None) -> CameraTracker:
         """What follows one stream of frames, outside the masks that the user gave."""
         lens = Lens(self.size, fov or self.fov)
         shown = self.preparation.boxed(np.full((360, 640), 255, np.uint8), scaled=False)
-        return Head(lens, cv2.resize(shown, lens.cells, interpolation=cv2.INTER_AREA) < 180)
+        return CameraTracker(
+            lens, cv2.resize(shown, lens.cells, interpolation=cv2.INTER_AREA) < 180
+        )
 
     def frames(self, footage: Footage, rate: float | None = None) -> Iterator[tuple[Pixels, float]]:
         """The frames at the model's rate or another, each one tick after the last."""

@@ -28,7 +28,7 @@ _LEAST_WARP, _LEAST_TURN = 1.5, 3  # pixels worth warping for, and that show an 
 _NOWHERE = (0.0, 0.0, 0.0)
 
 
-class Step(NamedTuple):
+class CameraStep(NamedTuple):
     """What the camera did between two frames. Angles are in radians, left and up positive."""
 
     yaw: float = 0.0
@@ -91,7 +91,7 @@ class Lens:
         matrix = self._homography(yaw, pitch)
         return cv2.warpPerspective(image, matrix, self.size, None, flags, cv2.BORDER_REPLICATE)
 
-    def refine(self, before: Sight, after: Sight, guess: Step, usable: Any) -> Step:
+    def refine(self, before: Sight, after: Sight, guess: CameraStep, usable: Any) -> CameraStep:
         """The step near a guess, by the Lucas-Kanade flow of the `usable` cells."""
         yaw, pitch, (right, _, ahead), _ = guess
         edges, seen = before.edges, usable
@@ -111,7 +111,7 @@ class Lens:
         )
         kept = np.flatnonzero(seen & (tracked[:, 0] > 0))
         if len(kept) < 8:
-            return Step(match=0.0)
+            return CameraStep(match=0.0)
         points, likeness = _points(
             after.edges, after.spread, self._grid, found, errors, kept, self.focal
         )
@@ -120,9 +120,11 @@ class Lens:
         if not (yaw or pitch):  # what stayed put may be an overlay that is not known yet
             likeness[np.hypot(points[:, U], points[:, V]) * self.focal < 0.5] /= 2
         match = (likeness / (1 + misfits / 4)).sum() / math.sqrt(seen.sum() * usable.sum())
-        return Step(yaw + turn[0], pitch + turn[1], travel, float(match))
+        return CameraStep(yaw + turn[0], pitch + turn[1], travel, float(match))
 
-    def search(self, before: Sight, after: Sight, last: Step, usable: Any) -> list[Step]:
+    def search(
+        self, before: Sight, after: Sight, last: CameraStep, usable: Any
+    ) -> list[CameraStep]:
         """The two likeliest turns of any size, by correlation on a cylinder, where they shift."""
         cells = usable.reshape(self.cells[::-1]).astype(np.float32)
         cells = cv2.resize(cells, self.size, interpolation=cv2.INTER_NEAREST)
@@ -147,7 +149,7 @@ class Lens:
         for _ in range(2):
             row, column = np.unravel_index(scores.argmax(), scores.shape)
             scores[:, max(0, int(column) - 2) : column + 3] = -np.inf
-            guesses.append(Step(float(yaws[column]), float(pitches[row]), last.travel))
+            guesses.append(CameraStep(float(yaws[column]), float(pitches[row]), last.travel))
         return guesses
 
     def _homography(self, yaw: float, pitch: float) -> Any:
@@ -155,7 +157,7 @@ class Lens:
         return self._matrix @ cv2.Rodrigues(np.array([pitch, -yaw, 0.0]))[0] @ self._inverse
 
 
-class Head:
+class CameraTracker:
     """Gives the camera's step for each frame, in constant memory."""
 
     def __init__(self, lens: Lens, hidden: Any = False) -> None:
@@ -163,7 +165,7 @@ class Head:
         self.lens, self.overlays = lens, Overlays(*lens.cells)
         self._hidden = hidden
         self._before: Sight | None = None
-        self._last = Step()
+        self._last = CameraStep()
         self._mask()
 
     def _mask(self) -> None:
@@ -179,29 +181,29 @@ class Head:
 
     def resume(self, sight: Sight) -> None:
         """Go on from this frame, after some that were not followed."""
-        self._before, self._last = sight, Step()
+        self._before, self._last = sight, CameraStep()
 
-    def push(self, sight: Sight) -> Step:
+    def push(self, sight: Sight) -> CameraStep:
         """The step from the frame before to this one."""
         before, self._before = self._before, sight
         if before is None:
-            return Step()
+            return CameraStep()
         step = self._best(before, sight)
-        self._last = Step(travel=self._last.travel) if step.lost else step
+        self._last = CameraStep(travel=self._last.travel) if step.lost else step
         if step.match > _GOOD and math.hypot(step.yaw, step.pitch) * self.lens.focal > _LEAST_TURN:
             turned = self.lens.turned(before.gray, step.yaw, step.pitch)
             self.overlays.look(sight.gray, before.gray, turned)
             self._mask()
         return step
 
-    def _best(self, before: Sight, after: Sight) -> Step:
+    def _best(self, before: Sight, after: Sight) -> CameraStep:
         """Going on as before is tried first. A flick outruns the flow, and is searched for."""
         lens, last, usable = self.lens, self._last, self.usable
         best = lens.refine(before, after, last, usable)
         if best.match >= _GOOD:
             return best
         tried = [last, best]
-        for guess in (*lens.search(before, after, last, usable), Step(travel=last.travel)):
+        for guess in (*lens.search(before, after, last, usable), CameraStep(travel=last.travel)):
             gaps = (math.hypot(guess.yaw - t.yaw, guess.pitch - t.pitch) for t in tried)
             if best.match < _GOOD and min(gaps) * lens.focal > _LEAST_TURN:
                 tried.append(guess)
@@ -210,7 +212,7 @@ class Head:
         return best
 
 
-def _plausibility(yaw: Any, pitch: Any, last: Step) -> Any:
+def _plausibility(yaw: Any, pitch: Any, last: CameraStep) -> Any:
     return 1 / (1 + np.hypot(yaw - 0.6 * last.yaw, 2 * (pitch - 0.6 * last.pitch)) / _WILD)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from playprint.video.head import Head, Sight, Step
+from playprint.video.head import CameraStep, CameraTracker, Sight
 from playprint.video.interludes import WALKING, Freezes, Interludes
 from playprint.video.pictures import Pixels
 
@@ -36,13 +36,13 @@ class Move(NamedTuple):
 class Motion:
     """Turns frames at `rate` a second into moves, without the interludes, in constant memory."""
 
-    def __init__(self, head: Head, rate: float) -> None:
+    def __init__(self, head: CameraTracker, rate: float) -> None:
         self.head, self._rate = head, rate
         self.count = 0
         self._interludes = Interludes[Move](rate, _OPENING)
         self._freezes = Freezes[tuple[Move, Pixels, bool]](rate)
         self._before: Pixels | None = None
-        self._last = Step()
+        self._last = CameraStep()
         self._repeats: list[Pixels] = []
         self._fresh = self._doubled = 0
 
@@ -61,7 +61,7 @@ class Motion:
             moving = self._pixels(self._last.yaw, self._last.pitch, *self._last.travel) > 0.5
             if moving and len(self._repeats) <= _LONGEST_REPEAT * self._rate:
                 return []
-            return self._settle(Step(), self._repeats, changed)
+            return self._settle(CameraStep(), self._repeats, changed)
         self._before, step = gray, self.head.push(Sight.of(gray))
         if self._walking(self._last) and self._walking(step):
             self._fresh, self._doubled = self._fresh + 1, self._doubled + len(self._repeats)
@@ -69,7 +69,7 @@ class Motion:
 
     def finish(self) -> list[Move]:
         """The moves that were still held back."""
-        last = self._settle(Step(), self._repeats, 0) if self._repeats else []
+        last = self._settle(CameraStep(), self._repeats, 0) if self._repeats else []
         return last + self._play(self._freezes.finish()) + self._interludes.finish()
 
     def _changed(self, gray: Pixels) -> float:
@@ -79,7 +79,7 @@ class Motion:
         world = self.head.world
         return cv2.countNonZero(changed & world) / max(cv2.countNonZero(world), 1)
 
-    def _settle(self, step: Step, frames: list[Pixels], changed: float) -> list[Move]:
+    def _settle(self, step: CameraStep, frames: list[Pixels], changed: float) -> list[Move]:
         """Share a step among the latest frames."""
         right, _, ahead = step.travel
         travel = 0j if step.lost else complex(right, ahead) * self.head.lens.focal
@@ -100,7 +100,7 @@ class Motion:
     def _play(self, items: list[tuple[Move, Pixels, bool]]) -> list[Move]:
         return [move for item in items for move in self._interludes.push(*item)]
 
-    def _walking(self, step: Step) -> bool:
+    def _walking(self, step: CameraStep) -> bool:
         return not step.lost and self._pixels(step.travel[0], step.travel[2]) > WALKING
 
     def _pixels(self, *amounts: float) -> float:

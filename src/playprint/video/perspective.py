@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from playprint.video.head import Head, Lens, Sight, Step
+from playprint.video.head import CameraStep, CameraTracker, Lens, Sight
 from playprint.video.pictures import Pixels
 
 FIRST_GUESS = 90.0  # degrees
@@ -33,10 +33,10 @@ class Survey:
     """What the start of one recording shows of its camera, at the first guess's field of view."""
 
     yaws: list[float] = field(default_factory=list)  # radians a frame, where the view moved
-    sweeps: list[tuple[Sight, Sight, Step, Any]] = field(default_factory=list)
+    sweeps: list[tuple[Sight, Sight, CameraStep, Any]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, head: Head, frames: Iterable[Pixels]) -> Survey:
+    def of(cls, head: CameraTracker, frames: Iterable[Pixels]) -> Survey:
         """Follow the frames in which much changes, until there are enough."""
         found, before = cls(), None
         sight: Sight | None = None
@@ -70,7 +70,7 @@ def field_of_view(surveys: Sequence[Survey], size: tuple[int, int]) -> float | N
         lens = Lens(size, fov)
         scale, total = guessed / lens.focal, 0.0
         for before, after, (yaw, pitch, (right, down, ahead), _), usable in sweeps:
-            step = Step(yaw * scale, pitch * scale, (right * scale, down * scale, ahead))
+            step = CameraStep(yaw * scale, pitch * scale, (right * scale, down * scale, ahead))
             for _ in range(rounds):
                 step = lens.refine(before, after, step, usable)
             total += step.match

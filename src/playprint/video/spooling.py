@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from playprint.candidates import is_path
 from playprint.errors import InputError, quoted, warn
-from playprint.files import PathLike
+from playprint.files import PathLike, is_path
 from playprint.video.recordings import Recording, find_recordings
 from playprint.video.write import VideoWriter
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.jobs.rings.result import Lane, Timeline
 from playprint.jobs.rings.timelines import Indices, Tie, Timelines, Values
-from playprint.results.rings import Lane, Timeline
 
 _LANES = 12
 _COLUMNS = 500  # of an overview

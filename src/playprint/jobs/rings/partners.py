@@ -26,7 +26,7 @@ _TESTS = 4e7  # moments to weigh at each width, if an account's partners stay wi
 _PARTNERS = (4, 24)
 
 
-class Index(NamedTuple):
+class MomentIndex(NamedTuple):
     """Moment `e` meets the accounts `listed[starts[e] : starts[e] + sizes[e]]`."""
 
     listed: NDArray[np.int32]
@@ -47,7 +47,7 @@ def proposed_pairs(moments: Moments, by_time: NDArray[np.int32], pool: Workers) 
     return np.column_stack(np.divmod(np.unique(found.min(1) * count + found.max(1)), count))
 
 
-def _index(moments: Moments, by_time: NDArray[np.int32]) -> Index:
+def _index(moments: Moments, by_time: NDArray[np.int32]) -> MomentIndex:
     count, owners = len(by_time), owners_of(moments.cuts)
     starts, sizes = np.zeros(count, np.int32), np.zeros(count, np.uint8)
     levels, shares = np.zeros(count, np.uint8), np.ones(count, np.float32)
@@ -60,7 +60,7 @@ def _index(moments: Moments, by_time: NDArray[np.int32]) -> Index:
         shift, reach = sum(map(len, lists)), _REACH * moments.width
         listed = _runs(moments.times, keys, order, reach, starts, sizes, shift)
         lists.append(owners[order[listed]])
-    return Index(np.concatenate(lists), starts, sizes, levels, shares)
+    return MomentIndex(np.concatenate(lists), starts, sizes, levels, shares)
 
 
 def _keys(moments: Moments) -> Iterator[NDArray[np.uint16]]:

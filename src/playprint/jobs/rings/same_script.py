@@ -16,7 +16,7 @@ from playprint.jit import kernel
 from playprint.jobs.rings import alignments, surprise
 from playprint.jobs.rings.alignments import Script
 from playprint.jobs.rings.chance import FEWEST_ACCOUNTS, Chance
-from playprint.jobs.rings.surprise import Runs
+from playprint.jobs.rings.surprise import RareRuns
 from playprint.jobs.rings.timelines import Indices, Tie, Timelines, owners_of, tasks
 from playprint.parallel import Workers
 
@@ -90,7 +90,7 @@ def _readings(
             yield Script(tokens, nats[1], pauses, *shared), seeds, (*likeness, "the same pauses")
 
 
-def _seeds(play: Timelines, runs: Runs, most: int, pool: Workers) -> Indices:
+def _seeds(play: Timelines, runs: RareRuns, most: int, pool: Workers) -> Indices:
     """Rows of two accounts and an event of each, from the runs that 2 to `most` accounts have."""
     events = runs.entries.astype(np.uint32)
     shared = (runs.users[events] > 1) & (runs.users[events] <= most)

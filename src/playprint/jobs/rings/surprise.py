@@ -27,7 +27,7 @@ _LONGEST_RUN = 32
 _MOST = 6.0  # nats that one event can give, so that no wild value decides
 
 
-class Runs(NamedTuple):
+class RareRuns(NamedTuple):
     """For each event, the shortest run that ends there and that chance would not repeat."""
 
     entries: NDArray[np.uint64]
@@ -75,16 +75,18 @@ def pause_tokens(play: Timelines, bins: NDArray[np.uint8]) -> Tokens:
     return tokens
 
 
-def rare_runs(play: Timelines, tokens: Tokens) -> Runs:
+def rare_runs(play: Timelines, tokens: Tokens) -> RareRuns:
     counts = _table(len(tokens))
     _count(tokens, tokens, np.ones(len(tokens), bool), counts)
     entries = _run_entries(tokens, play.cuts, counts, np.log(len(tokens)) + 1)
     entries.sort()
     users = np.ones(len(tokens), np.int32)
-    return Runs(entries[: _count_users(entries, owners_of(play.cuts), users)], users)
+    return RareRuns(entries[: _count_users(entries, owners_of(play.cuts), users)], users)
 
 
-def surprises(tokens: Tokens, runs: Runs, allowed: list[int], given: Tokens | None = None) -> Nats:
+def surprises(
+    tokens: Tokens, runs: RareRuns, allowed: list[int], given: Tokens | None = None
+) -> Nats:
     """(allowed, events): minus the log of the best forecast of each token, from 0 to 3 before it.
 
     A ring must not make its own script look usual, so each count is first lessened by the

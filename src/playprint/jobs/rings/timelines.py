@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.logs.log import ActionLog
+from playprint.play.log import ActionLog
 
 Indices = NDArray[np.signedinteger[Any]]
 Values = NDArray[np.float64]

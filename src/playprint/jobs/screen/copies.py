@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import special
 from sklearn.linear_model import LogisticRegression
 
-from playprint.features.channels import session_steps
 from playprint.features.counts import Tally
-from playprint.population.player_events import PlayerEvents
+from playprint.play.channels import session_steps
+from playprint.play.table import Play
 
 Matrix = NDArray[np.float64]
 
@@ -20,7 +20,7 @@ _SHORTEST = 6  # events. Fewer can hardly be odd, once each count is forgiven on
 _UNLIKELY = 0.02
 
 
-def copies(events: PlayerEvents, resends: bool) -> list[PlayerEvents]:
+def copies(events: Play, resends: bool) -> list[Play]:
     """The same players in each state, cut and thinned at random. `RESENT` needs `resends`."""
     rng, owners, n = np.random.default_rng(0), events.owners, len(events)
     # An export's window cuts a player's whole log, and a buffer each of its sessions.
@@ -41,7 +41,7 @@ def copies(events: PlayerEvents, resends: bool) -> list[PlayerEvents]:
     def struck(least: float, most: float) -> NDArray[np.bool_]:
         return np.asarray(rng.random(len(owners)) < rng.uniform(least, most, n)[owners])
 
-    def thinned(kept: NDArray[np.bool_], least: float, most: float) -> PlayerEvents:
+    def thinned(kept: NDArray[np.bool_], least: float, most: float) -> Play:
         left = kept & ~struck(least, most)
         return events.only(np.where((events.count(left) > 0)[owners], left, kept))
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from playprint.features.channels import TIMES
 from playprint.jobs.screen.model import Fitted
 from playprint.jobs.screen.telemetry import Telemetry
-from playprint.population.player_events import PlayerEvents
+from playprint.play.channels import TIMES
+from playprint.play.table import Play
 
 # The median player's score in a source's ten most moved features: a whole deviation.
 _MOVED, _FEATURES = 1.0, 10
 
 
-def moved(fitted: Fitted, events: PlayerEvents) -> Telemetry:
+def moved(fitted: Fitted, events: Play) -> Telemetry:
     """The columns, or the actions, that most of some players have moved in: to be left out.
 
     None are if all have moved, as then no evidence would be left.

@@ -14,9 +14,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from playprint.features.counts import Tally
 from playprint.features.scaling import Table
-from playprint.jobs.screen.norm import FOLDS, Flags, Matrix, Norm, Standard, left_out
+from playprint.jobs.screen.norm import FOLDS, CountNorm, Flags, Matrix, Standard, left_out
 from playprint.jobs.screen.sample import LISTED_AT
-from playprint.population.player_events import Indices
+from playprint.play.table import Indices
 
 _CORE = 0.8  # of the players, to whom a norm is fitted while groups are sought
 _FAR = 3.0  # spreads from that norm, which about 5 in 100 people exceed
@@ -42,7 +42,7 @@ class Centre:
     limits: Matrix
 
     @classmethod
-    def of(cls, norm: Norm, members: Table) -> Centre:
+    def of(cls, norm: CountNorm, members: Table) -> Centre:
         n, scores = len(members), members.mean(0)
         others = (n * scores - members) / max(1, n - 1)  # the centre without each
         own = norm.distances(members - others, np.inf)
@@ -53,7 +53,7 @@ class Centre:
         typical = np.median((norm.whitened(members) * norm.whitened(others)).sum(1))
         return cls(scores, towards / max(typical, 1e-6), middle + _REACH * deviations)
 
-    def holds(self, norm: Norm, scores: Table) -> Flags:
+    def holds(self, norm: CountNorm, scores: Table) -> Flags:
         """Whether players are nearer to the group than to the rest, and odd in no other way."""
         nearer = scores @ self.towards > 0.5
         nearer[nearer] = (norm.distances(scores[nearer] - self.scores, np.inf) <= self.limits).all(
@@ -75,7 +75,7 @@ def find_groups(tally: Tally, folds: Indices, n_of_channels: int) -> Indices:
 
 
 def _outermost(tally: Tally, folds: Indices, n_of_channels: int, first: bool) -> Indices:
-    oddness = _off_axis(Norm.fit(tally, n_of_channels).scores(tally))
+    oddness = _off_axis(CountNorm.fit(tally, n_of_channels).scores(tally))
     for _ in range(2):
         core = oddness <= np.quantile(oddness, _CORE)
         distances = left_out(tally, core, folds, n_of_channels)
@@ -86,12 +86,12 @@ def _outermost(tally: Tally, folds: Indices, n_of_channels: int, first: bool) ->
     # Each fold is seen through a norm without it, or chance would part any players from the rest.
     core, views = oddness <= np.quantile(oddness, _CORE), []
     for fold in np.unique(folds):
-        norm = Norm.fit(tally[core & (folds != fold)], n_of_channels)
+        norm = CountNorm.fit(tally[core & (folds != fold)], n_of_channels)
         views.append((folds == fold, norm.whitened(norm.scores(tally))))
     median, high = np.quantile(oddness, [0.5, 0.85])
     beyond = oddness > median + _REACHES * (high - median)
     beyond &= first and beyond.mean() < _FEW  # or the log's people simply vary a great deal
-    kinds = alike(Norm.fit(tally[core], n_of_channels).scores(tally[far]))
+    kinds = alike(CountNorm.fit(tally[core], n_of_channels).scores(tally[far]))
     for kind in range(kinds.max() + 1):
         seeds = np.isin(np.arange(len(tally)), far[kinds == kind]) & (groups < 0)
         members = _separate(seeds, groups < 0, views)

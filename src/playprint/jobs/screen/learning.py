@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playprint.jobs.learn.pseudonyms import Pseudonyms
+from playprint.jobs.learn.reference_sample import sampled
 from playprint.jobs.screen.model import AS_LEARNT, Screen
 from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED
 from playprint.jobs.screen.scorer import grouped
-from playprint.jobs.screen.scoring import Log, Scored, score
+from playprint.jobs.screen.scoring import Scored, ScreenedLog, score
 from playprint.jobs.screen.telemetry import allow_for
 from playprint.parallel import Workers
-from playprint.population.player_events import Indices, PlayerEvents
-from playprint.population.pseudonyms import Pseudonyms
-from playprint.population.reference_sample import sampled
+from playprint.play.table import Indices, Play
 
 EXAMPLES = 5
 _BANNED, _REVIEWED_EVENTS = 300, 1_000_000  # that a model keeps
@@ -32,7 +32,7 @@ class Learnt(NamedTuple):
 
 
 def learn(
-    events: PlayerEvents,
+    events: Play,
     order: Indices,
     verdicts: Mapping[str, bool],
     pseudonyms: Pseudonyms,
@@ -41,7 +41,7 @@ def learn(
     """`verdicts` says of some ids whether they were banned, and `order` is a random one."""
     words = {True: BANNED, False: CLEARED, None: UNDECIDED}
     decided = np.array([words[verdicts.get(player)] for player in events.players])
-    log = Log.of(events, None)
+    log = ScreenedLog.of(events, None)
     screen, scored = _fit(log, order, decided, pseudonyms, pool)
     if (banned := decided == BANNED).any():
         settled = screen.settled_groups(
@@ -73,7 +73,7 @@ def learn(
     return Learnt(screen, order[staying[order]], scored.groups)
 
 
-def examples(events: PlayerEvents, members: Indices, oddness: np.ndarray) -> tuple[str, ...]:
+def examples(events: Play, members: Indices, oddness: np.ndarray) -> tuple[str, ...]:
     """A few members from the middle of a group, since its edges may hold strays."""
     if not len(members):
         return ()
@@ -82,7 +82,7 @@ def examples(events: PlayerEvents, members: Indices, oddness: np.ndarray) -> tup
 
 
 def _fit(
-    log: Log, order: Indices, decided: Indices, pseudonyms: Pseudonyms, pool: Workers
+    log: ScreenedLog, order: Indices, decided: Indices, pseudonyms: Pseudonyms, pool: Workers
 ) -> tuple[Screen, Scored]:
     """A screen of the players who are not banned, and what it makes of every player."""
     staying: Flags = decided[order] != BANNED

@@ -15,6 +15,7 @@ import numpy as np
 from playprint.features import calendar
 from playprint.features.counts import Counts
 from playprint.features.scaling import Table
+from playprint.jobs.learn.reference_sample import event_tensors, restore_events
 from playprint.jobs.screen import scorer
 from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.groups import find_groups
@@ -22,41 +23,40 @@ from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.null import Null
 from playprint.jobs.screen.owners import folds_of, likely_owners
 from playprint.jobs.screen.reasons import Reasons
-from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED, Sample, large
+from playprint.jobs.screen.result import Group
+from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED, ScreenSample, large
 from playprint.jobs.screen.telemetry import Telemetry
-from playprint.modelfile import StoredModel, Tensors, text_tensors
 from playprint.parallel import Workers
-from playprint.population.player_events import Indices, PlayerEvents
-from playprint.population.reference_sample import event_tensors, restore_events
-from playprint.population.tidying import Tidying
-from playprint.population.units import angles
-from playprint.results.screening import Group
+from playprint.play.table import Indices, Play
+from playprint.play.tidying import Tidying
+from playprint.play.units import angles
+from playprint.store.file import StoredModel, Tensors, text_tensors
 
 AS_LEARNT = Telemetry()
 _CACHED = 4  # fits
 
 
 class Fitted(NamedTuple):
-    sample: Sample
+    sample: ScreenSample
     fit: scorer.Fit
     null: Null
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    sample: Sample
+    sample: ScreenSample
     groups: tuple[Group, ...] = ()
     """Each of the sample's, whatever its size."""
     others: Matrix = field(default_factory=lambda: np.empty(0))
     """The oddness of the ordinary players outside the sample."""
     verdicts: Mapping[str, bool] = field(default_factory=dict)
     """For each decided account's key, whether it was banned."""
-    _fits: dict[Any, tuple[Sample, scorer.Fit]] = field(default_factory=dict)
+    _fits: dict[Any, tuple[ScreenSample, scorer.Fit]] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
-        events: PlayerEvents,
+        events: Play,
         n_learnt: int,
         verdicts: Indices,
         hours: Table | None,
@@ -74,7 +74,7 @@ class Screen:
             )
         else:  # each owner's ids would be a group
             owners[:n_learnt] = found
-        screen = cls(Sample(events, n_learnt, verdicts, groups, owners, hours))
+        screen = cls(ScreenSample(events, n_learnt, verdicts, groups, owners, hours))
         reasons, described = Reasons(*screen.fitted(AS_LEARNT, pool)[:2]), []
         for number in range(groups.max() + 1):
             size, traits = int((groups == number).sum()), reasons.traits(groups == number)
@@ -128,7 +128,7 @@ class Screen:
         return {"groups": groups}, tensors | {"screen.others": self.others}
 
     @classmethod
-    def restore(cls, stored: StoredModel, events: PlayerEvents) -> Screen:
+    def restore(cls, stored: StoredModel, events: Play) -> Screen:
         """`events` are the population's sample."""
         n_learnt, hours, groups = len(events), None, []
         if "screen.reviewed.codes" in stored.tensors:
@@ -151,7 +151,7 @@ class Screen:
             groups.append(
                 Group(f"group {number}", int(size), float(share), tuple(traits), (), bool(cleared))
             )
-        sample = Sample(events, n_learnt, verdicts, members, owners, hours)
+        sample = ScreenSample(events, n_learnt, verdicts, members, owners, hours)
         if (
             set(members.tolist()) != set(range(-1, len(groups)))
             or not set(verdicts.tolist()) <= {UNDECIDED, BANNED, CLEARED}

@@ -12,7 +12,7 @@ from scipy import special
 from playprint.features.counts import Tally
 from playprint.features.scaling import NormalScores, Table
 from playprint.judging.outliers import distances, whitener
-from playprint.population.player_events import Indices
+from playprint.play.table import Indices
 
 Matrix = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -30,7 +30,7 @@ _BAND, _BANDS, _FEWEST = 100, 5, 15  # players in a band of lengths; in the two 
 
 
 @dataclass(frozen=True, eq=False)
-class Norm:
+class CountNorm:
     """Some players' counts as normal scores, and how those vary together."""
 
     means: Table
@@ -42,7 +42,7 @@ class Norm:
     """For the channels, and for the actions."""
 
     @classmethod
-    def fit(cls, tally: Tally, n_of_channels: int) -> Norm:
+    def fit(cls, tally: Tally, n_of_channels: int) -> CountNorm:
         angles, seen = _angles(tally.hits, tally.trials), tally.trials > 0
         weights = (seen / np.maximum(seen.sum(0), 1)).astype(np.float32)
         means = (weights * angles).sum(0)
@@ -140,7 +140,7 @@ def left_out(tally: Tally, kept: Flags, folds: Indices, n_of_channels: int) -> M
     """Each player's distances from the norm of the `kept` players of the other folds, unbounded."""
     found = np.empty((len(tally), len(_HANDICAPS)))
     for fold in np.unique(folds):
-        norm = Norm.fit(tally[kept & (folds != fold)], n_of_channels)
+        norm = CountNorm.fit(tally[kept & (folds != fold)], n_of_channels)
         found[folds == fold] = norm.distances(norm.scores(tally[folds == fold]), np.inf)
     return found
 

@@ -10,8 +10,8 @@ from scipy import special, stats
 
 from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.norm import Matrix
-from playprint.jobs.screen.sample import Sample
-from playprint.population.units import BULK
+from playprint.jobs.screen.sample import ScreenSample
+from playprint.play.units import BULK
 
 _TIED = 1e-6
 # Of the players with a typicality over 0.2, half have over 0.6, however many bots there are. If
@@ -26,7 +26,7 @@ class Null:
     """Rising, with an entry for each player or likely owner."""
 
     @classmethod
-    def of(cls, sample: Sample, oddness: Matrix, others: Matrix) -> Null:
+    def of(cls, sample: ScreenSample, oddness: Matrix, others: Matrix) -> Null:
         """At each rank, the odder of whole play, with `others`, and of its spoilt copies."""
         oddness, owners = oddness[:, sample.shaping], sample.owners[sample.shaping]
         whole, spoilt = np.append(oddness[WHOLE], others), np.delete(oddness, WHOLE, 0).ravel()

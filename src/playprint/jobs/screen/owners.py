@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from playprint.features.counts import Counts, Tally
 from playprint.jobs.screen.norm import FOLDS, Matrix, Standard, left_out
-from playprint.population.player_events import Indices, PlayerEvents
+from playprint.play.table import Indices, Play
 
 # On StarCraft II's logs nine in ten pairs of one person's games lie within this share of the
 # median distance, and nine in ten pairs of two people's beyond 0.35.
@@ -18,7 +18,7 @@ _DEPENDENT = 1.2
 _LARGEST = 0.25  # a likely owner of more of the ids is a class or a faction
 
 
-def likely_owners(events: PlayerEvents, counts: Counts, tally: Tally) -> Indices | None:
+def likely_owners(events: Play, counts: Counts, tally: Tally) -> Indices | None:
     """A number for each id's owner, or None if the ids may as well be different people.
 
     They may unless a stranger would look much odder than an id of someone in the log.
@@ -46,7 +46,7 @@ def folds_of(owners: Indices) -> Indices:
     return np.argsort(np.argsort(-sizes, kind="stable"))[numbers] % FOLDS
 
 
-def _halves(events: PlayerEvents, counts: Counts) -> list[Matrix]:
+def _halves(events: Play, counts: Counts) -> list[Matrix]:
     """Each id's first and third quarters, and the other two, with lasting features weighted up."""
     owners, sides = events.owners, []
     quarters = 4 * (np.arange(len(owners)) - events.cuts[owners]) // events.lengths[owners]

@@ -6,10 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from playprint.candidates import is_path
 from playprint.errors import InputError
-from playprint.files import expanded
-from playprint.results.screening import Screening
+from playprint.files import expanded, is_path
+from playprint.jobs.screen.result import Screening
 
 _REMEDY = "Pass the file that an earlier `actions screen` wrote with -o FILE.json or --json."
 

@@ -13,7 +13,7 @@ from playprint.features.counts import Tally
 from playprint.features.scaling import Table
 from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.norm import Flags, Matrix
-from playprint.jobs.screen.sample import BANNED, Sample
+from playprint.jobs.screen.sample import BANNED, ScreenSample
 from playprint.jobs.screen.scorer import Fit
 from playprint.judging.tells import MOST_TELLS, Tell
 
@@ -27,7 +27,7 @@ _TRAITS = 3
 class Reasons:
     """A player is set against ordinary ones in its state, and of about its length."""
 
-    def __init__(self, sample: Sample, fit: Fit) -> None:
+    def __init__(self, sample: ScreenSample, fit: Fit) -> None:
         self._sample, self._fit, self._features = sample, fit, fit.scorer.counts.features
         self._clarity = np.array([each.clarity for each in self._features])
         self._peers: dict[tuple[int, int], tuple[Matrix, Matrix, float]] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.scaling import Table
-from playprint.population.player_events import Indices, PlayerEvents
+from playprint.play.table import Indices, Play
 
 UNDECIDED, BANNED, CLEARED = range(3)
 LISTED_AT = 0.01
@@ -23,10 +23,10 @@ def large(shares: NDArray[np.float64], false_alarms: float) -> NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ScreenSample:
     """The population's sample, and then any reviewed players outside it."""
 
-    events: PlayerEvents
+    events: Play
     n_learnt: int
     """How many are the population's."""
     verdicts: Indices
@@ -51,6 +51,6 @@ class Sample:
     def shares_owners(self) -> bool:
         return len(np.unique(self.owners)) < len(self.owners)
 
-    def as_strangers(self) -> Sample:
+    def as_strangers(self) -> ScreenSample:
         """With an owner for each id."""
         return replace(self, owners=np.arange(len(self.events)))

@@ -16,17 +16,17 @@ from scipy import special
 
 from playprint.features.counts import Counts, Tally
 from playprint.features.scaling import Table
+from playprint.jobs.screen.banned import Likeness
 from playprint.jobs.screen.copies import WHOLE, States, copies
 from playprint.jobs.screen.groups import Centre
-from playprint.jobs.screen.likeness import Likeness
-from playprint.jobs.screen.norm import Flags, Matrix, Norm, Rarity, Standard
+from playprint.jobs.screen.norm import CountNorm, Flags, Matrix, Rarity, Standard
 from playprint.jobs.screen.owners import folds_of
-from playprint.jobs.screen.sample import BANNED, CLEARED, Sample
+from playprint.jobs.screen.sample import BANNED, CLEARED, ScreenSample
 from playprint.jobs.screen.waking import Waking
 from playprint.parallel import Workers
-from playprint.population.player_events import Indices, PlayerEvents, digest
-from playprint.population.tidying import Tidying
-from playprint.population.units import angles
+from playprint.play.table import Indices, Play, digest
+from playprint.play.tidying import Tidying
+from playprint.play.units import angles
 
 _ONE_IN_5, _ONE_IN_100 = np.log([5, 100])
 
@@ -55,10 +55,10 @@ class Scores(NamedTuple):
 class _State:
     """The population in one state."""
 
-    norm: Norm
+    norm: CountNorm
     standard: Standard
     rarity: Rarity
-    apart: Norm
+    apart: CountNorm
     """Of the players outside all groups, which shows the groups best."""
     centres: tuple[Centre, ...]
     likeness: Rarity | None = None
@@ -83,7 +83,7 @@ class Scorer:
     seen: dict[int, float]
     """The oddness of the sample's play when left out of the norm, by a digest of its counts."""
 
-    def tally(self, events: PlayerEvents) -> tuple[Tally, Counter[str]]:
+    def tally(self, events: Play) -> tuple[Tally, Counter[str]]:
         events, left_out = self.tidying(events)
         return self.counts.tally(events.sequences, events.first), left_out
 
@@ -112,7 +112,7 @@ class Scorer:
     def _scores(self, tally: Tally, calendar: Table | None, earlier: Tally | None = None) -> Scores:
         """With `earlier` play of the same players, only what has changed since counts."""
 
-        def scores(norm: Norm, rows: Any) -> Table:
+        def scores(norm: CountNorm, rows: Any) -> Table:
             own = norm.scores(tally[rows])
             return own if earlier is None else (own - norm.scores(earlier[rows])) * 0.5**0.5
 
@@ -160,7 +160,7 @@ class Fit(NamedTuple):
     """(states, players)"""
 
 
-def fit(sample: Sample, pool: Workers) -> Fit:
+def fit(sample: ScreenSample, pool: Workers) -> Fit:
     tidying, kept = Tidying.learn(sample.events), sample.ordinary
     events = tidying(sample.events)[0]
     ordinary = events.take(np.flatnonzero(kept))
@@ -214,12 +214,12 @@ def fit(sample: Sample, pool: Workers) -> Fit:
     return Fit(scorer, tallies, np.where(sample.groups < 0, oddness, ranks))
 
 
-def _tally(counts: Counts, events: PlayerEvents) -> Tally:
+def _tally(counts: Counts, events: Play) -> Tally:
     return counts.tally(events.sequences, events.first)
 
 
 def _state(
-    shared: tuple[Sample, list[Tally], list[Matrix], int], number: int
+    shared: tuple[ScreenSample, list[Tally], list[Matrix], int], number: int
 ) -> tuple[_State, list[Matrix]]:
     """One state's norm, and under it the oddness of every copy that may be in that state."""
     sample, tallies, chances, n_of_channels = shared
@@ -228,12 +228,12 @@ def _state(
     folds[shaping] = folds_of(sample.owners[shaping])
     distances = np.zeros((len(tallies), len(own), 4))
     for fold in np.unique(folds):
-        norm = Norm.fit(own[shaping & (folds != fold)], n_of_channels)
+        norm = CountNorm.fit(own[shaping & (folds != fold)], n_of_channels)
         for n, tally in enumerate(tallies):
             rows = (folds == fold) & ((chances[n][:, number] > 0) | (n == number))
             distances[n, rows] = norm.distances(norm.scores(tally[rows]))
-    norm, lengths = Norm.fit(own[shaping], n_of_channels), own.lengths[shaping]
-    apart = norm if (shaping == kept).all() else Norm.fit(own[kept], n_of_channels)
+    norm, lengths = CountNorm.fit(own[shaping], n_of_channels), own.lengths[shaping]
+    apart = norm if (shaping == kept).all() else CountNorm.fit(own[kept], n_of_channels)
     standard = Standard.fit(distances[number, shaping], lengths)
     rarity = Rarity.fit(standard(distances[number, shaping], lengths), lengths, 0.5, 1 / 40)
     members = (apart.scores(own[sample.groups == g]) for g in range(sample.groups.max() + 1))

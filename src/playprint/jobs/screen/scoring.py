@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from playprint.features import calendar
-from playprint.features.channels import TIMES
 from playprint.features.counts import Tally
 from playprint.features.scaling import Table
 from playprint.jobs.screen.model import Fitted, Screen
@@ -18,18 +17,19 @@ from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.scorer import Scorer, Scores
 from playprint.jobs.screen.telemetry import Telemetry
 from playprint.parallel import Workers
-from playprint.population.player_events import Chunks, Indices, PlayerEvents
+from playprint.play.channels import TIMES
+from playprint.play.table import Chunks, Indices, Play
 
 
-class Log(NamedTuple):
-    events: PlayerEvents
+class ScreenedLog(NamedTuple):
+    events: Play
     keys: list[str] | None
     """What a model calls each player, if it holds verdicts."""
     calendar: Table | None
     """(players, 2, features)"""
 
     @classmethod
-    def of(cls, events: PlayerEvents, keys: list[str] | None) -> Log:
+    def of(cls, events: Play, keys: list[str] | None) -> ScreenedLog:
         if (end := calendar.last_moment(events.sequences)) is None:
             return cls(events, keys, None)
         return cls(
@@ -37,7 +37,7 @@ class Log(NamedTuple):
         )
 
 
-class Suspect(NamedTuple):
+class Evidence(NamedTuple):
     """What the reasons for a flag are made from."""
 
     telemetry: Telemetry
@@ -54,14 +54,14 @@ class Scored:
     states: Indices
     settled: Flags
     fits: dict[Telemetry, Fitted] = field(default_factory=dict)
-    suspects: dict[int, Suspect] = field(default_factory=dict)
+    suspects: dict[int, Evidence] = field(default_factory=dict)
     """The players who are odd enough for a flag."""
     left_out: Counter[str] = field(default_factory=Counter)
 
 
 def score(
     screen: Screen,
-    log: Log,
+    log: ScreenedLog,
     parts: Mapping[Telemetry, Indices],
     false_alarms: float,
     pool: Workers,
@@ -82,28 +82,30 @@ def score(
             scored.left_out += left_out
             for row, p in enumerate(np.flatnonzero(scores.oddness > limit).tolist()):
                 figures = Scores._make(each[[p]] for each in scores)
-                scored.suspects[int(own[p])] = Suspect(telemetry, odd[[row]], figures)
+                scored.suspects[int(own[p])] = Evidence(telemetry, odd[[row]], figures)
     return scored
 
 
 @dataclass(frozen=True)
 class _Tasks:
-    log: Log
+    log: ScreenedLog
     chunks: Chunks
 
     def __len__(self) -> int:
         return len(self.chunks)
 
-    def __getitem__(self, number: int) -> Log:
+    def __getitem__(self, number: int) -> ScreenedLog:
         (_, keys, hours), own = self.log, self.chunks.players[number]
-        return Log(
+        return ScreenedLog(
             self.chunks[number],
             keys and [keys[p] for p in own],
             None if hours is None else hours[own],
         )
 
 
-def _chunk(shared: tuple[Scorer, Telemetry, float], log: Log) -> tuple[Scores, Tally, Counter[str]]:
+def _chunk(
+    shared: tuple[Scorer, Telemetry, float], log: ScreenedLog
+) -> tuple[Scores, Tally, Counter[str]]:
     scorer, telemetry, limit = shared
     tally, left_out = scorer.tally(telemetry(log.events))
     hours = None if TIMES in telemetry.blank else log.calendar

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import stats
 
 from playprint.errors import counted, listing
-from playprint.features.channels import TIMES, Values, positions
 from playprint.jobs.screen import ticks
 from playprint.jobs.screen.norm import Flags
-from playprint.logs.inputs import recoded, used_alphabet
-from playprint.logs.text import caseless
-from playprint.population.player_events import Indices, PlayerEvents
-from playprint.population.units import BULK
+from playprint.play.channels import TIMES, Values, positions
+from playprint.play.inputs import recoded, used_alphabet
+from playprint.play.table import Indices, Play
+from playprint.play.text import caseless
+from playprint.play.units import BULK
 
 _MOST = 6  # kinds of telemetry in one log, each of which takes a fit
 _PRESENT = 0.7  # of what nearly all of the population has. Less is more than lost events explain
@@ -37,7 +37,7 @@ class Telemetry:
     nameless: bool = False
     """Whether the actions' names say nothing."""
 
-    def __call__(self, events: PlayerEvents) -> PlayerEvents:
+    def __call__(self, events: Play) -> Play:
         """The same players, as this telemetry would have logged them."""
         sequences = events.sequences
         if self.gone:
@@ -54,8 +54,8 @@ class Telemetry:
 
 
 def allow_for(
-    usual: PlayerEvents, events: PlayerEvents
-) -> tuple[PlayerEvents, dict[Telemetry, Indices], list[str], Counter[str]]:
+    usual: Play, events: Play
+) -> tuple[Play, dict[Telemetry, Indices], list[str], Counter[str]]:
     """A log without what the population lacks, its players by their telemetry, and the changes.
 
     The last is what was left out. An action that the population never had is no evidence, since
@@ -98,9 +98,7 @@ def allow_for(
     return events, {each: np.flatnonzero(own) for each, own in players.items()}, changes, left_out
 
 
-def _known_actions(
-    usual: PlayerEvents, events: PlayerEvents
-) -> tuple[PlayerEvents, Flags, list[str], Counter[str]]:
+def _known_actions(usual: Play, events: Play) -> tuple[Play, Flags, list[str], Counter[str]]:
     """Events of new actions go, unless they stand for known ones: then that player's names do."""
     known, alphabet = {caseless(a): a for a in usual.sequences.alphabet}, events.sequences.alphabet
     new = [action for action in used_alphabet(events.sequences) if caseless(action) not in known]
@@ -124,7 +122,7 @@ def _known_actions(
     return replace(events, sequences=sequences), nameless, changes, +left_out
 
 
-def _gone(usual: PlayerEvents, events: PlayerEvents) -> frozenset[str]:
+def _gone(usual: Play, events: Play) -> frozenset[str]:
     """The actions that hardly anyone uses in a log in which many players should."""
     size = len(usual.sequences.alphabet)
     users = np.bincount(np.unique(usual.owners * size + usual.sequences.codes) % size, None, size)
@@ -134,18 +132,18 @@ def _gone(usual: PlayerEvents, events: PlayerEvents) -> frozenset[str]:
     return frozenset(np.array(usual.sequences.alphabet, object)[gone & (len(events) >= BULK)])
 
 
-def _without(events: PlayerEvents, dropped: Flags) -> PlayerEvents:
+def _without(events: Play, dropped: Flags) -> Play:
     """A player who would be left with no event keeps them all."""
     return events.only(~dropped | (events.count(~dropped) == 0)[events.owners])
 
 
-def _blank(usual: PlayerEvents, events: PlayerEvents, column: str) -> Flags:
+def _blank(usual: Play, events: Play, column: str) -> Flags:
     """The players who mostly lack a column, or have only a default in it, unlike the population."""
 
-    def present(side: PlayerEvents) -> Values:
+    def present(side: Play) -> Values:
         return np.asarray(side.count(np.isfinite(side.columns[column])) / side.lengths)
 
-    def only(side: PlayerEvents, value: int) -> Flags:
+    def only(side: Play, value: int) -> Flags:
         values = side.readings(column)
         return np.asarray(
             (side.count(values == value) > 4) & (side.count(abs(values - value) > 0) == 0)
@@ -165,7 +163,7 @@ def _blank(usual: PlayerEvents, events: PlayerEvents, column: str) -> Flags:
     return np.asarray(blank)
 
 
-def _still(events: PlayerEvents, field: str) -> Flags:
+def _still(events: Play, field: str) -> Flags:
     values, starts = events.columns[field], events.cuts[:-1]
     same = np.fmin.reduceat(values, starts) == np.fmax.reduceat(values, starts)
     return np.asarray(same & (events.lengths > _STUCK))

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import stats
 
-from playprint.features.channels import TIMES, Values
 from playprint.jobs.screen.norm import Flags
-from playprint.population.player_events import PlayerEvents
+from playprint.play.channels import TIMES, Values
+from playprint.play.table import Play
 
 _STRAYS = 0.02  # of the changes, that may be off a tick
 _TRIED = 4  # coarser steps
@@ -17,15 +17,13 @@ _RATES = (24, 30, 60, 64, 120, 128)  # ticks a second, which no decimal holds ex
 _LOOKED_AT = 300_000  # events
 
 
-def finer(usual: PlayerEvents, events: PlayerEvents, column: str) -> float:
+def finer(usual: Play, events: Play, column: str) -> float:
     """The population's step, if the log does not keep to it, or 0."""
     tick = _tick(_changes(usual, column))
     return tick if tick and _share_off(_changes(events, column), tick) > _STRAYS else 0
 
 
-def coarser(
-    usual: PlayerEvents, events: PlayerEvents, column: str
-) -> Iterator[tuple[float, Flags]]:
+def coarser(usual: Play, events: Play, column: str) -> Iterator[tuple[float, Flags]]:
     """The steps that more players' logs keep to than luck gives, with those players.
 
     A macro that always waits as long has no tick: its pauses are all one step.
@@ -45,9 +43,7 @@ def coarser(
             free = free & ~chosen
 
 
-def _tries(
-    events: PlayerEvents, own: Values, least: float, timed: bool
-) -> list[tuple[float, float]]:
+def _tries(events: Play, own: Values, least: float, timed: bool) -> list[tuple[float, float]]:
     """Steps over `least`, the coarsest first, each with how far from it a change may lie."""
     starts, unit = events.cuts[:-1], _tick(own)
     steps = np.fmin.reduceat(own, starts)
@@ -63,7 +59,7 @@ def _tries(
     return sorted(tries, reverse=True)
 
 
-def in_steps(events: PlayerEvents, column: str, tick: float) -> Values:
+def in_steps(events: Play, column: str, tick: float) -> Values:
     """A column as it would be logged in whole ticks."""
     values, sequences = events.columns[column], events.sequences
     if column != TIMES:
@@ -82,7 +78,7 @@ def rounded(values: Values, tick: float) -> Values:
     return np.asarray((np.round(values.clip(-1e20, 1e20) / tick) * tick).round(9))
 
 
-def _changes(events: PlayerEvents, column: str) -> Values:
+def _changes(events: Play, column: str) -> Values:
     """The size of each pause, or of each change in a field. It is NaN where there is none."""
     sizes = abs(np.diff(events.columns[column].clip(-1e20, 1e20), prepend=np.nan)).round(9)
     sizes[events.sequences.offsets[:-1]] = np.nan
@@ -111,7 +107,7 @@ def _tick(changes: Values) -> float:
     return next((tick for tick in tries if _share_off(changes, tick) < _STRAYS), 0)
 
 
-def _on(events: PlayerEvents, changes: Values, tick: float, slack: float) -> tuple[Flags, Flags]:
+def _on(events: Play, changes: Values, tick: float, slack: float) -> tuple[Flags, Flags]:
     """The players with at most one change off a tick, and those of them who show that it ticks."""
     n = events.count(changes > 0)
     fits = events.count(_off(changes, tick, slack)) <= (n > 8)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playprint.logs.log import ActionLog
-from playprint.population.player_events import Indices, PlayerEvents
+from playprint.play.log import ActionLog
+from playprint.play.table import Indices, Play
 
 _TASK_EVENTS = 100_000
 _TASK_SESSIONS = 4000
@@ -21,7 +21,7 @@ _TASK_SESSIONS = 4000
 class Accounts:
     """Account `a` has the sessions `order[first[a] : first[a + 1]]` of `events`."""
 
-    events: PlayerEvents
+    events: Play
     """Each of its players is one session."""
     order: Indices
     first: Indices
@@ -31,10 +31,10 @@ class Accounts:
     """For each of `order`, whether it is from the second of two logs."""
 
     @classmethod
-    def of(cls, events: PlayerEvents) -> Accounts:
+    def of(cls, events: Play) -> Accounts:
         """Players' sessions as they stand, or by the shared clock if they have one."""
         count, starts = len(events.sequences), events.sequences.starts
-        sessions = PlayerEvents([""] * count, events.sequences, np.arange(count + 1))
+        sessions = Play([""] * count, events.sequences, np.arange(count + 1))
         owners = np.arange(len(events)).repeat(np.diff(events.first))
         order = np.arange(count) if starts is None else np.lexsort((starts, owners))
         return cls(sessions, order, events.first, np.zeros(count), np.zeros(count, bool))
@@ -98,7 +98,7 @@ class Batches:
 
 
 def read_accounts(
-    logs: Sequence[ActionLog], admit: Callable[[ActionLog], PlayerEvents]
+    logs: Sequence[ActionLog], admit: Callable[[ActionLog], Play]
 ) -> tuple[Accounts, list[str], list[str]]:
     """The accounts of one log or two, their ids in sorted order, and the names of `events`."""
     ids = sorted({player for log in logs for player in log.players})
@@ -125,7 +125,7 @@ def read_accounts(
     return Accounts(events, order, first, when[order].astype(float), new[order] > 0), ids, names
 
 
-def _joined(old: PlayerEvents, new: PlayerEvents) -> PlayerEvents:
+def _joined(old: Play, new: Play) -> Play:
     """Each log may have actions that neither the model nor the other has."""
     alphabet = tuple(dict.fromkeys([*old.sequences.alphabet, *new.sequences.alphabet]))
     places = {action: code for code, action in enumerate(alphabet)}

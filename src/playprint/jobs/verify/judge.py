@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from playprint.features.scaling import Table
+from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.prints import Noise, Printer
 from playprint.jobs.verify.splits import Sides, similarity_of_last
 from playprint.jobs.verify.yardstick import Question, Yardstick, grams_of
-from playprint.population.fingerprints import Matrix
-from playprint.population.player_events import Indices
+from playprint.play.table import Indices
 
 _SHARED = 0.1  # of the false alarms go to shared accounts, and the rest to changes of hands
 _FAINT = 0.0005  # a p-value

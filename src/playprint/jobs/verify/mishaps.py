@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.splits import Sides
-from playprint.population.fingerprints import Matrix
-from playprint.population.player_events import Indices
+from playprint.play.table import Indices
 
 COPIES = 3
 

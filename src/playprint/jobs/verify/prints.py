@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.features.extractor import Extractor
 from playprint.features.scaling import Table
+from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
 from playprint.jobs.verify.accounts import Accounts, Batches
 from playprint.parallel import Workers
-from playprint.population.extractor import Extractor
-from playprint.population.fingerprints import Fingerprinter, Matrix
-from playprint.population.player_events import Indices
-from playprint.population.tidying import Tidying
+from playprint.play.table import Indices
+from playprint.play.tidying import Tidying
 
 _FARTHEST = 5.0  # a feature's normal score, so that one wild value decides nothing
 _TIMES = 64  # at which a patch is looked for

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from playprint.population.fingerprints import Matrix
+from playprint.jobs.learn.fingerprints import Matrix
 
 Sides = NDArray[np.bool_]
 

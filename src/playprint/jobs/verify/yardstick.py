@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from playprint.features.scaling import Table
+from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.verify import splits
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.splits import Sides
-from playprint.population.fingerprints import Matrix
-from playprint.population.player_events import Indices
+from playprint.play.table import Indices
 
 FEWEST_ACCOUNTS = 10  # that must have a window's number of sessions
 

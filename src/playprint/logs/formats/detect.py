@@ -20,7 +20,7 @@ from playprint.logs.reading import Reading
 from playprint.logs.row_layout import Rows, grid_rows, table_rows, text_rows
 from playprint.logs.sources import Part, parts_of
 from playprint.logs.table import Request, Table
-from playprint.logs.text import encodable
+from playprint.play.text import encodable
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
@@ -35,7 +35,7 @@ _FOREIGN = {
 
 
 @dataclass(frozen=True)
-class Candidate:
+class EventSource:
     """A file, sheet or frame that may hold events. Use it before asking for the next."""
 
     name: str
@@ -58,7 +58,7 @@ def source_name(source: Any) -> str:
     return "standard input" if name == "-" else encodable(Path(name).name or name)
 
 
-def candidates(source: Any, reading: Reading, *, without: object = None) -> Iterator[Candidate]:
+def candidates(source: Any, reading: Reading, *, without: object = None) -> Iterator[EventSource]:
     """Each table in `source` once, leaving out the file `without` where a folder holds it."""
     seen: set[str] = set()
     shunned = os.path.realpath(without) if isinstance(without, str | os.PathLike) else None
@@ -74,11 +74,11 @@ def candidates(source: Any, reading: Reading, *, without: object = None) -> Iter
                 yield from (replace(each, path=path) for each in _tables(part, reading))
 
 
-def _named_columns(name: str, found: bool, table: Callable[[Request], Table]) -> Candidate:
-    return Candidate(name, found, table, lambda request: table_rows(table(request)))
+def _named_columns(name: str, found: bool, table: Callable[[Request], Table]) -> EventSource:
+    return EventSource(name, found, table, lambda request: table_rows(table(request)))
 
 
-def _tables(part: Part, reading: Reading) -> Iterator[Candidate]:
+def _tables(part: Part, reading: Reading) -> Iterator[EventSource]:
     name, file, found = part.name, part.file, part.found
     start = file.read(16)
     for magic, problem in _FOREIGN.items():
@@ -90,9 +90,9 @@ def _tables(part: Part, reading: Reading) -> Iterator[Candidate]:
         sheets = excel.sheets(name, file)
         for title, grid in sheets:
             table = partial(excel.open_sheet, title, grid)
-            yield Candidate(title, found or len(sheets) > 1, table, partial(grid_rows, grid))
+            yield EventSource(title, found or len(sheets) > 1, table, partial(grid_rows, grid))
     elif is_json(text := open_text(name, file, reading)):
-        yield Candidate(
+        yield EventSource(
             name,
             found,
             partial(open_json, text),
@@ -101,4 +101,4 @@ def _tables(part: Part, reading: Reading) -> Iterator[Candidate]:
         )
     else:
         table = partial(open_delimited, text)
-        yield Candidate(name, found, table, partial(text_rows, text), "line")
+        yield EventSource(name, found, table, partial(text_rows, text), "line")

@@ -11,7 +11,7 @@ import polars as pl
 
 from playprint.errors import InputError, warn
 from playprint.logs.table import HEADER_ROWS, Batch, Request, distinct_names, sample_of
-from playprint.logs.text import clean, name_key
+from playprint.play.text import clean, name_key
 
 Row = Sequence[str]
 

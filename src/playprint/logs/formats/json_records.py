@@ -10,7 +10,7 @@ from playprint.errors import listing, warn
 from playprint.logs.place_columns import PLACE_COLUMNS
 from playprint.logs.synonyms import EVENT_LISTS, name_keys
 from playprint.logs.table import Request
-from playprint.logs.text import name_key
+from playprint.play.text import name_key
 
 _INHERITED = {"player", "label", "session", "split_by", "match", "where", "field"}
 _WRAPPERS = (*EVENT_LISTS, *name_keys("event payload record row rows item fields message source"))

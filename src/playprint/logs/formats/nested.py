@@ -22,7 +22,7 @@ from playprint.logs.table import (
     distinct_names,
     strings,
 )
-from playprint.logs.text import clean, encodable, name_key
+from playprint.play.text import clean, encodable, name_key
 
 MAX_NESTING = 100
 _SAMPLE_VALUES = 50

@@ -1,0 +1,65 @@
+"""All the named features of a player, as one row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from playprint.features.aiming import Aiming
+from playprint.features.habits import Habits
+from playprint.features.scaling import Table
+from playprint.features.signals import Signals
+from playprint.features.wording import Column
+from playprint.parallel import Workers
+from playprint.play.table import Chunks, Play
+from playprint.store.file import StoredModel, Tensors
+
+_LEARNT_EVENTS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Extractor:
+    """The columns of rhythm and fields come first, then those of actions, then any of aiming."""
+
+    signals: Signals
+    habits: Habits
+    aiming: Aiming | None = None
+
+    @classmethod
+    def learn(cls, events: Play) -> Extractor:
+        """Learn from a sample of players."""
+        events = events.sample(np.arange(len(events)), _LEARNT_EVENTS)
+        signals, aiming = Signals.learn(events.sequences), Aiming.learn(events.sequences)
+        return cls(signals, Habits.learn(events.sequences, events.first), aiming)
+
+    @cached_property
+    def features(self) -> list[Column]:
+        return [feature for part in self._parts.values() for feature in part.features]
+
+    @property
+    def _parts(self) -> dict[str, Signals | Habits | Aiming]:
+        aiming = {"aiming": self.aiming} if self.aiming else {}
+        return {"signals": self.signals, "habits": self.habits, **aiming}
+
+    @property
+    def n_signals(self) -> int:
+        return len(self.signals.features)
+
+    def rows(self, events: Play) -> Table:
+        """A row for each player of a small log."""
+        parts = (part.table(events.sequences, events.first) for part in self._parts.values())
+        return np.hstack(list(parts))
+
+    def table(self, events: Play, pool: Workers, stage: str = "Measuring players") -> Table:
+        """`rows` for a log of any size."""
+        return np.vstack(list(pool.map(Extractor.rows, self, Chunks(events), stage)))
+
+    def tensors(self) -> Tensors:
+        return {k: v for name, part in self._parts.items() for k, v in part.tensors(name).items()}
+
+    @classmethod
+    def restore(cls, stored: StoredModel) -> Extractor:
+        aiming = Aiming.restore(stored, "aiming") if "aiming.scale" in stored.tensors else None
+        return cls(Signals.restore(stored, "signals"), Habits.restore(stored, "habits"), aiming)

@@ -1,0 +1,1 @@
+"""Labelled players -> a classifier, its evaluation, and predictions with their reasons."""

@@ -1,0 +1,215 @@
+"""Every method behind one scikit-learn classifier."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from playprint.errors import InputError, collect_warnings
+from playprint.files import PathLike
+from playprint.jobs.classify import classifier_file
+from playprint.jobs.classify.classifier_file import Contents
+from playprint.jobs.classify.explanation import Explainer
+from playprint.jobs.classify.folds import mention_groupings
+from playprint.jobs.classify.inference import Trained
+from playprint.jobs.classify.methods import Settings
+from playprint.jobs.classify.newcomers import admit
+from playprint.jobs.classify.prediction_result import Predictions
+from playprint.jobs.classify.review import Review
+from playprint.jobs.classify.track_record import examine
+from playprint.jobs.portrait import PortraitSource
+from playprint.memory import check_fits
+from playprint.parallel import Workers, workers
+from playprint.play.cohort import gather, labelled, source_name, source_warnings
+from playprint.play.inputs import SequencesLike
+from playprint.play.log import ActionLog
+from playprint.progress import Progress
+from playprint.seeds import RandomState
+from playprint.store.file import StoredModel
+
+
+class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Label players from their action sequences.
+
+    `method` is `auto`, `hmm`, or a vote of the `n_neighbors` nearest players by `haar-dtw`, `dtw`,
+    `transitions` or `frequency`. `mode` and `window` shape the DTW; `coefficients`, `padding`
+    and `merge` the Haar reduction; `n_states` the HMMs. `scheduler` is a Dask address or client.
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        n_neighbors: int = 1,
+        mode: str = "rows",
+        window: float | None = None,
+        coefficients: int | None = None,
+        padding: str = "stretch",
+        merge: bool = False,
+        n_states: int = 4,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: Progress = None,
+    ) -> None:
+        self.method = method
+        self.n_neighbors = n_neighbors
+        self.mode = mode
+        self.window = window
+        self.coefficients = coefficients
+        self.padding = padding
+        self.merge = merge
+        self.n_states = n_states
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.progress = progress
+
+    def fit(
+        self,
+        sequences: SequencesLike,
+        labels: Iterable[Any] | None = None,
+        groups: Iterable[Any] | None = None,
+        *,
+        y: Iterable[Any] | None = None,
+    ) -> Self:
+        """Learn from a log, or from sequences and their labels. None is unlabelled.
+
+        Sequences that share a value in `groups` stay together in the splits that tune `auto`.
+        `y` is scikit-learn's name for `labels`.
+        """
+        if y is not None and labels is not None:
+            raise InputError("Got both labels and y, which are one thing. Pass either.")
+        labels = y if labels is None else labels
+        settings, source = Settings.among(self.get_params(deep=False)), source_name(sequences)
+        cohort = labelled(gather(sequences, labels, groups), source, settings.random_state)
+        settings.check_neighbors(len(cohort), source)
+        mention_groupings(sequences, cohort)
+        with self._workers() as pool:
+            model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
+        if isinstance(sequences, ActionLog):
+            return self._adopt(Contents(model, sequences._ignored, sequences._reading))
+        return self._adopt(Contents(model, (), {}))
+
+    def predict_proba(self, sequences: SequencesLike) -> NDArray[np.float64]:
+        """A row for each sequence and a column for each of `classes_`.
+
+        The sessions of one player in a log share that player's row.
+        """
+        check_is_fitted(self)
+        given, model = gather(sequences), self._contents.model
+        players, barred = admit(given, model, self._contents.ignored, source_name(sequences))
+        if len(players) < len(given):
+            raise InputError(
+                "Some players have only actions that the model ignores, and so get no label. "
+                "Leave them out, or use explain, which skips them."
+            )
+        with self._workers() as pool:
+            chances = model.probabilities(players, barred, np.arange(len(model.cohort)), pool)
+        rows = np.empty((len(given.sequences), chances.shape[1]))
+        rows[given.origins] = chances[given.owners]
+        return rows
+
+    def predict(self, sequences: SequencesLike) -> NDArray[Any]:
+        """A label for each sequence."""
+        chosen = self.predict_proba(sequences).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[chosen]
+        return labels
+
+    def explain(
+        self,
+        log: SequencesLike,
+        *,
+        target: Any = None,
+        base_rate: float | None = None,
+        false_alarms: float | None = None,
+    ) -> Predictions:
+        """A label for each player, with its confidence and reasons.
+
+        With `target`, the players come in order of that class's probability. `base_rate` is the
+        share of them that you expect it to have, and `false_alarms` the share of other players
+        that may be flagged as it.
+        """
+        check_is_fitted(self)
+        contents, source = self._contents, source_name(log)
+        model, names = contents.model, contents.model.cohort.names
+        with collect_warnings() as notes, self._workers() as pool:
+            players, barred = admit(gather(log), model, contents.ignored, source)
+            check_fits(
+                120.0 * len(players) * len(names),
+                f"The probabilities of {len(names):,} classes for {len(players):,} players",
+                "Predict a part of the log at a time.",
+            )
+            limit = self._examined(pool)
+            review = Review.of(model, contents.record, target, base_rate, false_alarms)
+            reasons = model.method.reasons(model.cohort, with_rates=contents.record is not None)
+            explainer = Explainer(model, reasons, limit, review)
+            predictions, chances = explainer.explain(players, barred, pool)
+            review.mention_mix(chances.trusting)
+            review.mention_spared(chances)
+            on_labels = review.on_labels(players, chances)
+        kinds = [prediction.label for prediction in predictions]
+        if target is not None:
+            predictions.sort(key=lambda each: (-(each.target_probability or 0), each.player))
+        return Predictions(
+            predictions=tuple(predictions),
+            target=None if target is None else str(target),
+            base_rate=review.base_rate,
+            false_alarms=review.false_alarms,
+            thresholds=review.thresholds(chances.evidence),
+            held_out=review.on_record(),
+            on_labels=on_labels,
+            warnings=(*source_warnings(log), *notes),
+            _source=source,
+            _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+            _portrait=PortraitSource(players, kinds, model.settings.measure),
+            _method=model.settings.method,
+            _confidence_means=model.method.confidence_means,
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, which `playprint.load` opens."""
+        check_is_fitted(self)
+        with self._workers() as pool:
+            self._examined(pool)
+        classifier_file.save(path, self._contents)
+
+    @classmethod
+    def _restore(cls, stored: StoredModel) -> Self:
+        contents = classifier_file.restore(stored)
+        return cls(**vars(contents.model.settings))._adopt(contents)
+
+    def _adopt(self, contents: Contents) -> Self:
+        self._contents, self.reading_ = contents, dict(contents.reading)
+        self.classes_ = np.array(contents.model.cohort.classes)
+        return self
+
+    def _examined(self, pool: Workers) -> float:
+        """The novelty limit. It and the record wait, since cross-validation needs neither."""
+        contents = self._contents
+        if contents.novelty_limit is None:
+            contents.novelty_limit, contents.record = examine(contents.model, pool)
+        return contents.novelty_limit
+
+    def _workers(self) -> AbstractContextManager[Workers]:
+        return workers(self.n_jobs, self.scheduler, self.progress)
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the Dask client and the progress callback, which cannot be copied."""
+        bare = copy.copy(self)
+        bare.scheduler = bare.progress = None
+        clone: Self = super(PlayerClassifier, bare).__sklearn_clone__()
+        clone.scheduler, clone.progress = self.scheduler, self.progress
+        return clone
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags

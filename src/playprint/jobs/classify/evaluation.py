@@ -1,0 +1,143 @@
+"""Comparing methods on the same folds, beside two baselines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from playprint.errors import InputError, collect_warnings, listing, warn
+from playprint.jobs.classify.differences import class_differences
+from playprint.jobs.classify.evaluation_result import Evaluation, MethodScore
+from playprint.jobs.classify.folds import (
+    assign_folds,
+    length_baseline,
+    mention_groupings,
+    mention_small_classes,
+    out_of_fold,
+)
+from playprint.jobs.classify.methods import METHODS, Settings
+from playprint.jobs.classify.metrics import score
+from playprint.jobs.portrait import PortraitSource
+from playprint.memory import check_fits
+from playprint.parallel import workers
+from playprint.play.cohort import Cohort, gather, labelled, source_name, source_warnings
+from playprint.play.log import ActionLog
+from playprint.progress import Progress
+from playprint.seeds import RandomState, seed_of
+
+_PATIENCE_SECONDS = 90
+
+
+def evaluate(
+    log: ActionLog,
+    *,
+    method: str | Iterable[str] | None = None,
+    cv: int | str = 5,
+    n_neighbors: int = 1,
+    mode: str = "rows",
+    window: float | None = None,
+    coefficients: int | None = None,
+    padding: str = "stretch",
+    merge: bool = False,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Progress = None,
+) -> Evaluation:
+    """Cross-validate one method or several, by default all that suit the log's size.
+
+    `cv` is a number of folds or "loo". Players who share a `split_by` value stay together.
+    """
+    seed, source = seed_of(random_state), source_name(log)
+    base = Settings(
+        "auto", n_neighbors, mode, window, coefficients, padding, merge, random_state=seed
+    )
+    asked = (
+        list(method) if isinstance(method, Iterable) and not isinstance(method, str) else [method]
+    )
+    if not asked:
+        raise InputError(f"method is empty. Name some of {', '.join(METHODS)}, or pass None.")
+    everything = [
+        replace(base, method=str(name))
+        for name in (METHODS if method is None else dict.fromkeys(asked))
+    ]
+
+    with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
+        given = gather(log)
+        cohort = labelled(given, source, seed)
+        n_classes = len(cohort.classes)
+        check_fits(
+            n_classes * (200.0 * n_classes + 32 * len(cohort)),
+            f"Evaluating {n_classes:,} classes",
+            "Check that --label names the right column.",
+        )
+        folds = assign_folds(cohort, cv)
+        n_folds = int(folds.max()) + 1
+        base.check_neighbors(
+            len(cohort) - int(np.bincount(folds).max()), "the smallest training fold"
+        )
+        mention_small_classes(cohort, folds, cv)
+        mention_groupings(log, cohort)
+        chosen = _affordable(everything, cohort, n_folds) if method is None else everything
+        baselines = {
+            "majority": float(np.bincount(cohort.labels).max() / len(cohort)),
+            "length": length_baseline(cohort, folds),
+        }
+        scores = {
+            s.method: score(cohort, *out_of_fold(cohort, folds, s, pool), seed) for s in chosen
+        }
+        _mention_weaknesses(scores, baselines)
+        differences = class_differences(cohort, seed)
+
+    protocol = "leave-one-out" if cv == "loo" else f"{n_folds}-fold cross-validation"
+    if cohort.units.max() + 1 < len(cohort):
+        protocol += f", split by {log._columns.get('split_by') or 'group'}"
+    return Evaluation(
+        n_players=len(cohort),
+        n_unlabelled=len(given) - len(cohort),
+        n_folds=n_folds,
+        baselines=baselines,
+        methods=scores,
+        differences=differences,
+        warnings=(*source_warnings(log), *notes),
+        _source=source,
+        _protocol=protocol,
+        _spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
+        _portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
+    )
+
+
+def _affordable(candidates: list[Settings], cohort: Cohort, n_folds: int) -> list[Settings]:
+    """The methods that together should take a minute or two, `auto` first if folds are few."""
+    seconds = {s.method: s.learner.rough_seconds(cohort, s, n_folds) for s in candidates}
+    turns = sorted(seconds, key=lambda name: (name != "auto" or n_folds > 10, seconds[name]))
+    totals = np.cumsum([seconds[name] for name in turns])
+    patience = max(_PATIENCE_SECONDS, 1.25 * totals[0])
+    kept = {name for name, total in zip(turns, totals, strict=True) if total <= patience}
+    if left_out := [name for name in seconds if name not in kept]:
+        warn(
+            f"Left out {', '.join(left_out)}, since all methods together would take minutes or "
+            "more with this log and these folds. Ask for any of them with --method."
+        )
+    return [settings for settings in candidates if settings.method in kept]
+
+
+def _mention_weaknesses(scores: dict[str, MethodScore], baselines: dict[str, float]) -> None:
+    strongest = max(baselines, key=baselines.__getitem__)
+    rule = {"majority": "always answering the largest class", "length": "sequence length alone"}
+    bar = f"the {strongest} baseline ({baselines[strongest]:.1%}, from {rule[strongest]})"
+    for name, each in scores.items():
+        if each.accuracy <= baselines[strongest]:
+            warn(f"{name} ({each.accuracy:.1%}) does not beat {bar}.")
+        elif each.accuracy_interval[0] <= baselines[strongest]:
+            warn(
+                f"{name} ({each.accuracy:.1%}) may not beat {bar}, which lies within its interval."
+            )
+    silent = [
+        name for name, each in scores.items() if any(c.precision is None for c in each.classes)
+    ]
+    if silent:
+        warn(f"Precision is null where a method never predicted a class ({listing(silent, 6)}).")

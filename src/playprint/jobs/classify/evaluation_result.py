@@ -1,0 +1,117 @@
+"""How well methods label held-out players."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from playprint.errors import listing
+from playprint.jobs.portrait_result import ActionResult
+from playprint.jobs.result import plain
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    label: str
+    n_players: int
+    precision: float | None
+    recall: float
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorRates:
+    n_players: int
+    accuracy: float
+    balanced_accuracy: float
+    classes: tuple[ClassScore, ...]
+    caught: float | None = None
+    accused: float | None = None
+    """With flags, the shares of the target's players and of the others that got one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A figure of play in which a class differs from the others."""
+
+    label: str
+    text: str
+    value: float
+    others: float
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    labels: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
+    """A row for each true label, a column for each predicted one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    player: str
+    label: str
+    predicted: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class MethodScore:
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    balanced_accuracy: float
+    classes: tuple[ClassScore, ...]
+    confusion: Confusion
+    suspects: tuple[Suspect, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(ActionResult):
+    """How well each method labels players that it was not trained on."""
+
+    n_players: int
+    n_unlabelled: int
+    n_folds: int
+    baselines: Mapping[str, float]
+    methods: Mapping[str, MethodScore]
+    differences: tuple[Difference, ...] = ()
+    _protocol: str = ""
+    _spare_fields: tuple[str, ...] = ()
+    """Columns of numbers that could have been fields."""
+
+    @property
+    def _best(self) -> str:
+        return max(self.methods, key=lambda name: self.methods[name].accuracy)
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a method."""
+        columns = ("accuracy", "accuracy_interval", "balanced_accuracy")
+        return pl.DataFrame(
+            {"method": name} | {column: plain(getattr(score, column)) for column in columns}
+            for name, score in self.methods.items()
+        )
+
+    @property
+    def _finding(self) -> str:
+        best, bar = self.methods[self._best], max(self.baselines.values())
+        low, high = best.accuracy_interval
+        standing = "against" if low > bar else "which is not clearly better than"
+        if best.accuracy <= bar:
+            standing = "which is no better than"
+        return (
+            f"{self._best} labels {best.accuracy:.1%} of {self.n_players:,} held-out players "
+            f"correctly (95% interval {low:.1%} to {high:.1%}), {standing} {bar:.1%} for the "
+            "stronger baseline."
+        )
+
+    @property
+    def _advice(self) -> str:
+        step = f"To label new players, train with --method {self._best} and the same options."
+        if self.methods[self._best].accuracy_interval[0] <= max(self.baselines.values()):
+            step = "Label more players, or log more of their play, before training a model."
+        if self._spare_fields:
+            step += (
+                f" auto may do better with --field, which can read {listing(self._spare_fields)}."
+            )
+        return step

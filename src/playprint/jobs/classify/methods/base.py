@@ -1,0 +1,89 @@
+"""What every method offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.jobs.classify.methods.reasons import PatternWeights, Reasons
+from playprint.parallel import Workers
+from playprint.play.cohort import Cohort, Indices
+from playprint.store.file import StoredModel, Tensors
+
+if TYPE_CHECKING:
+    from playprint.jobs.classify.methods import Settings
+
+Nearest = Callable[[int], tuple[Indices, NDArray[np.float64]]]
+"""For each session of a batch, a session of each of its n nearest players, and the distances."""
+
+
+class HeldOut(NamedTuple):
+    """Some training players' probabilities, from fits that never saw their units."""
+
+    players: Indices
+    chances: NDArray[np.float64]
+
+
+class Verdicts(NamedTuple):
+    """What a method makes of a batch of players."""
+
+    chances: NDArray[Any]
+    trusting: NDArray[Any]
+    """The probabilities before any allowance for strange play, as `HeldOut` has them."""
+    novel: NDArray[np.bool_] | None = None
+    """If the method has its own measure."""
+    shortlist: Indices | None = None
+    """Each session's likely neighbours, to save a search."""
+
+
+class Method(ABC):
+    """A fitted method."""
+
+    confidence_means: ClassVar[str]
+    calibrated: ClassVar[bool] = False
+    votes: ClassVar[bool] = False
+    """Whether it learns nothing, and only polls the training players that it may see."""
+    held_out: HeldOut | None = None
+    """Set if fitting gave them along the way."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Self: ...
+
+    @staticmethod
+    @abstractmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        """The cost of cross-validation on a small machine. It depends on the log alone."""
+
+    @abstractmethod
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
+        """(players, classes)"""
+
+    def verdicts(self, batch: Cohort, nearest: Nearest) -> Verdicts:
+        """The probabilities, with what an explanation needs besides."""
+        return Verdicts(chances := self.probabilities(batch, nearest), chances)
+
+    def priors(self, training: Cohort) -> NDArray[np.float64]:
+        """The mix of classes that its probabilities assume."""
+        return np.bincount(training.labels) / len(training)
+
+    def tensors(self) -> Tensors:
+        """What a model file must hold besides the training players."""
+        return {}
+
+    def adapt(self, players: Cohort, source: str) -> Cohort:
+        """New players in the terms that it learnt in."""
+        return players
+
+    def reasons(self, training: Cohort, with_rates: bool) -> Reasons:
+        """By default, the player's patterns that are most typical of the class."""
+        return partial(PatternWeights.contrast(training, with_rates).strongest, training.names)

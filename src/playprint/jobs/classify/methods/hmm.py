@@ -1,0 +1,165 @@
+"""The `hmm` baseline: one categorical hidden Markov model for each class."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from playprint.jit import kernel
+from playprint.jobs.classify.methods.base import Method, Nearest
+from playprint.parallel import Workers, stop_point
+from playprint.play.cohort import Cohort
+from playprint.play.log import Sequences
+from playprint.store.file import StoredModel, Tensors
+
+if TYPE_CHECKING:
+    from playprint.jobs.classify.methods import Settings
+
+ITERATIONS = 20
+_TOLERANCE = 0.01  # of the log likelihood
+_PRIOR = 0.1  # a count added to every start, transition and emission
+_UNSEEN = 1e-5  # the share of emissions kept for each action that training never met
+
+Table = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenMarkov(Method):
+    """The highest likelihood wins."""
+
+    starts: Table  # (classes, states)
+    moves: Table  # (classes, states, states)
+    emissions: Table  # (classes, states, actions)
+
+    confidence_means = "the class's share of the likelihood, which tends to overstate"
+
+    @classmethod
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> HiddenMarkov:
+        labels = cohort.labels[cohort.owners]
+        classes = [cohort.sequences[labels == label] for label in range(len(cohort.classes))]
+        fits = pool.map(_fit_class, settings, classes, "Fitting")
+        return cls(*map(np.array, zip(*fits, strict=True)))
+
+    @staticmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        events, n_classes = len(cohort.sequences.codes), len(cohort.classes)
+        an_event = 2e-9 * (settings.n_states**2 + 10)
+        fitting = n_folds * ITERATIONS * (2 * an_event * events + 5e-5 * n_classes)
+        return fitting + an_event * events * n_classes
+
+    def log_likelihoods(self, sequences: Sequences) -> Table:
+        """(sequences, classes), by the forward algorithm."""
+        unseen = np.full((*self.starts.shape, 1), _UNSEEN)
+        emissions = np.concatenate([self.emissions, unseen], axis=2).transpose(0, 2, 1).copy()
+        codes = np.minimum(sequences.codes, self.emissions.shape[2])
+        scores: Table = _forward(codes, sequences.offsets, self.starts, self.moves, emissions)
+        return scores
+
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> Table:
+        totals = np.add.reduceat(self.log_likelihoods(batch.sequences), batch.first[:-1])
+        chances: Table = special.softmax(totals, axis=1)
+        return chances
+
+    def priors(self, training: Cohort) -> Table:
+        return np.full(len(self.starts), 1 / len(self.starts))
+
+    def tensors(self) -> Tensors:
+        return {"hmm.starts": self.starts, "hmm.moves": self.moves, "hmm.emissions": self.emissions}
+
+    @classmethod
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> HiddenMarkov:
+        starts = stored.tensor("hmm.starts", np.float64, len(cohort.classes), None)
+        tables = (
+            starts,
+            stored.tensor("hmm.moves", np.float64, *starts.shape, starts.shape[1]),
+            stored.tensor(
+                "hmm.emissions", np.float64, *starts.shape, len(cohort.sequences.alphabet)
+            ),
+        )
+        if not all(table.min() > 1e-100 and np.allclose(table.sum(axis=-1), 1) for table in tables):
+            raise ValueError("the tables of hmm are not probabilities")
+        return cls(*tables)
+
+
+def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, Table]:
+    """Baum-Welch from one seeded start, with hmmlearn's updates and stopping rule."""
+    n_states, rng = settings.n_states, np.random.default_rng(settings.random_state)
+    moves = (np.eye(n_states) + rng.dirichlet(np.ones(n_states), n_states)) / 2
+    counts = np.bincount(sequences.codes, minlength=len(sequences.alphabet)) + _PRIOR
+    emissions = _shares(counts * rng.exponential(size=(n_states, len(counts))))
+    starts, previous = np.full(n_states, 1 / n_states), -np.inf
+    for _ in range(ITERATIONS):
+        stop_point()
+        likelihood, *uses = _expected_uses(
+            sequences.codes, sequences.offsets, starts, moves, emissions
+        )
+        starts, moves, emissions = (_shares(table + _PRIOR) for table in uses)
+        if likelihood - previous < _TOLERANCE:
+            break
+        previous = likelihood
+    return starts, moves, emissions
+
+
+def _shares(table: Table) -> Table:
+    shares: Table = table / table.sum(axis=-1, keepdims=True)
+    return shares
+
+
+@kernel
+def _expected_uses(codes: Any, offsets: Any, starts: Any, moves: Any, emissions: Any) -> Any:
+    """The log likelihood, and how often each start, move and emission is used, in expectation."""
+    n_states, likelihood = len(starts), 0.0
+    started, moved, emitted = np.zeros(n_states), np.zeros(moves.shape), np.zeros(emissions.shape)
+    forward, totals = np.zeros((len(codes), n_states)), np.zeros(len(codes))
+    backward, later = np.empty(n_states), np.empty(n_states)
+    for s in range(len(offsets) - 1):
+        first, end = offsets[s], offsets[s + 1]
+        for e in range(first, end):
+            for state in range(n_states):
+                reach = starts[state] if e == first else 0.0
+                for before in range(0 if e == first else n_states):
+                    reach += forward[e - 1, before] * moves[before, state]
+                forward[e, state] = reach * emissions[state, codes[e]]
+                totals[e] += forward[e, state]
+            for state in range(n_states):
+                forward[e, state] /= totals[e]
+            likelihood += np.log(totals[e])
+        for e in range(end - 1, first - 1, -1):
+            for state in range(n_states):
+                backward[state] = 1.0 if e == end - 1 else 0.0
+                for after in range(0 if e == end - 1 else n_states):
+                    backward[state] += moves[state, after] * later[after]
+                    moved[state, after] += forward[e, state] * moves[state, after] * later[after]
+                emitted[state, codes[e]] += forward[e, state] * backward[state]
+            for state in range(n_states):
+                later[state] = emissions[state, codes[e]] * backward[state] / totals[e]
+        for state in range(n_states):
+            started[state] += forward[first, state] * backward[state]
+    return likelihood, started, moved, emitted
+
+
+@kernel
+def _forward(codes: Any, offsets: Any, starts: Any, moves: Any, emissions: Any) -> Any:
+    n_classes, n_states = starts.shape
+    scores = np.zeros((len(offsets) - 1, n_classes))
+    ahead, seen = np.empty(n_states), np.empty(n_states)
+    for s in range(len(scores)):
+        for label in range(n_classes):
+            for state in range(n_states):
+                ahead[state] = starts[label, state]
+            for code in codes[offsets[s] : offsets[s + 1]]:
+                total = 0.0
+                for state in range(n_states):
+                    seen[state] = ahead[state] * emissions[label, code, state]
+                    total += seen[state]
+                scores[s, label] += np.log(total)
+                for state in range(n_states):
+                    reach = 0.0
+                    for before in range(n_states):
+                        reach += seen[before] * moves[label, before, state]
+                    ahead[state] = reach / total
+    return scores

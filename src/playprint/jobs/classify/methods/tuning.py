@@ -1,0 +1,111 @@
+"""Choosing `auto`'s weights and penalty, and fitting it, with whole units left out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.jobs.classify.methods.dual_ridge import (
+    ConjugateGradients,
+    Matrix,
+    Rows,
+    solve_exactly,
+)
+from playprint.parallel import Workers
+from playprint.play.cohort import Indices
+
+EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
+TUNING_SESSIONS = 1000
+_PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+_EMPHASIS = 3.0
+
+
+def _testable(labels: Indices, units: Indices) -> NDArray[np.bool_]:
+    """The rows whose class is still there when their unit is left out."""
+    pairs = np.unique(np.column_stack([labels, units]), axis=0)
+    spread: NDArray[np.bool_] = np.bincount(pairs[:, 0])[labels] > 1
+    return spread
+
+
+def _aside(units: Indices) -> NDArray[np.bool_]:
+    """Units that hold up to a fifth of the rows sit out of a first fit, to calibrate the second."""
+    sizes, room = np.bincount(units), len(units) // 5
+    small = sizes <= max(room, sizes[sizes > 0].min())
+    aside: NDArray[np.bool_] = (small & (np.cumsum(sizes * small) - sizes < room))[units]
+    return aside
+
+
+def held_out_rows(labels: Indices, units: Indices, large: bool) -> NDArray[np.bool_]:
+    """The rows that `solve` scores by a fit that saw their class and not their unit."""
+    if not large:
+        return _testable(labels, units)
+    aside = _aside(units)
+    return aside & np.isin(labels, labels[~aside])
+
+
+def tune(
+    kernels: Matrix,
+    sizes: Indices,
+    targets: Matrix,
+    labels: Indices,
+    units: Indices,
+    pool: Workers,
+) -> tuple[Matrix, float]:
+    """Each aspect's weight and the penalty, by the squared error with each unit left out.
+
+    Each aspect has a kernel, which `sizes` views add up to.
+    All views start equal, and a short search may raise or
+    lower each aspect once or twice.
+    """
+    gains = np.ones(len(sizes))
+    fair = _testable(labels, units)
+    if not fair.any():
+        return gains / sizes.sum(), 0.1
+    seen: dict[tuple[Any, ...], NDArray[Any]] = {}
+
+    def errors(gains: Matrix, step: int) -> NDArray[Any]:
+        if (step, *gains) not in seen:
+            pool.report("Tuning", len(seen), max(16, len(seen)))
+            kernel = np.tensordot((gains / (gains @ sizes)).astype(np.float32), kernels, 1) + 1
+            held_out = solve_exactly(kernel, _PENALTIES[step], targets, units)[1]
+            seen[step, *gains] = ((held_out - targets)[fair] ** 2).sum(axis=1)
+        return seen[step, *gains]
+
+    def best_penalty(gains: Matrix, step: int) -> int:
+        for move in (1, -1):
+            while 0 <= step + move < len(_PENALTIES):
+                if errors(gains, step + move).mean() >= errors(gains, step).mean():
+                    break
+                step += move
+        return step
+
+    step = best_penalty(gains, _PENALTIES.index(0.3))
+    for aspect in np.flatnonzero(sizes):
+        for factor in (_EMPHASIS, 1 / _EMPHASIS):
+            for _ in range(2):
+                trial = gains * np.where(np.arange(len(gains)) == aspect, factor, 1)
+                saved = errors(gains, step) - errors(trial, step)
+                if not saved.mean() > saved.std() / np.sqrt(len(saved)):  # one standard error
+                    break
+                gains = trial
+            if gains[aspect] != 1:
+                break
+    return gains / (gains @ sizes), _PENALTIES[best_penalty(gains, step)]
+
+
+def solve(
+    rows: Rows, penalty: float, targets: Matrix, labels: Indices, units: Indices, pool: Workers
+) -> tuple[Matrix, Matrix, NDArray[np.bool_]]:
+    """The duals, scores from fits that never saw the row's unit, and which of those are fair."""
+    fair = held_out_rows(labels, units, large := len(rows) > EXACT_SESSIONS)
+    if not large:
+        pool.report("Fitting", 0, 1)
+        return *solve_exactly(rows.gram(rows), penalty, targets, units), fair
+    held_out = np.zeros_like(targets)
+    solver, duals = ConjugateGradients(rows, penalty, pool), np.zeros_like(targets)
+    if fair.any():
+        duals = solver.solve(targets, duals, ~_aside(units))
+        held_out = rows.scores(rows.weights(duals))
+    return solver.solve(targets, duals), held_out, fair

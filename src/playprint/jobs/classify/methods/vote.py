@@ -1,0 +1,60 @@
+"""The distance methods: a vote of the nearest labelled players."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.jobs.classify.methods.base import Method, Nearest
+from playprint.parallel import Workers
+from playprint.play.cohort import Cohort
+from playprint.store.file import StoredModel
+
+if TYPE_CHECKING:
+    from playprint.jobs.classify.methods import Settings
+
+_TIE_BREAK = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Vote(Method):
+    """Each of a player's sessions gives one vote to each of its k nearest labelled players."""
+
+    voters: Cohort
+    n_neighbors: int
+
+    confidence_means = "the share of the neighbours' vote, not a probability"
+    votes = True
+
+    @classmethod
+    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Vote:
+        return cls(cohort, settings.n_neighbors)
+
+    @classmethod
+    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Vote:
+        return cls(cohort, settings.n_neighbors)
+
+    @staticmethod
+    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+        return len(cohort.sequences) ** 2 * (settings.pair_seconds(cohort) + 1e-8)
+
+    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
+        """Vote shares. Among tied classes, that of the nearest member leads by a hair."""
+        places, values = nearest(self.n_neighbors)
+        allowed = np.isfinite(values)
+        owners = np.broadcast_to(batch.owners[:, None], places.shape)[allowed]
+        places, values = self.voters.owners[places[allowed]], values[allowed]
+        labels = self.voters.labels[places]
+        votes = np.zeros((len(batch), len(self.voters.classes)))
+        np.add.at(votes, (owners, labels), 1)
+
+        leading = votes == votes.max(axis=1, keepdims=True)
+        order = np.lexsort((places, values, ~leading[owners, labels], owners))
+        winners = order[np.flatnonzero(np.diff(owners[order], prepend=-1))]
+        tied = leading.sum(axis=1) > 1
+        votes[owners[winners], labels[winners]] += _TIE_BREAK * tied[owners[winners]]
+        shares: NDArray[Any] = votes / votes.sum(axis=1, keepdims=True)
+        return shares

@@ -1,0 +1,99 @@
+"""Figures from predictions of players whose labels are known."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from playprint.jobs.classify.evaluation_result import (
+    ClassScore,
+    Confusion,
+    ErrorRates,
+    MethodScore,
+    Suspect,
+)
+from playprint.play.cohort import Cohort, Indices
+
+_RESAMPLES = 2000
+_SUSPECT_ODDS = 4
+_TRUSTED = 0.75
+
+
+def score(cohort: Cohort, chances: NDArray[Any], support: NDArray[Any], seed: int) -> MethodScore:
+    """`chances` give the predictions, and `support` how sure each is."""
+    predicted, names = chances.argmax(axis=1), tuple(cohort.names)
+    counts = np.zeros((len(names), len(names)), np.int64)
+    np.add.at(counts, (cohort.labels, predicted), 1)
+    rates = error_rates(cohort.labels, predicted, cohort.names)
+    return MethodScore(
+        accuracy=rates.accuracy,
+        accuracy_interval=interval(predicted == cohort.labels, cohort.units, seed),
+        balanced_accuracy=rates.balanced_accuracy,
+        classes=rates.classes,
+        confusion=Confusion(names, tuple(map(tuple, counts.tolist()))),
+        suspects=_suspects(cohort, predicted, support),
+    )
+
+
+def error_rates(labels: Indices, predicted: Indices, names: list[str]) -> ErrorRates:
+    """The figures of the classes that some player has. There must be one."""
+    hits, sizes, called = (
+        np.bincount(values, minlength=len(names)).tolist()
+        for values in (labels[labels == predicted], labels, predicted)
+    )
+    classes = tuple(
+        ClassScore(name, size, hit / calls if calls else None, hit / size)
+        for name, hit, size, calls in zip(names, hits, sizes, called, strict=True)
+        if size
+    )
+    balanced = float(np.mean([each.recall for each in classes]))
+    return ErrorRates(len(labels), sum(hits) / len(labels), balanced, classes)
+
+
+def interval(correct: NDArray[np.bool_], units: Indices, seed: int) -> tuple[float, float]:
+    """A 95% interval that resamples whole units, and is never narrower than Wilson's.
+
+    Resampling alone gives a single point when every answer is right.
+    """
+    wilson = stats.binomtest(int(correct.sum()), len(correct)).proportion_ci(method="wilson")
+    # Units with the same size and hits are alike, so only their numbers need drawing.
+    kinds, numbers = np.unique(
+        np.column_stack([np.bincount(units, correct), np.bincount(units)]),
+        axis=0,
+        return_counts=True,
+    )
+    draws = np.random.default_rng(seed).multinomial(
+        numbers.sum(), numbers / numbers.sum(), _RESAMPLES
+    )
+    hits, sizes = (draws @ kinds).T
+    n = numbers.sum()  # with few units, plain percentiles are too narrow by Student's t
+    tail = stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.025, n - 1))
+    low, high = np.quantile(hits / sizes, [tail, 1 - tail])
+    if not correct.any() or correct.all():  # units may then be all the evidence there is
+        bound = 0.025 ** (1 / n)
+        low, high = (bound, 1) if correct.all() else (0, 1 - bound)
+    return float(min(low, wilson.low)), float(max(high, wilson.high))
+
+
+def _suspects(cohort: Cohort, predicted: Indices, support: NDArray[Any]) -> tuple[Suspect, ...]:
+    """Players firmly put in another class, provided that firm answers are mostly right."""
+    players = np.arange(len(cohort))
+    confidence, own = support[players, predicted], support[players, cohort.labels]
+    odds = _SUSPECT_ODDS - 1e-6
+    firm = confidence >= odds * (1 - confidence)
+    if not firm.any() or (predicted == cohort.labels)[firm].mean() < _TRUSTED:
+        return ()
+    flagged = np.flatnonzero((confidence > 0.6 + 1e-6) & (confidence >= odds * own))
+    flagged = flagged[np.argsort(-confidence[flagged], kind="stable")]
+    return tuple(
+        Suspect(
+            cohort.players[p],
+            cohort.names[cohort.labels[p]],
+            cohort.names[predicted[p]],
+            float(confidence[p]),
+        )
+        for p in flagged
+    )

@@ -1,0 +1,184 @@
+"""A label for each player, with its reasons."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from playprint.errors import counted
+from playprint.jobs.classify.evaluation_result import ErrorRates
+from playprint.jobs.portrait_result import ActionResult
+from playprint.jobs.result import plain
+
+_SHOWN_CLASSES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbor:
+    player: str
+    label: str
+    distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """Events `start` up to `end`, counted from 0, and the neighbour's that they were matched to."""
+
+    start: int
+    end: int
+    other_start: int
+    other_end: int
+    cost: float
+    aligned: bool
+    action: str
+    """The commonest action if aligned, and otherwise the one that costs most."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    player: str
+    label: str
+    confidence: float
+    novel: bool
+    patterns: tuple[str, ...]
+    neighbors: tuple[Neighbor, ...]
+    alignment: tuple[Stretch, ...] | None
+    """Against the nearest neighbour. The costs add up to its distance."""
+    n_events: int
+    probabilities: dict[str, float] = field(hash=False)
+    target_probability: float | None
+    flagged: bool | None
+    note: str | None
+    """Why the label is not the nearest neighbour's, if it is not."""
+    _explained: str
+    """The class that the patterns speak for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """What flagging above one probability did to the held-out training players."""
+
+    false_alarms: float
+    threshold: float
+    caught: float | None
+    accused: float
+    precision: float | None
+    """The share of flags that would be right at the base rate."""
+    n_flagged: int
+    """In this log."""
+
+
+_STRETCH = pl.Struct(
+    dict.fromkeys(("start", "end", "other_start", "other_end"), pl.Int64)
+    | {"cost": pl.Float64, "aligned": pl.Boolean, "action": pl.String}
+)
+
+_NEIGHBOR = pl.Struct({"player": pl.String, "label": pl.String, "distance": pl.Float64})
+
+_PREDICTION: dict[str, Any] = {
+    "player": pl.String,
+    "label": pl.String,
+    "confidence": pl.Float64,
+    "novel": pl.Boolean,
+    "patterns": pl.List(pl.String),
+    "neighbors": pl.List(_NEIGHBOR),
+    "alignment": pl.List(_STRETCH),
+    "n_events": pl.Int64,
+    "probabilities": None,  # a field for each class
+    "target_probability": pl.Float64,
+    "flagged": pl.Boolean,
+    "note": pl.String,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions(ActionResult):
+    """A label for each player, with its reasons."""
+
+    predictions: tuple[Prediction, ...] = field(repr=False)
+    target: str | None = None
+    base_rate: float | None = None
+    false_alarms: float | None = None
+    thresholds: tuple[Threshold, ...] = field(default=(), repr=False)
+    held_out: ErrorRates | None = field(default=None, repr=False)
+    """How the model did on training players that were held out from it."""
+    on_labels: ErrorRates | None = field(default=None, repr=False)
+    """How it did on the players of this log who have labels."""
+    _method: str = "auto"
+    _confidence_means: str = ""
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a player."""
+        chances = pl.Struct(dict.fromkeys(self.predictions[0].probabilities, pl.Float64))
+        schema = _PREDICTION | {"probabilities": chances}
+        step = 2000  # rows pass through Python dictionaries, which are large
+        return pl.concat(
+            pl.DataFrame(plain(self.predictions[start : start + step]), schema)
+            for start in range(0, len(self.predictions), step)
+        )
+
+    @property
+    def _finding(self) -> str:
+        if self.target is not None:
+            return self._queue_finding
+        label, count = Counter(each.label for each in self.predictions).most_common(1)[0]
+        novel, total = sum(each.novel for each in self.predictions), len(self.predictions)
+        if total == 1:
+            unlike = ", but resembles no one in training" if novel else ""
+            return f"{self.predictions[0].player} is labelled {label}{unlike}."
+        verb = "resembles" if novel == 1 else "resemble"
+        unlike = f"; {counted(novel, 'player')} {verb} no one in training" if novel else ""
+        return f"Of {total:,} players, the commonest label is {label} ({count:,}){unlike}."
+
+    @property
+    def _queue_finding(self) -> str:
+        first, total = self.predictions[0], counted(len(self.predictions), "player")
+        if self.false_alarms is None:
+            count = sum((each.target_probability or 0) > 0.5 for each in self.predictions)
+            found = f"more likely {self.target} than not"
+        else:
+            count = sum(bool(each.flagged) for each in self.predictions)
+            found = f"flagged as {self.target} at {100 * self.false_alarms:g}% false alarms"
+        return (
+            f"Of {total}, {count:,} {'is' if count == 1 else 'are'} {found}. The likeliest is "
+            f"{first.player}, at {first.target_probability:.1%}."
+        )
+
+    @property
+    def _shown_classes(self) -> list[str]:
+        """The classes whose probabilities get a column: the target, and all if they are few."""
+        names = list(self.predictions[0].probabilities)
+        if len(names) > _SHOWN_CLASSES:
+            return [] if self.target is None else [self.target]
+        return sorted(names, key=lambda name: name != self.target)
+
+    @property
+    def _advice(self) -> str:
+        if self.target is None:
+            return "To look for one class, rank the players by it with --target LABEL."
+        steps = ["Review from the top: a probability or a flag is a reason to look, never proof."]
+        if self.base_rate is None:
+            steps.append(f"If {self.target} is rarer here than in training, pass --base-rate.")
+        if self.false_alarms is None and self.thresholds:
+            steps.append("To flag players, choose a threshold with --false-alarms.")
+        return " ".join(steps)
+
+    @property
+    def _performance(self) -> list[str]:
+        """How far to trust the model, in a sentence for each kind of evidence."""
+        lines = []
+        for rates, who in ((self.held_out, "held-out training"), (self.on_labels, "labelled")):
+            if rates is not None:
+                where = "" if rates is self.held_out else " in this log"
+                line = (
+                    f"Of {counted(rates.n_players, f'{who} player')}{where}, it labelled "
+                    f"{rates.accuracy:.1%} correctly (balanced accuracy "
+                    f"{rates.balanced_accuracy:.1%})."
+                )
+                shares = ((rates.caught, self.target), (rates.accused, "the others"))
+                parts = [f"{share:.1%} of {name}" for share, name in shares if share is not None]
+                lines.append(line + (f" It flagged {' and '.join(parts)}." if parts else ""))
+        return lines

@@ -1,0 +1,105 @@
+"""Sets of players scored against a population."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+
+from playprint.jobs.candidate_result import JudgedCandidate
+from playprint.jobs.result import Result, plain
+from playprint.jobs.screen.result import TELLS
+from playprint.jobs.traces import Trace
+from playprint.judging.tells import Feature
+
+
+@dataclass(frozen=True, slots=True)
+class ActionRate:
+    """An action's share of a player's events, averaged over players, with 95% intervals."""
+
+    action: str
+    change: Literal["new", "gone", "more", "less"]
+    rate: float
+    rate_interval: tuple[float, float]
+    population_rate: float
+    population_rate_interval: tuple[float, float]
+
+    @property
+    def _cells(self) -> list[str]:
+        cells, percent = [self.action, self.change], Feature("", "", share=True).figure
+        for rate, (low, high) in (
+            (self.rate, self.rate_interval),
+            (self.population_rate, self.population_rate_interval),
+        ):
+            cells += [percent(rate, 3), f"{percent(low, 3)} to {percent(high, 3)}"]
+        return cells
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateLog(JudgedCandidate):
+    """One candidate's figures."""
+
+    _WHO: ClassVar[str] = "the population"
+
+    player_auroc: float | None = None
+    n_players: int
+    n_shared: int
+    """Its players whose ids the population has too, and who are compared with themselves."""
+    actions: tuple[ActionRate, ...] = ()
+    """The actions that are new or gone, and then those whose rate measurably differs."""
+    _traces: tuple[Trace, ...] = field(repr=False, compare=False)
+
+    @property
+    def _verdict(self) -> str:
+        return "told apart" if self._told_apart else super()._verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cohorts(Result):
+    """Candidates, in the order given, scored against the population that a model learnt."""
+
+    candidates: tuple[CandidateLog, ...]
+    baseline: str | None
+    _traces: tuple[Trace, ...] = field(repr=False, compare=False)  # of the population
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a candidate."""
+        ends = pl.List(pl.Float64)
+        rates: dict[str, Any] = {"rate": pl.Float64, "rate_interval": ends}
+        rates |= {f"population_{name}": kind for name, kind in rates.items()}
+        schema: dict[str, Any] = {
+            **dict.fromkeys(("name", "path"), pl.String),
+            **dict.fromkeys(("n_players", "n_shared"), pl.Int64),
+            "human_likeness": pl.Float64,
+            "human_likeness_interval": ends,
+            **dict.fromkeys(("player_auroc", "p_value", "distance"), pl.Float64),
+            "distance_interval": ends,
+            "change": pl.String,
+            "tells": TELLS,
+            "actions": pl.List(pl.Struct({"action": pl.String, "change": pl.String, **rates})),
+        }
+        rows = plain(self.candidates)
+        for row in rows:  # Arrow holds only valid Unicode, which a file's name need not be
+            for key in ("name", "path"):
+                row[key] = row[key] and row[key].encode(errors="backslashreplace").decode()
+        return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema)
+
+    def _ranked(self) -> list[CandidateLog]:
+        """Nearest first."""
+        return sorted(self.candidates, key=lambda each: (each.distance is None, each.distance))
+
+    @property
+    def _finding(self) -> str:
+        best, total = self._ranked()[0], len(self.candidates)
+        if total > 1:
+            told = sum(each._told_apart for each in self.candidates)
+            lead = "" if best.distance is None else f"{best.name} is nearest to the population. "
+            return f"{lead}The judge tells {told} of {total} candidates from it."
+        if best.p_value is None:
+            return f"{best.name} has too few players to be tested against the population."
+        verb = "can" if best._told_apart else "cannot"
+        return (
+            f"{best.name} {verb} be told from the population: its likeness is "
+            f"{best.human_likeness:.2f}."
+        )

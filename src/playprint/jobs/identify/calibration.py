@@ -1,0 +1,190 @@
+"""How much two fingerprints say that their accounts have one owner.
+
+A logistic regression weighs their similarity, PLDA's ratio and how many other players each
+resembles, by how much each played. It learns from players who took no part in the fingerprints.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from playprint.features.scaling import Table
+from playprint.jobs.identify.alternates import allowing_for, share_of_alternates
+from playprint.jobs.identify.plda import Plda
+from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix, within
+from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSample
+from playprint.parallel import Workers
+from playprint.store.file import StoredModel, Tensors
+
+_PENALTY = 1 / 0.3
+_BYSTANDERS = 600
+_STRANGERS = 30  # for each pair of one player's stretches
+_TERMS = (4, 4)  # clues, and the functions of length that weigh each
+_TRUSTED = 4  # times the length of the pairs, past which more play is not taken to say more
+_KEPT = 1000  # similarities of each kind, for reports
+
+
+class Prints(NamedTuple):
+    """Fingerprints, with what the odds need to know of each."""
+
+    lengths: NDArray[Any]
+    faded: NDArray[Any]
+    """The share of a similarity that would be left if its play were as short as the pairs'."""
+    crowding: NDArray[Any]
+    """Its similarity to the bystanders that are most like it."""
+    latent: NDArray[Any]
+    """On PLDA's axes."""
+
+    def pick(self, chosen: Any) -> Prints:
+        return Prints(*(each[chosen] for each in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Clues:
+    """The figures of a pair of accounts that the odds are made of."""
+
+    plda: Plda
+    bystanders: Table
+    """Fingerprints of some stretches of the population's play."""
+    noise: float
+    """What chance adds to a point's squared length, times its number of events."""
+    limits: Matrix
+    """Few of the pairs that were learnt from had more events on both sides, or on either."""
+
+    @classmethod
+    def of(cls, training: TrainingSample, fingerprinter: Fingerprinter, without: int = -1) -> Clues:
+        left, right, parts = (
+            each[each.folds != without] for each in (*training.pairs, training.parts)
+        )
+        points = fingerprinter.points(parts.rows)
+        return cls(
+            Plda.fit(points, parts),
+            fingerprinter(left.rows[:_BYSTANDERS]).astype(np.float32),
+            float(within(points, parts).trace() / np.mean(1 / parts.lengths)),
+            np.quantile(np.sort([left.lengths, right.lengths], 0), 0.8, 1),
+        )
+
+    def prints(self, points: Matrix, lengths: NDArray[Any]) -> tuple[Table, Prints]:
+        """Fingerprints of length 1, and the rest."""
+        # With less noise, strangers of one style grow more alike than any that were learnt from.
+        squares = np.maximum(np.square(points).sum(1), 1e-12)
+        spared = self.noise * np.maximum(1 / self.limits[0] - 1 / lengths, 0)
+        units, faded = points / np.sqrt(squares)[:, None], np.sqrt(squares / (squares + spared))
+        # The very nearest are passed over, since they may be the same person.
+        nearest, count = np.sort(units @ self.bystanders.T)[:, ::-1], len(self.bystanders)
+        crowding = _fisher(faded * nearest[:, count // 40 : count // 10 + 1].mean(1))
+        return units.astype(np.float32), Prints(lengths, faded, crowding, points @ self.plda.axes)
+
+    def __call__(self, similarities: NDArray[Any], ours: Prints, theirs: Prints) -> Matrix:
+        """(..., terms). Arrays broadcast."""
+        n, m = (1 / (1 / p.lengths + 1 / (_TRUSTED * self.limits[0])) for p in (ours, theirs))
+        ratios = self.plda.log_ratios(ours.latent, n, theirs.latent, m)
+        clues = np.broadcast_arrays(
+            1.0,
+            _fisher(similarities * ours.faded * theirs.faded),
+            np.arcsinh(ratios / 8) * 2,
+            (ours.crowding + theirs.crowding) / 2,
+        )
+        both, either = self.limits
+        less = np.log(np.minimum(ours.lengths, theirs.lengths).clip(1, both) / both)
+        more = np.log(np.maximum(ours.lengths, theirs.lengths).clip(both, either) / both)
+        sizes = np.stack([np.ones_like(less), less, less**2, more], -1)
+        terms = np.stack(clues, -1)[..., None] * sizes[..., None, :]
+        return np.asarray(terms.reshape(*similarities.shape, np.prod(_TERMS)))
+
+
+@dataclass(frozen=True, eq=False)
+class MatchCalibration:
+    clues: Clues
+    weights: Matrix
+    same: Matrix
+    """Some similarities of one player's stretches."""
+    different: Matrix
+    """And some of different players'."""
+    alternates: float | None
+    """The share of those that had one owner, which `weights` allow for. Format 2 has none."""
+
+    @classmethod
+    def fit(
+        cls, training: TrainingSample, fingerprinter: Fingerprinter, pool: Workers
+    ) -> MatchCalibration:
+        tried = pool.local().map(_trials, training, range(FOLDS), "Learning to match")
+        terms, same, similarities, full = map(np.concatenate, zip(*tried, strict=True))
+        spreads = terms[:, 1:].std(0) + 1e-3
+        terms[:, 1:] /= spreads
+        fit = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky").fit(terms[:, 1:], same)
+        weights = np.append(fit.intercept_ - np.log(same.mean() / (~same).mean()), fit.coef_)
+        alternates = share_of_alternates(*_halves(training.parts, fingerprinter))
+        weights, alternates = allowing_for(alternates, terms, same, weights, _PENALTY)
+        weights = weights / np.append(1, spreads)
+        kinds = (similarities[full & kind] for kind in (same, ~same))
+        kept = (each[:: 1 + len(each) // _KEPT].astype(np.float64) for each in kinds)
+        return cls(Clues.of(training, fingerprinter), weights, next(kept), next(kept), alternates)
+
+    def log_ratios(self, similarities: NDArray[Any], ours: Prints, theirs: Prints) -> Matrix:
+        """How much likelier a pair is to have one owner than two. Arrays broadcast."""
+        return self.clues(similarities, ours, theirs) @ self.weights
+
+    def tensors(self) -> Tensors:
+        parts = vars(self) | vars(self.clues) | vars(self.clues.plda)
+        parts["alternates"] = -1.0 if self.alternates is None else self.alternates
+        return {
+            f"calibration.{k}": np.asarray(v)
+            for k, v in parts.items()
+            if k not in ("clues", "plda")
+        }
+
+    @classmethod
+    def restore(cls, stored: StoredModel, size: int) -> MatchCalibration:
+        def tensor(name: str, *shape: int | None) -> Matrix:
+            return stored.tensor(f"calibration.{name}", np.float64, *shape)
+
+        variances, noise, limits = tensor("variances", None), tensor("noise"), tensor("limits", 2)
+        bystanders = stored.tensor("calibration.bystanders", np.float32, None, size)
+        if not len(bystanders) or variances.min() <= 0 or noise < 0 or limits.min() < 1:
+            raise ValueError("the odds of a match are inconsistent")
+        plda = Plda(tensor("axes", size, len(variances)), variances)
+        clues = Clues(plda, bystanders, float(noise), limits)
+        weights = tensor("weights", int(np.prod(_TERMS)))
+        share = float(tensor("alternates")) if stored.version > 2 else -1.0
+        alternates = None if share < 0 else min(share, 1.0)
+        return cls(clues, weights, tensor("same", None), tensor("different", None), alternates)
+
+
+def _fisher(similarities: NDArray[Any]) -> Matrix:
+    """Similarities stretched near 1, so that their spread is about the same everywhere."""
+    return np.asarray(np.arctanh(0.98 * np.asarray(similarities, np.float64)))
+
+
+def _halves(parts: FeatureRows, fingerprinter: Fingerprinter) -> list[Matrix]:
+    """The mean fingerprint of each player's earlier parts, and of its later ones."""
+    _, first, counts = np.unique(parts.owners, return_index=True, return_counts=True)
+    sums = np.add.reduceat(fingerprinter(parts.rows), np.ravel([first, first + counts // 2], "F"))
+    return [sums[::2] / (counts // 2)[:, None], sums[1::2] / (counts - counts // 2)[:, None]]
+
+
+def _trials(training: TrainingSample, fold: int) -> tuple[Any, ...]:
+    """Pairs that begin in `fold`: their terms, sameness, similarity, and if of usual length."""
+    (left, right), fingerprinter = training.pairs, Fingerprinter.fit(training, without=fold)
+    held = np.flatnonzero(left.folds == fold)
+    clues = Clues.of(training, fingerprinter, without=fold)
+
+    def prints(side: FeatureRows, chosen: Any) -> tuple[Table, Prints]:
+        units, rest = clues.prints(fingerprinter.points(side.rows), side.lengths)
+        return units[chosen], rest.pick(chosen)
+
+    # A stranger's stretch is about as long as the true one, so that length gives nothing away.
+    order = np.argsort(right.lengths, kind="stable")
+    places = np.argsort(order)[held, None] + np.arange(-_STRANGERS // 2, _STRANGERS // 2 + 1)
+    rows, columns = np.nonzero((places >= 0) & (places < len(order)))
+    others = order[places[rows, columns]]
+    same = held[rows] == others
+    fair = same | (left.owners[held[rows]] != right.owners[others])
+    (a, ours), (b, theirs) = prints(left[held], rows[fair]), prints(right, others[fair])
+    similarities, usual = np.einsum("ij,ij->i", a, b), np.quantile(training.parts.lengths, 0.1)
+    return clues(similarities, ours, theirs), same[fair], similarities, ours.lengths >= usual

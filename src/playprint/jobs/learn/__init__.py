@@ -1,0 +1,1 @@
+"""A log -> the model of ordinary players, without labels."""

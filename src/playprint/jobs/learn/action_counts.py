@@ -1,0 +1,81 @@
+"""How much each action is used in a whole log."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from playprint.play.table import Chunks, Indices, Play
+from playprint.store.file import StoredModel, Tensors
+
+
+@dataclass(frozen=True, eq=False)
+class ActionCounts:
+    """Each array has an entry for each action of the log's alphabet."""
+
+    n_players: int
+    n_events: int
+    users: Indices
+    onsets: Indices
+    """Half of its users have used it within so many events."""
+    means: NDArray[np.float64]
+    """Of players' shares."""
+    errors: NDArray[np.float64]
+    """The variance of each mean."""
+
+    @classmethod
+    def of(cls, events: Play) -> ActionCounts:
+        n, size, span = len(events), len(events.sequences.alphabet), int(events.lengths.max()) + 1
+        sums, firsts, chunks = np.zeros((2, size)), [], Chunks(events)
+        for chunk in map(chunks.__getitem__, range(len(chunks))):
+            keys = chunk.owners * size + chunk.sequences.codes
+            used, first, counts = np.unique(keys, return_index=True, return_counts=True)
+            owners, codes = np.divmod(used, size)
+            sums += [
+                np.bincount(codes, (counts / chunk.lengths[owners]) ** k, size) for k in (1, 2)
+            ]
+            firsts.append(codes * span + first - chunk.cuts[owners] + 1)
+        ordered = np.sort(np.concatenate(firsts))  # by action, and then by a player's first use
+        starts = np.searchsorted(ordered, np.arange(size + 1) * span)
+        users, (means, squares) = np.diff(starts), sums / n
+        onsets = np.where(users > 0, ordered[starts[:-1] + (users - 1) // 2] % span, 0)
+        errors = np.maximum(squares - means**2, 0) / max(1, n - 1)
+        return cls(n, len(events.sequences.codes), users, onsets, means, errors)
+
+    def padded(self, size: int) -> ActionCounts:
+        """With unused actions after its own, up to `size`."""
+        arrays = (each for each in vars(self).values() if np.ndim(each))
+        padded = (np.pad(each, (0, size - len(each))) for each in arrays)
+        return ActionCounts(self.n_players, self.n_events, *padded)
+
+    def interval(self, code: int) -> tuple[float, float]:
+        """By Student's t over players, and never narrower than if events were independent."""
+        mean, n = self.means[code], self.n_events
+        margin = stats.t.ppf(0.975, max(1, self.n_players - 1)) * np.sqrt(self.errors[code])
+        exact = stats.binomtest(round(mean * n), n).proportion_ci()
+        low, high = min(mean - margin, exact.low), max(mean + margin, exact.high)
+        return float(max(0, low)), float(min(1, high))
+
+    def tensors(self) -> Tensors:
+        return {f"actions.{name}": np.asarray(values) for name, values in vars(self).items()}
+
+    @classmethod
+    def restore(cls, stored: StoredModel, sample: Play) -> ActionCounts:
+        """A file without counts has those of its `sample`."""
+        if "actions.users" not in stored.tensors:
+            return cls.of(sample)
+        size = len(sample.sequences.alphabet)
+        n, n_events = (
+            int(stored.tensor(f"actions.n_{k}", np.int64)) for k in ("players", "events")
+        )
+        users, onsets = (stored.tensor(f"actions.{k}", np.int64, size) for k in ("users", "onsets"))
+        means, errors = (
+            stored.tensor(f"actions.{k}", np.float64, size) for k in ("means", "errors")
+        )
+        least = min(each.min() for each in (users, means, errors))
+        if least < 0 or means.max() > 1 or not 0 < users.max() <= n <= n_events:
+            raise ValueError("its counts of actions are inconsistent")
+        return cls(n, n_events, users, onsets, means, errors)

@@ -1,0 +1,271 @@
+"""Everything that is learnt from a population, and how it is learnt and stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from playprint.errors import InputError, counted, listing, warn
+from playprint.features.extractor import Extractor
+from playprint.features.scaling import NormalScores
+from playprint.jobs.identify.calibration import MatchCalibration
+from playprint.jobs.learn.action_counts import ActionCounts
+from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
+from playprint.jobs.learn.pseudonyms import Pseudonyms
+from playprint.jobs.learn.reference_sample import ReferenceSample, matched, sampled, unequal_lengths
+from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
+from playprint.jobs.result import plain
+from playprint.jobs.screen import learning
+from playprint.jobs.screen.model import Screen
+from playprint.jobs.screen.sample import LISTED_AT
+from playprint.jobs.segment.result import Member, Segment, Segmentation, SegmentMap, Summary
+from playprint.jobs.segment.segmenter import Segmenter, describe, shares
+from playprint.judging.clustering import Count
+from playprint.judging.traits import strongest
+from playprint.parallel import Workers
+from playprint.play.inputs import recoded, used_alphabet
+from playprint.play.table import Chunks, Indices, Play
+from playprint.play.units import angles, within_one_turn
+from playprint.store.file import StoredModel, Tensors
+
+_STUDIED = (250, 2500)  # players, the fewer where they play long
+_STUDIED_EVENTS = 4_000_000
+_FEW = 30  # players
+_SIZES = ("n_players", "n_studied", "n_set_aside", "n_banned", "n_cleared")
+
+
+@dataclass(frozen=True, eq=False)
+class FittedPopulation:
+    reference: ReferenceSample
+    actions: ActionCounts
+    fingerprinter: Fingerprinter
+    calibration: MatchCalibration
+    scaling: NormalScores
+    """Of ordinary players' features, for distances between sets."""
+    screen: Screen
+    segmenter: Segmenter
+    segments: tuple[Segment, ...]
+    counts: tuple[Count, ...]
+    silhouette: float | None
+    n_players: int
+    n_studied: int
+    n_set_aside: int
+    n_banned: int
+    n_cleared: int
+    seed: int
+
+    @classmethod
+    def learn(
+        cls,
+        events: Play,
+        verdicts: Mapping[str, bool],
+        source: str,
+        n_segments: int | None,
+        seed: int,
+        pool: Workers,
+    ) -> FittedPopulation:
+        """Fit on a sample. The other players add to the false-alarm threshold and the shares."""
+        sequences = recoded(events.sequences, used_alphabet(events.sequences))
+        events = within_one_turn(replace(events, sequences=sequences), angles(events))
+        order, decided = events.shuffle(seed), [verdicts.get(player) for player in events.players]
+        source += ", without the banned and their like," * any(decided)
+        _check_enough(events.lengths[[each is not True for each in decided]], source)
+        pseudonyms = Pseudonyms.of(events.take(order[: _STUDIED[0]]))
+        screen, order, groups = learning.learn(events, order, verdicts, pseudonyms, pool)
+        room = int(np.searchsorted(events.lengths[order].cumsum(), _STUDIED_EVENTS))
+        sample = events.take(studied := order[: np.clip(room, *_STUDIED)])
+        _check_enough(sample.lengths, source)
+        extractor = Extractor.learn(sample)
+        training = TrainingSample.of(sample, extractor, seed, pool)
+        rows, fingerprinter = training.whole.rows, Fingerprinter.fit(training)
+        # A group that is large enough to be listed may be a segment.
+        aside = np.append(~screen.awaiting_review(LISTED_AT), False)[groups[studied]]
+        prints = fingerprinter(rows)
+        segmenter, clustering = Segmenter.fit(prints[~aside], n_segments, seed, pool)
+        members = segmenter(prints)[0]
+
+        sizes = np.bincount(members, minlength=len(segmenter.centres))
+        rest = Chunks(events, np.sort(order[len(sample) :]))
+        shared = extractor, fingerprinter, segmenter
+        for joined in pool.map(_segments, shared, rest, "Measuring the others"):
+            sizes += np.bincount(joined, minlength=len(sizes))
+        _mention(sample, [sample.players[p] for p in np.flatnonzero(aside)])
+        kept = screen.sample.events.take(np.arange(screen.sample.n_learnt))
+        return cls(
+            ReferenceSample(extractor, kept, screen.sample.ordinary[: len(kept)], pseudonyms),
+            ActionCounts.of(events if len(order) == len(events) else events.take(np.sort(order))),
+            fingerprinter,
+            MatchCalibration.fit(training, fingerprinter, pool),
+            NormalScores.learn(rows[groups[studied] < 0]),
+            screen,
+            segmenter,
+            describe(rows[~aside], members[~aside], clustering, sizes, extractor.features),
+            clustering.counts,
+            clustering.silhouette,
+            len(order),
+            len(sample),
+            int((groups[order] >= 0).sum()) + len(events) - len(order) - decided.count(True),
+            decided.count(True),
+            decided.count(False),
+            seed,
+        )
+
+    @property
+    def extractor(self) -> Extractor:
+        return self.reference.extractor
+
+    def fingerprints(self, events: Play, pool: Workers) -> Matrix:
+        shared = self.extractor, self.fingerprinter
+        return np.vstack(list(pool.map(_prints, shared, Chunks(events), "Taking fingerprints")))
+
+    def segment_map(self, sample: Play) -> SegmentMap:
+        rows, features = self.extractor.rows(sample), self.extractor.features
+        return self.segmenter.segment_map(sample.players, rows, self.fingerprinter(rows), features)
+
+    def segment(self, events: Play, pool: Workers) -> Segmentation:
+        members, chances = self.segmenter(self.fingerprints(events, pool))
+        order = np.lexsort((np.array(events.players, object), -chances)).tolist()
+        names, sure = [self.segments[m].name for m in members], chances.tolist()
+        sample = sampled(events, events.shuffle(self.seed))
+        if lengths := unequal_lengths(self.reference.events, sample):
+            warn(
+                f"In this log {lengths}. Length alone moves players between segments, so a share "
+                "counts as changed only if it also differs with the longer play cut to match."
+            )
+        return Segmentation(
+            segments=shares(members, self.segments, self.n_players, self._drift(sample)),
+            players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
+            _learnt=self.segments,
+            _segment_map=self.segment_map(sample),
+        )
+
+    def _drift(self, sample: Play) -> Matrix:
+        """What cutting both sides to equal lengths adds to each change in share, with variances."""
+        sides, drift = (self.reference.events, sample), np.zeros((2, len(self.segments)))
+        for sign, whole, cut in zip((-1, 1), sides, matched(*sides), strict=True):
+            if cut is not whole:
+                prints = (self.fingerprinter(self.extractor.rows(each)) for each in (whole, cut))
+                before, after = (np.eye(len(self.segments))[self.segmenter(p)[0]] for p in prints)
+                drift += [sign * (after - before).mean(0), (after - before).var(0) / len(whole)]
+        return drift
+
+    def summary(self, source: str, warnings: tuple[str, ...]) -> Summary:
+        features, stabilities = self.extractor.features, self.fingerprinter.stabilities
+        plainest = stabilities.astype(np.float64) * [feature.plain for feature in features]
+        lasting = strongest(plainest, [feature.topic for feature in features])
+        return Summary(
+            n_players=self.n_players,
+            n_set_aside=self.n_set_aside,
+            n_banned=self.n_banned,
+            n_cleared=self.n_cleared,
+            groups=tuple(compress(self.screen.groups, self.screen.awaiting_review(LISTED_AT))),
+            fields=self.extractor.signals.fields,
+            segments=self.segments,
+            silhouette=self.silhouette,
+            counts=self.counts,
+            warnings=warnings,
+            _source=source,
+            _segment_map=replace(self.segment_map(self.reference.events), players=None),
+            _lasting=tuple((features[c].name, float(stabilities[c])) for c in lasting),
+            _same=self.calibration.same,
+            _different=self.calibration.different,
+        )
+
+    def stored(self) -> tuple[dict[str, Any], Tensors]:
+        """A model file's header and tensors."""
+        names = ("segments", "counts", "silhouette", *_SIZES, "seed")
+        header, tensors = self.screen.stored()
+        parts = (self.extractor, self.reference, self.fingerprinter, self.calibration)
+        for part in (*parts, self.segmenter, self.actions):
+            tensors |= part.tensors()
+        tensors |= self.scaling.tensors("oddness")
+        return header | {name: plain(getattr(self, name)) for name in names}, tensors
+
+    @classmethod
+    def restore(cls, stored: StoredModel) -> FittedPopulation:
+        header, extractor = stored.header, Extractor.restore(stored)
+        fingerprinter = Fingerprinter.restore(stored, len(extractor.features))
+        size, segments = fingerprinter.axes.shape[1], tuple(map(_segment, header["segments"]))
+        reference = ReferenceSample.restore(stored, extractor)
+        if stored.version < 3:  # its screen would accuse people, so one is made from its sample
+            usual, seen = (len(stored.tensors[f"screen.{name}"]) for name in ("usual", "seen"))
+            header = header | {"n_players": usual, "n_studied": seen, "n_banned": 0, "n_cleared": 0}
+            undecided = np.zeros(len(reference.events), np.int64)
+            screen = Screen.of(reference.events, len(undecided), undecided, None, Workers())
+        else:
+            screen = Screen.restore(stored, reference.events)
+        n_players, n_studied, n_set_aside, n_banned, n_cleared = (
+            int(header[name]) for name in _SIZES
+        )
+        if not 0 < n_studied <= n_players:
+            raise ValueError("its numbers of players are inconsistent")
+        return cls(
+            reference,
+            ActionCounts.restore(stored, reference.events),
+            fingerprinter,
+            MatchCalibration.restore(stored, size),
+            NormalScores.restore(stored, "oddness", len(extractor.features)),
+            screen,
+            Segmenter.restore(stored, len(segments), size),
+            segments,
+            tuple(
+                Count(int(each["n_clusters"]), float(each["silhouette"]), float(each["stability"]))
+                for each in header["counts"]
+            ),
+            None if header["silhouette"] is None else float(header["silhouette"]),
+            n_players,
+            n_studied,
+            n_set_aside,
+            n_banned,
+            n_cleared,
+            abs(int(header["seed"])),
+        )
+
+
+def _check_enough(lengths: Indices, source: str) -> None:
+    if (usable := int((lengths > 1).sum())) < 2 * FOLDS:
+        n_players = len(lengths)
+        few = "" if usable == n_players else ", but few with more than one event"
+        raise InputError(
+            f"{source} has {counted(n_players, 'player')}{few}, and learning a population takes "
+            f"{2 * FOLDS}. Check --player, or pass a larger log."
+        )
+
+
+def _mention(sample: Play, aside: list[str]) -> None:
+    if aside:
+        warn(
+            f"{counted(len(aside), 'player')} of the {len(sample):,} studied lie so far from the "
+            f"rest that they do not count as ordinary: {listing(aside)}. "
+            "Screen the log to see why."
+        )
+    if len(sample) < _FEW:
+        warn(f"With only {len(sample)} players, segments and probabilities are rough.")
+    if (np.diff(sample.first) > 1).mean() < 0.1:
+        warn(
+            "Few players have more than one session, so what lasts was learnt from the halves of "
+            "sessions, which share more than their player. `identify` is surer with a model that "
+            "had sessions: see --session and --session-gap."
+        )
+
+
+def _segments(shared: tuple[Extractor, Fingerprinter, Segmenter], events: Play) -> Indices:
+    extractor, fingerprinter, segmenter = shared
+    return segmenter(fingerprinter(extractor.rows(events)))[0]
+
+
+def _prints(shared: tuple[Extractor, Fingerprinter], events: Play) -> Matrix:
+    extractor, fingerprinter = shared
+    return fingerprinter(extractor.rows(events))
+
+
+def _segment(stored: Mapping[str, Any]) -> Segment:
+    texts = [stored["name"], *stored["traits"]]
+    "".join(texts).encode()  # each is text, and none holds half of a character
+    if not 0 <= stored["share"] <= 1:
+        raise ValueError("a segment's share is out of range")
+    return Segment(texts[0], float(stored["share"]), float(stored["stability"]), tuple(texts[1:]))

@@ -1,0 +1,1 @@
+"""How human recorded play looks."""

@@ -1,0 +1,201 @@
+"""What scoring candidates against humans returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import counted
+from playprint.jobs.candidate_result import JudgedCandidate
+from playprint.jobs.result import Result, plain
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from playprint.video.excerpts import Excerpt
+
+UNUSUAL = 0.1  # a typicality this low is unusual
+
+
+def left_out(cut: float, masked: float, how: str, whole: float = 0.0) -> str:
+    """Seconds that were cut, out of any `whole`, and a masked share of the picture, in words."""
+    of = f" of {whole:,.0f} s" * bool(whole)
+    parts = [
+        f"{cut:,.1f} s{of} as menus, loading screens or freezes" * bool(cut),
+        f"{how} {masked:.0%} of the picture as a HUD, a weapon or a facecam" * (masked >= 0.005),
+    ]
+    return ", and ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A few frames of a moment, as uint8: the input in RGB, the rest (frames, height, width)."""
+
+    frames: NDArray[np.uint8]
+    actual: NDArray[np.uint8]  # what the network had to predict
+    predicted: NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A stretch that is unlike human play, in seconds from the recording's first frame."""
+
+    start: float
+    end: float
+    _surprise: float = field(default=0.0, repr=False, compare=False)
+    _shown: bool = field(default=False, repr=False, compare=False)  # in a report
+    _replay: Replay | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class ScoredRecording:
+    """One recording's scores. Its moments come least human first."""
+
+    path: str
+    player: str
+    regularity: float | None  # None without a network
+    typicality: float | None
+    moments: tuple[Moment, ...]
+    cut_seconds: float = 0.0  # of menus, loading screens and freezes
+    masked_share: float = 0.0  # of the picture, found to be a HUD, a weapon or a facecam
+    _seconds: float = field(default=0.0, repr=False, compare=False)
+    _errors: tuple[float, ...] = field(default=(), repr=False, compare=False)  # evenly spaced
+    _name: str = field(default="", repr=False, compare=False)  # within its player's folder
+    _excess: float = field(default=0.0, repr=False, compare=False)  # its distance over the humans'
+    _tell_values: tuple[float, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def _standing(self) -> tuple[float, float]:
+        """Sorts the least typical first, by distance among those at typicality's floor."""
+        return 2 if self.typicality is None else round(self.typicality, 9), -self._excess
+
+
+@dataclass(frozen=True)
+class TimeToTell:
+    """How well the judge tells a candidate from humans after so many seconds of play."""
+
+    seconds: float
+    auroc: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(JudgedCandidate):
+    """One candidate's scores. The judge's are None where the data cannot support them."""
+
+    regularity: float | None  # None without a network
+    regularity_gap: float | None
+    recording_auroc: float | None = None
+    single_frame_auroc: float | None = None
+    time_to_tell: tuple[TimeToTell, ...] = ()
+    recordings: tuple[ScoredRecording, ...] = field(repr=False)
+    _location: Path | None = field(default=None, repr=False, compare=False)  # `path`, absolute
+    _mask: NDArray[np.uint8] | None = field(default=None, repr=False, compare=False)  # on a frame
+    _tell_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+    _people_clips: tuple[Excerpt | None, ...] = field(default=(), repr=False, compare=False)
+    _moment_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def _n_players(self) -> int:
+        return len({recording.player for recording in self.recordings})
+
+    @property
+    def _typicalities(self) -> list[float]:
+        return [r.typicality for r in self.recordings if r.typicality is not None]
+
+    @property
+    def _left_out(self) -> str:
+        """What was found not to be play, in words; empty if nothing was."""
+        cut = sum(recording.cut_seconds for recording in self.recordings)
+        whole = sum(recording._seconds for recording in self.recordings)
+        return left_out(cut, max(r.masked_share for r in self.recordings), "up to", whole)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Result):
+    """Candidates, in the order given, scored against the humans that a model was trained on."""
+
+    baseline_regularity: float | None
+    window_seconds: float
+    candidates: tuple[Candidate, ...]
+    view: str = "fixed"  # or "scrolling", or "first person"
+    baseline: str | None = None  # the candidate that the others' `change` is from
+    _n_references: int = field(default=0, repr=False)  # human recordings behind typicality
+    _images: str = field(default="", repr=False)
+    _steps: tuple[int, ...] = field(default=(), repr=False)  # that each network took
+    _aspect: float = field(default=1.0, repr=False)  # the play area's width over its height
+    _usual_error: float | None = field(default=None, repr=False)  # the humans' mean, in predicting
+    _controls: dict[str, float | None] = field(default_factory=dict, repr=False)
+    _rate: float = field(default=1.0, repr=False)  # of a recording that has no timestamps
+
+    @property
+    def _finding(self) -> str:
+        judged = [each for each in self._ranked() if each.human_likeness is not None]
+        if not judged:
+            total = sum(len(candidate._typicalities) for candidate in self.candidates)
+            if not total and self._n_references > 1:
+                return "None of this play could be scored. The warnings say why."
+            if not total:
+                return "There are too few human recordings to say how human this play looks."
+            unusual = sum(map(self._n_unusual, self.candidates))
+            verb = "is" if unusual == 1 else "are"
+            return f"{unusual} of {counted(total, 'recording')} {verb} unusual for a human."
+        best, told = judged[0], sum(candidate._told_apart for candidate in judged)
+        if len(judged) == 1:
+            return (
+                f"{best.name} has a human likeness of {best.human_likeness:.2f}: {best._verdict}."
+            )
+        lead = f"{best.name} is closest to human play"
+        if best.distance is None or best.distance == judged[1].distance:
+            lead = "No candidate is clearly the closest to human play"
+        return f"{lead}. The judge tells {told} of {len(judged)} candidates from the humans."
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a recording, followed by the figures of its candidate."""
+        import polars as pl
+
+        figures = ("regularity_gap", "human_likeness", "recording_auroc", "p_value")
+        schema = pl.Schema(
+            {
+                **dict.fromkeys(("name", "path", "player"), pl.String()),
+                **dict.fromkeys(("regularity", "typicality"), pl.Float64()),
+                "moments": pl.List(pl.Struct({"start": pl.Float64, "end": pl.Float64})),
+                **dict.fromkeys((*figures, "single_frame_auroc"), pl.Float64()),
+                "human_likeness_interval": pl.List(pl.Float64),
+                "distance": pl.Float64(),
+                "distance_interval": pl.List(pl.Float64),
+                "change": pl.String(),
+                **dict.fromkeys(("cut_seconds", "masked_share"), pl.Float64()),
+            }
+        )
+        rows = [
+            {**candidate, **recording}
+            for candidate in plain(self.candidates)
+            for recording in candidate["recordings"]
+        ]
+        # Arrow holds only valid Unicode, which a file's name need not be.
+        for row in rows:
+            for key in ("name", "path", "player"):
+                row[key] = row[key].encode(errors="backslashreplace").decode()
+        return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema)
+
+    @property
+    def _unusual(self) -> float:
+        """The typicality that counts as unusual: with few humans, ranking below them all."""
+        return max(UNUSUAL, 1.5 / (1 + self._n_references))
+
+    def _n_unusual(self, candidate: Candidate) -> int:
+        return sum(value <= self._unusual for value in candidate._typicalities)
+
+    def _ranked(self) -> list[Candidate]:
+        """Most human first, by distance. Those without one come last, by typicality."""
+
+        def standing(candidate: Candidate) -> tuple[float, ...]:
+            if candidate.distance is None:
+                return 1, -float(np.mean(candidate._typicalities or [0]))
+            return 0, candidate.distance, -(candidate.human_likeness or 0)
+
+        return sorted(self.candidates, key=standing)

@@ -1,0 +1,250 @@
+"""The population model, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from playprint.errors import check_whole, collect_warnings
+from playprint.files import PathLike, is_path
+from playprint.jobs.candidates import find_baseline, name_candidates
+from playprint.jobs.compare.job import compare
+from playprint.jobs.compare.result import Cohorts
+from playprint.jobs.false_alarms import check_false_alarms
+from playprint.jobs.identify.job import identify
+from playprint.jobs.identify.result import Matches
+from playprint.jobs.learn.job import FittedPopulation
+from playprint.jobs.result import Result
+from playprint.jobs.reward_scorer import WindowScorer
+from playprint.jobs.screen.job import screen
+from playprint.jobs.screen.previous import flagged_before
+from playprint.jobs.screen.result import Screening
+from playprint.jobs.segment.result import Segmentation, Summary
+from playprint.jobs.segment.segmenter import MOST_SEGMENTS
+from playprint.jobs.verify.job import verify
+from playprint.jobs.verify.result import Verification
+from playprint.logs.read import read_log
+from playprint.logs.reading import check_reading
+from playprint.logs.verdicts import read_verdicts
+from playprint.parallel import Workers, workers
+from playprint.play.log import ActionLog
+from playprint.play.table import Play
+from playprint.progress import Progress
+from playprint.seeds import RandomState, seed_of
+from playprint.store.file import StoredModel, write_model
+
+LogLike = Any
+"""An `ActionLog`, or what `read_log` takes, which is then read as the learnt log was."""
+
+Answer = TypeVar("Answer", bound=Result)
+
+
+class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn ordinary players without labels, then screen, compare, match and segment others.
+
+    `n_segments` is chosen from the data unless given. `scheduler` is a Dask address or client.
+    Wherever a log is taken, a path or a data frame works too.
+    """
+
+    def __init__(
+        self,
+        n_segments: int | None = None,
+        random_state: RandomState = 0,
+        *,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: Progress = None,
+    ) -> None:
+        self.n_segments = n_segments
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.progress = progress
+
+    def fit(self, log: LogLike, y: object = None, verdicts: Any = None) -> Self:
+        """Learn from a log of mostly ordinary players. Labels are not used.
+
+        `verdicts` says who was "banned" or "cleared": a path, a data frame or {player: verdict}.
+        """
+        wanted, seed = self.n_segments, seed_of(self.random_state)
+        if wanted is not None:
+            wanted = check_whole("n_segments (--segments)", wanted, 1, MOST_SEGMENTS)
+        log = log if isinstance(log, ActionLog) else read_log(log)
+        with self._job() as (pool, notes):
+            decided = {}
+            if verdicts is not None:
+                decided = read_verdicts(verdicts, set(log.players), log._reading)
+            events = Play.of(log)
+            fitted = FittedPopulation.learn(events, decided, log._name, wanted, seed, pool)
+        self._adopt(fitted, dict(log._reading), log._name, (*log._warnings, *notes))
+        return self
+
+    @property
+    def summary_(self) -> Summary:
+        """What was learnt: the segments and their traits."""
+        check_is_fitted(self)
+        return self._fitted.summary(*self._origin)
+
+    def transform(self, log: LogLike) -> NDArray[np.float64]:
+        """A fingerprint for each player, in order of their first session in the log.
+
+        It has length 1, so the product of two is their similarity.
+        """
+        with self._job() as (pool, _):
+            events = self._admit(self._read(log))
+            return self._fitted.fingerprints(events, pool)
+
+    def screen(self, log: LogLike, false_alarms: float = 0.01, previous: Any = None) -> Screening:
+        """Rank players by how unlike the population they are, and flag the oddest.
+
+        About `false_alarms` of ordinary players are flagged. A flag is never proof. With
+        `previous`, an earlier result or the path of its JSON, new flags come first.
+        """
+        false_alarms = check_false_alarms(false_alarms)
+        before = None if previous is None else flagged_before(previous)
+        with self._job() as (pool, notes):
+            log, model = self._read(log), self._fitted
+            events, changes = model.reference.translate(log, self.reading_.get("ignore", ()))
+            found = screen(
+                model.screen,
+                model.reference.pseudonyms,
+                events,
+                changes,
+                false_alarms,
+                before,
+                pool,
+            )
+        return _about(found, notes, log)
+
+    def compare(
+        self, *logs: LogLike, baseline: str | None = None, **named_logs: LogLike
+    ) -> Cohorts:
+        """Say whether each log's players can be told from the population, and by what.
+
+        With `baseline`, the name of one of them, say whether each other is closer or further.
+        """
+        sources = name_candidates(logs, named_logs)
+        baseline, seed = find_baseline(baseline, sources), seed_of(self.random_state)
+        with self._job() as (pool, notes):
+            read = {name: self._read(source) for name, source in sources.items()}
+            admitted = {name: self._admit(log, as_played=True) for name, log in read.items()}
+            found = compare(self._fitted, admitted, baseline, seed, pool)
+        paths = (os.fspath(source) if is_path(source) else None for source in sources.values())
+        candidates = tuple(replace(c, path=p) for c, p in zip(found.candidates, paths, strict=True))
+        return replace(found, candidates=candidates, warnings=_warnings(notes, *read.values()))
+
+    def identify(self, known: LogLike, unknown: LogLike | None = None, top: int = 5) -> Matches:
+        """Match the accounts of `unknown` to the people of `known`, or one log's to each other."""
+        top = check_whole("top (--top)", top, 1)
+        with self._job() as (pool, notes):
+            logs = [self._read(log) for log in (known, unknown) if log is not None]
+            people, *accounts = map(self._admit, logs)
+            others = accounts[0] if accounts else None
+            found = identify(self._fitted, people, others, top, pool)
+        return _about(found, notes, *logs)
+
+    def verify(
+        self, log: LogLike, new: LogLike | None = None, false_alarms: float = 0.01
+    ) -> Verification:
+        """Find accounts that changed hands or are shared.
+
+        With `new`, test each of its sessions against the play of the same id in `log`. About
+        `false_alarms` of the accounts that kept their owner are flagged.
+        """
+        with self._job() as (pool, notes):
+            logs = [self._read(each) for each in (log, new) if each is not None]
+            found = verify(self._fitted, logs, self._admit, false_alarms, pool)
+        integers = all(each._integer_ids for each in logs)
+        return replace(found, warnings=_warnings(notes, *logs), _integer_ids=integers)
+
+    def segment(self, log: LogLike) -> Segmentation:
+        """Put players into the learnt segments, and say how the shares have changed."""
+        with self._job() as (pool, notes):
+            events = self._admit(log := self._read(log))
+            found = self._fitted.segment(events, pool)
+        return _about(found, notes, log)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, which `playprint.load` opens."""
+        check_is_fitted(self)
+        header, tensors = self._fitted.stored()
+        settings = {"n_segments": self.n_segments and int(self.n_segments)}
+        write_model(
+            path, "population", header | {"settings": settings, "reading": self.reading_}, tensors
+        )
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Names for the columns of `transform`."""
+        check_is_fitted(self)
+        size = self._fitted.fingerprinter.axes.shape[1]
+        return np.array([f"fingerprint{axis}" for axis in range(size)], object)
+
+    @classmethod
+    def _restore(cls, stored: StoredModel) -> Self:
+        fitted = FittedPopulation.restore(stored)
+        population = cls(stored.header["settings"]["n_segments"], fitted.seed)
+        population._adopt(fitted, check_reading(stored.header["reading"]), stored.path.name, ())
+        return population
+
+    def _adopt(
+        self,
+        fitted: FittedPopulation,
+        reading: dict[str, Any],
+        source: str,
+        warnings: tuple[str, ...],
+    ) -> None:
+        self._fitted, self._origin = fitted, (source, warnings)
+        self.reading_, self.fields_ = reading, fitted.extractor.signals.fields
+
+    def _window_scorer(self, against: LogLike | None = None) -> WindowScorer:
+        """A scorer of short windows, with a judge of the agent's if `against` is its log."""
+        with self._job():
+            agent = None if against is None else self._admit(self._read(against), as_played=True)
+            return WindowScorer.fit(self._fitted.reference, agent)
+
+    def _read(self, log: LogLike) -> ActionLog:
+        check_is_fitted(self)
+        return log if isinstance(log, ActionLog) else read_log(log, remembered=self.reading_)
+
+    def _admit(self, log: ActionLog, as_played: bool = False) -> Play:
+        ignored = self.reading_.get("ignore", ())
+        return self._fitted.reference.admit(log, ignored, as_played=as_played)
+
+    @contextmanager
+    def _job(self) -> Iterator[tuple[Workers, list[str]]]:
+        # Tasks already fill the cores, and one thread each keeps sums in one order.
+        with (
+            collect_warnings() as notes,
+            workers(self.n_jobs, self.scheduler, self.progress) as pool,
+            threadpool_limits(1),
+        ):
+            yield pool, notes
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the Dask client and the progress callback, which cannot be copied."""
+        return type(self)(**self.get_params(deep=False))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _warnings(notes: list[str], *logs: ActionLog) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*(note for log in logs for note in log._warnings), *notes]))
+
+
+def _about(result: Answer, notes: list[str], *logs: ActionLog) -> Answer:
+    """A result with its warnings, and what it should say of the last of its logs."""
+    source: dict[str, Any] = {"_source": logs[-1]._name}
+    integers = all(log._integer_ids for log in logs)
+    return replace(result, warnings=_warnings(notes, *logs), _integer_ids=integers, **source)

@@ -1,0 +1,88 @@
+"""What every result offers."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from playprint.errors import require
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(ABC):
+    """A result's fields are its JSON keys, except those that begin with an underscore."""
+
+    _ID_COLUMNS: ClassVar[tuple[str, ...]] = ("player", "other", "representative")
+
+    warnings: tuple[str, ...] = ()
+    _integer_ids: bool = dataclasses.field(default=False, repr=False)
+    """Whether the source gave its players' ids as integers."""
+
+    @property
+    def _finding(self) -> str:
+        """The result in one plain sentence."""
+        return type(self).__name__
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON values: what `--json` prints."""
+        values: dict[str, Any] = plain(self)
+        values["warnings"] = values.pop("warnings")
+        return values
+
+    @abstractmethod
+    def to_frame(self) -> pl.DataFrame:
+        """The result's main table, as a Polars frame with the JSON's keys as columns."""
+
+    def to_pandas(self) -> pd.DataFrame:
+        """`to_frame` as a pandas frame. Ids that the log gave as integers are integers again."""
+        require("pandas", "pandas")
+        import pandas as pd
+
+        frame = self.to_frame()
+        ids = [name for name in self._ID_COLUMNS if self._integer_ids and name in frame.columns]
+        table = pd.DataFrame(
+            {c.name: c.to_numpy() if c.dtype.is_numeric() else c.to_list() for c in frame}
+        )
+        for name in ids:
+            numbers = pd.array([None if v is None else int(v) for v in frame[name]])
+            table[name] = numbers if frame[name].has_nulls() else numbers.to_numpy()
+        return table
+
+    def to_html(self) -> str:
+        """The report: one HTML page that opens offline."""
+        from playprint.views.pages import render
+
+        return render(self)
+
+    def _repr_html_(self) -> str:
+        from playprint.views.pages.notebook import summary
+
+        return summary(self)
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses, tuples and NumPy values as JSON values, with null for NaN."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: plain(getattr(value, name)) for name in names if not name.startswith("_")}
+    return str(value)

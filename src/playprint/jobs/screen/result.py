@@ -1,0 +1,129 @@
+"""Players ranked by how unlike the population they are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playprint.errors import counted
+from playprint.jobs.result import Result, plain
+from playprint.jobs.traces import Trace
+from playprint.judging.tells import Tell
+
+TELLS = pl.List(pl.Struct({"text": pl.String, "value": pl.Float64, "usual": pl.List(pl.Float64)}))
+
+
+@dataclass(frozen=True, slots=True)
+class Screened:
+    player: str
+    typicality: float
+    """The share of ordinary players who are at least as odd: a conformal p-value."""
+    flagged: bool
+    oddness: float
+    """What typicality ranks. It goes on where typicality reaches its floor."""
+    n_events: int
+    tells: tuple[Tell, ...]
+    """Empty unless flagged."""
+    group: str | None = None
+    """The listed group that it plays like. Its members are not flagged."""
+    like_banned: bool | None = None
+    """Whether it is flagged and plays as the banned did. None unless the model has bans."""
+    new: bool | None = None
+    """Whether it is flagged and was not before. None without an earlier result."""
+    verdict: str | None = None
+    """What reviewers had decided of it when the model was learnt."""
+
+    @property
+    def marks(self) -> list[str]:
+        """What a list should say beside its id."""
+        found = ["new" * bool(self.new), "like the banned" * bool(self.like_banned), self.group]
+        return [*filter(None, found), *[f"already {self.verdict}"] * bool(self.verdict)]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Players far from the rest of the learnt log, and near each other: bots, or a style."""
+
+    NOTE: ClassVar[str] = (
+        "A group may be bots or an honest style, so its members are not flagged. Review a few, and "
+        "give the verdicts to `actions learn --verdicts`."
+    )
+
+    name: str
+    n_players: int
+    share: float
+    traits: tuple[str, ...]
+    examples: tuple[str, ...] = ()
+    """Some members to review. A stored model has none, since it holds no ids."""
+    cleared: bool = False
+    """Whether reviewers have cleared its members."""
+
+    @property
+    def heading(self) -> str:
+        size = f"{counted(self.n_players, 'player')}, {self.share:.1%} of the log"
+        return f"{self.name.capitalize()}{', cleared' * self.cleared}: {size}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening(Result):
+    """Every player of a log, the oddest first."""
+
+    false_alarms: float
+    n_reference: int
+    note: str = "A flag is a reason to review, never proof: a rare style or device is odd too."
+    changes: tuple[str, ...] = ()
+    """How the log's telemetry or its whole crowd differs from the population's. None counts."""
+    groups: tuple[Group, ...] = ()
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """The events and values that were not judged, by cause."""
+    players: tuple[Screened, ...] = field(repr=False)
+    _source: str = "the log"
+    _limit: float = np.inf  # the oddness above which a player is flagged
+    _usual: NDArray[np.float64] = field(repr=False, compare=False)  # the population's oddness
+    _traces: Mapping[str, Trace] = field(repr=False, compare=False)  # of the first few flagged
+    _ordinary: Trace = field(repr=False, compare=False)
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a player."""
+        names = ("player", "typicality", "flagged", "oddness", "n_events")
+        columns = {name: [getattr(each, name) for each in self.players] for name in names}
+        tells = pl.Series("tells", [plain(each.tells) for each in self.players], TELLS)
+        kinds = {
+            "group": pl.String,
+            "like_banned": pl.Boolean,
+            "new": pl.Boolean,
+            "verdict": pl.String,
+        }
+        marks = (
+            pl.Series(k, [getattr(p, k) for p in self.players], kind) for k, kind in kinds.items()
+        )
+        return pl.DataFrame(columns).with_columns(tells, *marks)
+
+    @property
+    def left_out_in_words(self) -> str:
+        return "; ".join(f"{cause}, {count:,}" for cause, count in self.left_out.items())
+
+    @property
+    def _flagged(self) -> list[Screened]:
+        return [each for each in self.players if each.flagged]
+
+    @property
+    def _finding(self) -> str:
+        total, flagged = len(self.players), len(self._flagged)
+        rate = f"{100 * self.false_alarms:.3g}%"
+        if self._limit == np.inf:
+            return f"The population is too small to flag anyone at {rate}."
+        expected = self.false_alarms * total
+        chance = f"about {expected:,.0f}" if expected >= 1.5 else f"about {expected:.1g}"
+        new = sum(bool(each.new) for each in self.players)
+        since = "" if self.players[0].new is None else f", {new:,} of them newly"
+        return (
+            f"{flagged:,} of {counted(total, 'player')} {'is' if flagged == 1 else 'are'} "
+            f"flagged{since}. "
+            f"At {rate} false alarms, {chance} would be if all were ordinary."
+        )

@@ -1,0 +1,1 @@
+"""What kinds of player a population is made of."""

@@ -1,0 +1,135 @@
+"""What a population is made of, and how new players divide among its segments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playprint.errors import counted
+from playprint.jobs.result import Result, plain
+from playprint.jobs.screen.result import Group
+from playprint.judging.clustering import Count
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    name: str
+    share: float
+    stability: float
+    """How much of it is found again in a resample of the players, from 0 to 1."""
+    traits: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentMap:
+    """A sample of players by segment, in the form that a report draws."""
+
+    players: list[str] | None
+    """None for the population's, who stay unnamed."""
+    segments: NDArray[np.int64]
+    points: NDArray[np.float64]
+    """(players, 2)"""
+    columns: list[str]
+    """The features that set the segments apart."""
+    cells: list[list[tuple[str, float]]]
+    """For each segment and column, its figure and how many deviations above the rest that is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Result):
+    """What was learnt. Segments come largest first."""
+
+    n_players: int
+    n_set_aside: int
+    """Players who lay so far from the rest that they do not count as ordinary."""
+    n_banned: int
+    n_cleared: int
+    groups: tuple[Group, ...]
+    fields: tuple[str, ...]
+    segments: tuple[Segment, ...]
+    silhouette: float | None
+    counts: tuple[Count, ...] = field(repr=False)
+    _source: str = "the log"
+    _segment_map: SegmentMap = field(repr=False, compare=False)
+    _lasting: tuple[tuple[str, float], ...] = field(repr=False)  # features, with their stability
+    _same: NDArray[np.float64] = field(repr=False, compare=False)
+    _different: NDArray[np.float64] = field(repr=False, compare=False)
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a segment."""
+        return pl.DataFrame(plain(self.segments), schema_overrides={"traits": pl.List(pl.String)})
+
+    @property
+    def _finding(self) -> str:
+        segments = counted(len(self.segments), "segment")
+        learnt = f"Learnt {counted(self.n_players, 'player')}, who fall into {segments}."
+        if self.n_banned or self.n_cleared:
+            learnt += f" Reviewers banned {self.n_banned:,} and cleared {self.n_cleared:,}."
+        return learnt
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    name: str
+    n_players: int
+    share: float
+    learned_share: float
+    change_interval: tuple[float, float]
+    """For `share` less `learned_share`. The segments' intervals hold together 95% of the time.
+
+    If play differs in length from the population's, it also holds the change at equal lengths.
+    """
+
+    @property
+    def _shift(self) -> float:
+        return self.share - self.learned_share
+
+    @property
+    def _change(self) -> str:
+        low, high = self.change_interval
+        return "grew" if low > 0 else "shrank" if high < 0 else ""
+
+    @property
+    def _cells(self) -> list[str]:
+        low, high = (100 * end for end in self.change_interval)
+        change = f"{100 * self._shift:+.1f} ({low:+.1f} to {high:+.1f})"
+        shares = f"{self.share:.1%}", f"{self.learned_share:.1%}"
+        return [self.name, f"{self.n_players:,}", *shares, change, self._change]
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    player: str
+    segment: str
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segmentation(Result):
+    """A log's players in the segments of a model, the surest first."""
+
+    segments: tuple[Share, ...]
+    players: tuple[Member, ...] = field(repr=False)
+    _source: str = "the log"
+    _learnt: tuple[Segment, ...] = field(repr=False)
+    _segment_map: SegmentMap = field(repr=False, compare=False)
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row a player."""
+        names = ("player", "segment", "confidence")
+        return pl.DataFrame({name: [getattr(p, name) for p in self.players] for name in names})
+
+    @property
+    def _finding(self) -> str:
+        players = counted(len(self.players), "player")
+        changed = [each for each in self.segments if each._change]
+        if not changed:
+            return f"Among {players}, no segment's share has changed by more than luck would give."
+        most = max(changed, key=lambda each: (round(abs(each._shift), 9), each._shift))
+        return (
+            f'Among {players}, the segment "{most.name}" {most._change} from '
+            f"{most.learned_share:.1%} to {most.share:.1%}."
+        )

@@ -1,0 +1,1 @@
+"""The players who play most alike."""

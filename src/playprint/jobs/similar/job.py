@@ -1,0 +1,159 @@
+"""The players who play most alike, and whether that is closer than usual."""
+
+from __future__ import annotations
+
+import difflib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.distances.closest_pairs import SessionPairs, best, closest_pairs, nearest_others
+from playprint.distances.measure import Measure
+from playprint.distances.nearest import Index
+from playprint.distances.tiles import Grid
+from playprint.errors import InputError, check_whole, collect_warnings, counted, listing, warn
+from playprint.jobs.portrait import PortraitSource
+from playprint.jobs.similar.result import Pair, Pairs
+from playprint.parallel import Workers, workers
+from playprint.play.cohort import Cohort, gather, source_name, source_warnings
+from playprint.play.log import ActionLog, ActionSequence
+from playprint.play.text import clean
+from playprint.progress import Progress
+
+_TYPICAL_SESSIONS = 128
+_YARDSTICK_SESSIONS = 200  # or as many as `_YARDSTICK_STEPS` of work allow
+_YARDSTICK_STEPS = 1e11
+_YARDSTICK_PLAYERS = 24  # at least
+_SHORT = 10  # events
+_ONE_ACTION_SHARE = 0.9
+_FEW_OTHERS = 50  # events
+
+
+def similar(
+    log: ActionLog,
+    *,
+    to: str | None = None,
+    top: int = 10,
+    method: str = "haar-dtw",
+    mode: str = "rows",
+    window: float | None = None,
+    coefficients: int | None = None,
+    padding: str = "stretch",
+    merge: bool = False,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Progress = None,
+) -> Pairs:
+    """The `top` players closest to player `to`, or without it the closest pairs of all.
+
+    Two players are as close as their closest sessions. Everyone has a nearest neighbour, so this
+    does not say whether two are one person: `Population.identify` does.
+    """
+    measure, source = Measure(method, mode, window, coefficients, padding, merge), source_name(log)
+    top = check_whole("top", top, 1)
+    given = gather(log)
+    if len(given) < 2:
+        raise InputError(f"There is only one player in {source}. Check --player.")
+    # In order of id, so that ties do not depend on the file.
+    cohort = given.take(np.array(sorted(range(len(given)), key=given.players.__getitem__)))
+    target = None if to is None else _find(cohort, str(to), source)
+
+    with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
+        index, shuffled = Index.of(measure, cohort.sequences, cohort.owners), cohort.shuffled()
+        neighbors = _sampled_neighbors(index, cohort, shuffled, pool)
+        if target is None:
+            found = closest_pairs(index, cohort.sequences, neighbors, top, pool)
+        else:
+            own = np.arange(cohort.first[target], cohort.first[target + 1])
+            near = nearest_others(index, cohort.sequences, own, min(top, len(cohort) - 1), pool)
+            found = best(near, cohort.owners, top)
+        typical = _typical_distance(measure, shuffled, pool)
+        sessions = np.union1d(found.firsts, found.seconds).tolist()
+        reasons = {s: why for s in sessions if (why := _uninformative(cohort.sequences[s]))}
+        marked = {cohort.players[cohort.owners[s]]: why for s, why in reasons.items()}
+        if marked:
+            first = next(iter(marked))
+            warn(
+                "Very short or one-action play carries little information and looks alike by "
+                f"chance, so these listed players are weak evidence: {listing(list(marked))}. "
+                f"{listing([first])} has {marked[first]}."
+            )
+
+    usual = np.full(len(cohort), np.nan)  # each sampled player's distance to its nearest
+    np.fmin.at(usual, cohort.owners[neighbors.firsts], neighbors.distances)
+    shares = _shares_as_close(found, cohort, usual)
+    names = [cohort.players[p] for p in cohort.owners.tolist()]
+    pairs = tuple(
+        Pair(names[s], names[t], distance, share, s in reasons or t in reasons)
+        for s, t, distance, share in zip(*(part.tolist() for part in found), shares, strict=True)
+    )
+    kinds = ["Other players"] * len(cohort)
+    for p in cohort.owners[sessions]:
+        kinds[p] = "The player searched for" if p == target else "Listed players"
+    featured = {player for pair in pairs[:100] for player in (pair.player, pair.other)}
+    return Pairs(
+        pairs=pairs,
+        typical_distance=typical,
+        typical_nearest_distance=float(np.nanmedian(usual)),
+        warnings=(*source_warnings(log), *notes),
+        _source=source,
+        _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+        _to=None if target is None else cohort.players[target],
+        _method=method,
+        _nearest=tuple(usual[~np.isnan(usual)].tolist()),
+        _uninformative=marked,
+        _portrait=PortraitSource(cohort, kinds, measure, featured),
+    )
+
+
+def _find(cohort: Cohort, player: str, source: str) -> int:
+    for spelling in (player, clean(player)):
+        if spelling in cohort.players:
+            return cohort.players.index(spelling)
+    close = difflib.get_close_matches(player, cohort.players[:5000], 3) or cohort.players
+    raise InputError(
+        f"There is no player {listing([player])} in {source}. "
+        f"Pass an id such as {listing(close[:3])}."
+    )
+
+
+def _sampled_neighbors(
+    index: Index, cohort: Cohort, shuffled: Cohort, pool: Workers
+) -> SessionPairs:
+    """The nearest other player to each session of some players."""
+    steps = index.measure.steps_per_pair(cohort.sequences) * len(cohort.sequences)
+    most = min(_YARDSTICK_SESSIONS, int(_YARDSTICK_STEPS / steps))
+    sample = shuffled.head(most, least=_YARDSTICK_PLAYERS)
+    sessions = np.flatnonzero(np.isin(cohort.origins, sample.origins))
+    return nearest_others(index, cohort.sequences, sessions, 1, pool)
+
+
+def _shares_as_close(
+    found: SessionPairs, cohort: Cohort, usual: NDArray[np.float64]
+) -> list[float | None]:
+    """For each pair, the share of the other sampled players who have someone at least as close."""
+    sampled, own = np.sort(usual[~np.isnan(usual)]), usual[cohort.owners[np.array(found[:2])]]
+    close = np.searchsorted(sampled, found.distances, "right") - (own <= found.distances).sum(
+        axis=0
+    )
+    others = len(sampled) - np.isfinite(own).sum(axis=0)
+    return [a / b if b else None for a, b in zip(close.tolist(), others.tolist(), strict=True)]
+
+
+def _typical_distance(measure: Measure, shuffled: Cohort, pool: Workers) -> float:
+    sample = shuffled.head(_TYPICAL_SESSIONS, least=2)
+    sessions = sample.sequences[sample.first[:-1]]
+    among = Grid(measure, measure.prepare(sessions)).matrix(pool.local())
+    return float(np.median(among[np.triu_indices(len(among), 1)]))
+
+
+def _uninformative(session: ActionSequence) -> str | None:
+    """Why a session says little about its player, if it does."""
+    size, counts = len(session), np.bincount(session._codes)
+    if size < _SHORT:
+        return f"only {counted(size, 'event')}"
+    if counts.max() >= _ONE_ACTION_SHARE * size and size - counts.max() < _FEW_OTHERS:
+        action = listing([session._alphabet[counts.argmax()]])
+        return f"{action} as {counts.max():,} of {size:,} events"
+    return None

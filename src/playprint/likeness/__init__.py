@@ -1,1 +1,0 @@
-"""Frames -> answers: the networks, their training, features, regularity and moments."""

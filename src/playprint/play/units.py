@@ -1,0 +1,221 @@
+"""Undoing a change of unit in a log's times or fields."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playprint.errors import counted
+from playprint.play.channels import TIMES, Values, words
+from playprint.play.table import Play
+
+BULK = 30
+"""The fewest players who can show what is ordinary today. Fewer may all be suspects."""
+
+_LOOKED_AT = 200_000  # events
+_UNITS = np.array([*10.0 ** np.arange(1, 10), 30, 180 / math.pi, 60, 3600, 60_000])
+_PLAIN = 50  # no play explains a factor this large, even in a few players
+_FAR_SIDE = 0.08  # a wave of bots leaves more people than this beyond the population's median
+_SAME_SHAPE = 0.04  # a mean difference in rank, as a shift of a seventh of a deviation gives
+_ANGLES = {"heading", "yaw", "angle", "bearing", "azimuth", "rotation", "orientation", "direction"}
+
+
+def in_units_of(usual: Play, events: Play, any_factor: bool) -> tuple[Play, list[str]]:
+    """The log in the population's units, and what had changed.
+
+    Without `any_factor`, only those between well-known units are undone: a set of players that is
+    three times as slow is then a finding.
+    """
+    columns, changes, turns = {}, [], angles(usual)
+    for column, values in events.columns.items():
+        theirs, sizes = _Column.of(usual, column), _sizes(events, column)
+        subject = "times are" if column == TIMES else f"{column} is"
+        if not len(theirs.sizes) or np.isnan(sizes).all():
+            continue
+        readings = events.readings(column)[:_LOOKED_AT]
+        if column in turns and theirs.gap(theirs.wrapped(readings, turns[column])) < _SAME_SHAPE:
+            continue
+        factor, offset = theirs.for_all(readings, sizes, any_factor, column != TIMES)
+        if (factor, offset) != (1, 0):
+            columns[column] = _undone(values - offset, factor)
+            changes.append(f"{subject} {_in_words(factor, offset)}")
+            continue
+        if column == TIMES:
+            factor, chosen = theirs.thousandfold(sizes)
+        else:
+            chosen, factor, offset = _staged(theirs, events, column, sizes, any_factor)
+        if chosen.any():
+            undone = _undone(values - offset, factor)
+            columns[column] = np.where(chosen[events.owners], undone, values)
+            some = counted(int(chosen.sum()), "player")
+            changes.append(f"for {some}, {subject} {_in_words(factor, offset)}")
+    events = events.with_columns(columns)
+    directions = {
+        field: _Column.of(usual, field).wrapped(events.columns[field], turn)
+        for field, turn in turns.items()
+    }
+    return events.with_columns(directions), changes
+
+
+def angles(events: Play) -> dict[str, float]:
+    """The fields that are directions, each with its whole turn: 360 or 2 pi.
+
+    Such a field is named as one, or fills exactly one turn from 0 or around it.
+    """
+    found = {}
+    for field, values in events.sequences.fields.items():
+        if len(np.unique(values := values[np.isfinite(values)][:_LOOKED_AT])) < 16:
+            continue
+        ends, named = np.quantile(values, [0.005, 0.995]), bool(_ANGLES & set(words(field)))
+        for turn in (2 * math.pi, 360.0):
+            inside = [np.all(abs(ends - middle) <= 0.5001 * turn) for middle in (0, turn / 2)]
+            if any(inside) and np.ptp(ends) > 0.95 * turn and (named or _even(values, turn)):
+                found[field] = turn
+        if named and field not in found and np.ptp(ends) > math.pi:
+            steps = np.quantile(abs(np.diff(values)), 0.9)
+            found[field] = 360.0 if steps > 2 * math.pi or np.ptp(ends) > 100 else 2 * math.pi
+    return found
+
+
+def within_one_turn(events: Play, turns: Mapping[str, float]) -> Play:
+    """A log's directions as from 0 to a turn, or around 0 if that is where most of them lie."""
+    wrapped = {f: _Column.of(events, f).wrapped(events.columns[f], t) for f, t in turns.items()}
+    return events.with_columns(wrapped)
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """The population's values in one column, and its players' typical sizes. Both rise."""
+
+    values: Values
+    sizes: Values
+
+    @classmethod
+    def of(cls, events: Play, column: str) -> _Column:
+        few = events.take(np.flatnonzero(events.cuts[:-1] < _LOOKED_AT))
+        return cls(*map(_present, (few.readings(column), _sizes(few, column))))
+
+    def wrapped(self, values: Values, turn: float) -> Values:
+        centred = np.mean(abs(self.values) <= turn / 2) > np.mean(
+            abs(self.values - turn / 2) <= turn / 2
+        )
+        low = -turn / 2 * centred
+        outside = (values < low - 1e-3) | (values > low + turn + 1e-3)
+        return np.where(outside, ((values - low) % turn + low).round(6), values)
+
+    def gap(self, values: Values) -> float:
+        """The mean difference between two distributions, taken at the population's quantiles."""
+        values, at = (
+            _present(values),
+            self.values[len(self.values) // 100 :: 1 + len(self.values) // 50],
+        )
+        own, usual = (
+            (np.searchsorted(each, at) + np.searchsorted(each, at, "right")) / max(1, 2 * len(each))
+            for each in (values, self.values)
+        )
+        return float(abs(own - usual).mean())
+
+    def for_all(
+        self, values: Values, sizes: Values, any_factor: bool, may_shift: bool
+    ) -> tuple[float, float]:
+        """The factor and offset that befell everybody, or 1 and 0."""
+        sizes, values, middle = _present(sizes), _present(values), np.median(self.sizes)
+        ratio, has_bulk = float(np.median(sizes) / middle), len(sizes) >= BULK
+        if not len(values):
+            return 1, 0
+        if may_shift and self.gap(-values[::-1]) < _SAME_SHAPE < self.gap(values) / 4:
+            return -1, 0
+        if np.mean(sizes <= middle if ratio > 1 else sizes >= middle) > _FAR_SIDE:
+            return 1, 0
+        units = _UNITS[(0 if has_bulk else _PLAIN) <= _UNITS] ** (1 if ratio > 1 else -1)
+        low, high = np.quantile(self.sizes, [0.05, 0.95]) * [0.999, 1.001]
+        tries = [
+            (float(unit), 0.0)
+            for unit in units[abs(np.log(units / ratio)) < abs(math.log(ratio)) / 2]
+            if np.mean((low <= sizes / unit) & (sizes / unit <= high)) > 0.2
+        ]
+        if has_bulk and any_factor:
+            own, usual = (
+                np.quantile(v, [0.1, 0.25, 0.5, 0.75, 0.9], method="lower")
+                for v in (values, self.values)
+            )
+            factors = own[own * usual > 0] / usual[own * usual > 0]
+            free = [(float(f"{f:.4g}"), 0.0) for f in factors if abs(math.log(f)) > math.log(1.5)]
+            free += [(1.0, float(f"{offset:.6g}")) for offset in (own - usual) if may_shift]
+            tries += [(f, o) for f, o in free if self.gap(_undone(values - o, f)) < _SAME_SHAPE]
+        # A well-known unit comes first, and yields only to a clearly better fit.
+        gaps = [self.gap(_undone(values - o, f)) + _SAME_SHAPE * (not _known(f)) for f, o in tries]
+        return tries[int(np.argmin(gaps))] if tries and min(gaps) < self.gap(values) / 2 else (1, 0)
+
+    def thousandfold(self, sizes: Values) -> tuple[float, NDArray[np.bool_]]:
+        """The unit of time that some players' logs are in, as one platform's may be, and whose."""
+        low, high = np.quantile(self.sizes, [0.01, 0.99])
+        far, best = (sizes > 5 * high) | (sizes < low / 5), (1.0, np.zeros(len(sizes), bool))
+        for unit in (1e3, 1e-3, 1e6, 1e-6):
+            chosen = far & (sizes / unit >= low / 2) & (sizes / unit <= 2 * high)
+            best = (unit, chosen) if chosen.sum() > best[1].sum() else best
+        return best
+
+
+def _staged(
+    theirs: _Column, events: Play, field: str, sizes: Values, any_factor: bool
+) -> tuple[NDArray[np.bool_], float, float]:
+    """The players whom a staged patch has taken out of a field's range, its factor and its offset.
+
+    It takes a tenth of the log, since one player with 100 times the gold is a finding, and their
+    values must then have the population's shape.
+    """
+    values, (low, high) = events.columns[field], np.quantile(theirs.sizes, [0.01, 0.99])
+    signs = np.sign(np.quantile(theirs.values, [0.01, 0.99], method="nearest"))
+    turned = (events.count(values * signs[0] < 0) > events.lengths / 2) & (signs[0] == signs[1])
+    for chosen in (sizes > 2 * high, sizes < low / 2, turned):
+        if chosen.sum() >= max(len(sizes), BULK) / 10:
+            own = events.take(np.flatnonzero(chosen)[:1000]).readings(field)
+            factor, offset = theirs.for_all(own, sizes[chosen], any_factor, True)
+            if (factor, offset) != (1, 0) and theirs.gap(
+                _undone(own - offset, factor)
+            ) < 2 * _SAME_SHAPE:
+                return chosen, factor, offset
+    return np.zeros(len(sizes), bool), 1, 0
+
+
+def _known(factor: float) -> bool:
+    return bool(np.isclose(max(factor, 1 / factor), _UNITS, rtol=1e-9).any())
+
+
+def _even(values: Values, turn: float) -> bool:
+    """Whether values are about as dense at both ends of a turn, as directions are."""
+    counts = np.histogram(values % turn, 24, (0, turn))[0]
+    return bool(counts.min() > counts.mean() / 3 and len(np.unique(values)) > 100)
+
+
+def _sizes(events: Play, column: str) -> Values:
+    """The geometric mean size of each player's values besides 0, less the largest, or NaN."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = np.log(abs(events.readings(column)))
+        present = np.isfinite(logs)
+        counts, starts = events.count(present), events.cuts[:-1]
+        largest = np.maximum.reduceat(np.where(present, logs, -np.inf), starts)
+        spared = counts > 2
+        sums = np.add.reduceat(np.where(present, logs, 0), starts) - np.where(spared, largest, 0)
+        return np.asarray(np.exp(sums / (counts - spared)))
+
+
+def _present(values: Values) -> Values:
+    return np.sort(values[np.isfinite(values)])
+
+
+def _undone(values: Values, factor: float) -> Values:
+    return (values / factor).clip(-1e20, 1e20).round(9)
+
+
+def _in_words(factor: float, offset: float) -> str:
+    if factor < 0 or offset:
+        return "negated" if factor < 0 else f"moved {'up' if offset > 0 else 'down'} as a whole"
+    size = max(factor, 1 / factor)
+    shown = f"{size:,.0f}" if size > 99 else f"{size:.3g}"
+    return f"{'about ' * (not _known(factor))}{shown} times {'larger' if factor > 1 else 'smaller'}"

@@ -1,1 +1,0 @@
-"""Numbers -> answers: classifiers, evaluation, explanation, search and clusters."""

@@ -1,1 +1,0 @@
-"""What the two flows return. The terminal, JSON and HTML are views of these."""

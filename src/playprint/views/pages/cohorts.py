@@ -1,0 +1,69 @@
+"""The report of `actions score`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from playprint.jobs.candidate_result import changes
+from playprint.jobs.compare.result import CandidateLog, Cohorts
+from playprint.views.pages import guidance, traces
+from playprint.views.pages.page import chart, chart_text, fill
+
+_DRAWN_RATES = 12
+
+
+def render(result: Cohorts) -> str:
+    ranked = result._ranked()
+    colors = guidance.colors_of(ranked)
+    actions = traces.colours_of(sum((each._traces for each in ranked), result._traces))
+
+    def section(cohort: CandidateLog) -> dict[str, Any]:
+        name, color, shown = cohort.name, colors[cohort.name], cohort._traces + result._traces
+        return {
+            "cohort": cohort,
+            "tells": [(t, guidance.tell_chart(t, name, color, "population")) for t in cohort.tells],
+            "rates": _rates(cohort, color) if cohort.actions else None,
+            "panel": traces.panel(shown, [t._feature.topic for t in cohort.tells], actions),
+            "roles": [f"{name}:"] * len(cohort._traces) + ["The population:"] * len(result._traces),
+        }
+
+    return fill(
+        "cohorts.html",
+        result=result,
+        warnings=result.warnings,
+        ranked=ranked,
+        likeness=guidance.likeness_chart(ranked, colors),
+        distance=guidance.distance_chart(ranked, colors),
+        changes=changes(ranked, result.baseline),
+        sections=list(map(section, ranked)),
+    )
+
+
+def _rates(cohort: CandidateLog, color: str) -> Markup:
+    rates = cohort.actions[:_DRAWN_RATES]
+    figure = go.Figure(layout={"legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}})
+    usual = [(rate.population_rate, *rate.population_rate_interval) for rate in rates]
+    own = [(rate.rate, *rate.rate_interval) for rate in rates]
+    for name, side, shade, shift in (
+        ("population", usual, "#6B7482", -1),
+        (cohort.name, own, color, 1),
+    ):
+        figure.add_scatter(
+            x=[rate for rate, _, _ in side],
+            y=[place + 0.15 * shift for place in range(len(side))],
+            error_x={
+                "array": [high - rate for rate, _, high in side],
+                "arrayminus": [rate - low for rate, low, _ in side],
+                "width": 0,
+            },
+            name=chart_text(name),
+            mode="markers",
+            marker={"color": shade, "size": 9},
+            hovertemplate="%{x:.2%}<extra></extra>",
+        )
+    guidance.name_axis(figure, [f"{rate.action} ({rate.change})" for rate in rates])
+    figure.update_xaxes(title="Share of a player's events", tickformat="~%", showgrid=True)
+    return chart(figure, 120 + 34 * len(rates), "Each action's rate on both sides")

@@ -1,0 +1,32 @@
+"""The report of `actions screen`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from playprint.jobs.screen.result import Screening
+from playprint.views.pages import traces
+from playprint.views.pages.guidance import tell_chart
+from playprint.views.pages.histograms import oddness_chart
+from playprint.views.pages.page import PALETTE, fill
+
+_DRAWN_TELLS = 2
+_ROWS = 2000
+
+
+def render(result: Screening) -> str:
+    colours, cards = traces.colours_of([result._ordinary, *result._traces.values()]), []
+    for each, trace in zip(result._flagged, result._traces.values(), strict=False):
+        topics = [tell._feature.topic for tell in each.tells]
+        drawn = each.tells[:_DRAWN_TELLS]
+        charts = [(tell, tell_chart(tell, each.player, PALETTE[5], "population")) for tell in drawn]
+        cards.append((each, charts, traces.panel([trace, result._ordinary], topics, colours)))
+    oddness = np.array([each.oddness for each in result.players])
+    return fill(
+        "screening.html",
+        result=result,
+        warnings=result.warnings,
+        overview=oddness_chart(result._usual, oddness, result._limit),
+        cards=cards,
+        rows=result.players[:_ROWS],
+    )

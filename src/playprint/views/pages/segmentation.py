@@ -1,0 +1,44 @@
+"""The report of `actions segment`."""
+
+from __future__ import annotations
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from playprint.jobs.segment.result import Segmentation
+from playprint.views.pages.guidance import name_axis
+from playprint.views.pages.page import GREY, PALETTE, chart, fill
+from playprint.views.pages.segment_pictures import pictures
+
+_ROWS = 2000
+
+
+def render(result: Segmentation) -> str:
+    return fill(
+        "segmentation.html",
+        result=result,
+        warnings=result.warnings,
+        shares=_shares(result),
+        pictures=pictures(result._segment_map, result._learnt),
+        rows=result.players[:_ROWS],
+    )
+
+
+def _shares(result: Segmentation) -> Markup:
+    segments = result.segments
+    figure = go.Figure(layout={"legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}})
+    for name, shares, colour in (
+        ("when learnt", [each.learned_share for each in segments], GREY),
+        ("in this log", [each.share for each in segments], PALETTE[-1]),
+    ):
+        figure.add_bar(
+            x=shares,
+            y=list(range(len(shares))),
+            name=name,
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="%{x:.1%}<extra></extra>",
+        )
+    name_axis(figure, [f"{number}. {each.name}" for number, each in enumerate(segments, 1)])
+    figure.update_xaxes(title="Share of players", tickformat=".0%", showgrid=True)
+    return chart(figure, 120 + 44 * len(segments), "Each segment's share, then and now")
