@@ -36,7 +36,7 @@ def test_a_feature_that_repeats_another_is_told_once():
     sides = side(rng, 20), side(rng, 20, [3, 0, 2])
     for sample in (*sides[0], *sides[1]):
         sample.rows[:, 1] = 60 * sample.rows[:, 0]
-    assert [tell._column > 1 for tell in find_tells(*sides, FEATURES, 0)] == [False, True]
+    assert [tell.column > 1 for tell in find_tells(*sides, FEATURES, 0)] == [False, True]
 
 
 def test_the_same_people_on_both_sides_show_a_change_smaller_than_their_differences():
@@ -44,7 +44,7 @@ def test_the_same_people_on_both_sides_show_a_change_smaller_than_their_differen
     habits = rng.normal(5, 2, (30, 40))
     sides = side(rng, 30, habits=habits), side(rng, 30, [0.4], habits=habits)
     assert find_tells(*sides, FEATURES, 0) == ()
-    assert [tell._column for tell in find_tells(*sides, FEATURES, 0, paired=True)] == [0]
+    assert [tell.column for tell in find_tells(*sides, FEATURES, 0, paired=True)] == [0]
 
 
 def test_less_play_is_no_tell_though_it_has_more_zeros():
@@ -61,13 +61,13 @@ def test_missing_and_constant_features_are_passed_over():
         sample.rows[:, 0], sample.rows[::2, 2] = 0.1, np.nan
     for sample in sides[1]:
         sample.rows[:, 1] = np.nan
-    assert [tell._column for tell in find_tells(*sides, FEATURES, 0)] == [2]
+    assert [tell.column for tell in find_tells(*sides, FEATURES, 0)] == [2]
 
 
 def test_changed_tells_say_which_way_each_went():
     rng = np.random.default_rng(0)
     sides = side(rng, 10), side(rng, 8, [4, 0, 3]), side(rng, 8, [0, 2, 3])
     mended, broken = changed_tells(*sides, FEATURES, 0, baseline_name="old")
-    assert (mended._column, broken._column) == (0, 1)
+    assert (mended.column, broken.column) == (0, 1)
     assert "; old " in mended.text
     assert (mended.text.split()[-1], broken.text.split()[-1]) == ("(closer)", "(further)")

@@ -67,9 +67,9 @@ class Gates:
             if self.fail_under is None and not self.fail_if_worse:
                 continue
             # What is left of a candidate may pass where the whole would not.
-            if each._too_short > _MOST_TOO_SHORT:
+            if each.too_short > _MOST_TOO_SHORT:
                 yield (
-                    f"{each.name} fails {gate}: {each._too_short:.0%} of its recordings are too "
+                    f"{each.name} fails {gate}: {each.too_short:.0%} of its recordings are too "
                     "short to judge. Record for longer."
                 )
             if each.unreadable:

@@ -94,5 +94,5 @@ def _written(folder: Path, answers: Iterable[demo_jobs.Answer]) -> list[tuple[st
         for name, title, result in answers:
             noted = dataclasses.replace(result, warnings=(_CAVEAT, *result.warnings))
             write_page(folder / name, noted.to_html())
-            links.append((name, title, result._finding))
+            links.append((name, title, result.finding))
     return links

@@ -99,13 +99,13 @@ def distances(
 
 
 def show_pairs(result: Pairs) -> None:
-    say(result._finding, "")
+    say(result.finding, "")
     rows = (
         (
             pair.player,
             pair.other,
             f"{pair.distance:,.3f}",
-            result._share_text(pair),
+            result.share_text(pair),
             "little information" if pair.low_information else "",
         )
         for pair in result.pairs
@@ -120,7 +120,7 @@ def show_pairs(result: Pairs) -> None:
 
 
 def show_clusters(result: Clusters) -> None:
-    say(result._finding)
+    say(result.finding)
     for each in result.clusters:
         size = counted(each.size, "player")
         say(

@@ -114,7 +114,7 @@ def train(
                 random_state=seed,
                 progress=True,
             )
-            saves = saves or model._wants_network
+            saves = saves or model.wants_network
             model.fit(humans, checkpoint=checkpoint if saves else None, resume=resume).save(output)
         except KeyboardInterrupt:
             if not saves:
@@ -207,7 +207,7 @@ def motion(
 
 def show(result: Comparison) -> None:
     """Print a comparison: the judge first if it could be asked, and typicality first if not."""
-    ranked = result._ranked()
+    ranked = result.ranked()
     judged = [candidate for candidate in ranked if candidate.human_likeness is not None]
     if judged:
         say(f"Human likeness over {result.window_seconds:g} s of play (1 is indistinguishable):\n")
@@ -217,7 +217,7 @@ def show(result: Comparison) -> None:
             "lrrrr",
         )
         say()
-    if trimmed := [f"Left out of {c.name}: {c._left_out}." for c in ranked if c._left_out]:
+    if trimmed := [f"Left out of {c.name}: {c.left_out}." for c in ranked if c.left_out]:
         say(*trimmed, "")
     show_guidance(ranked, result.baseline)
     if judged:
@@ -231,7 +231,7 @@ def show(result: Comparison) -> None:
         )
         say()
     recordings = [(r, c.name) for c in ranked for r in c.recordings]
-    recordings.sort(key=lambda pair: pair[0]._standing)
+    recordings.sort(key=lambda pair: pair[0].standing)
     shown = recordings[:_LISTED_RECORDINGS]
     some = f"the {len(shown)} lowest of {len(recordings):,}; " if shown != recordings else ""
     say(f"Typicality of each recording ({some}low is unusual):\n")
@@ -254,15 +254,15 @@ def show(result: Comparison) -> None:
         say()
     else:
         say(
-            f"\nThe paper's regularity, after {_steps(result._steps)} of training (the humans' "
+            f"\nThe paper's regularity, after {_steps(result.steps)} of training (the humans' "
             f"baseline is {result.baseline_regularity:.4f}):\n"
         )
     rows = (
         [
             c.name,
-            c._n_players,
+            c.n_players,
             len(c.recordings),
-            result._n_unusual(c) if c._typicalities else "n/a",
+            result.n_unusual(c) if c.typicalities else "n/a",
             figure(c.regularity, 4),
             figure(c.regularity_gap, 4),
         ][: len(head)]
@@ -278,7 +278,7 @@ def _judge_row(candidate: Candidate) -> list[str]:
         interval(candidate.human_likeness_interval),
         figure(candidate.recording_auroc),
         figure(candidate.p_value, 4),
-        candidate._verdict,
+        candidate.verdict,
     ]
 
 

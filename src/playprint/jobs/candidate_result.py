@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from playprint.errors import figure, warn
@@ -20,33 +20,34 @@ class _Judged:
     human_likeness_interval: tuple[float, float] | None = None
     p_value: float | None = None
     unreadable: tuple[str, ...] = ()  # its files that had to be skipped
-    _too_short: float = 0.0  # the share of its recordings that are, for the judge
+    too_short: float = field(default=0.0, compare=False)
+    """The share of its recordings that are, for the judge."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class JudgedCandidate(Guidance, _Judged):
     """One candidate's figures, which are None where the data cannot support them."""
 
-    _WHO: ClassVar[str] = "the humans"
+    WHO: ClassVar[str] = "the humans"
 
     @property
-    def _told_apart(self) -> bool:
+    def told_apart(self) -> bool:
         return self.p_value is not None and self.p_value <= SIGNIFICANT
 
     @property
-    def _verdict(self) -> str:
+    def verdict(self) -> str:
         if self.human_likeness is None:
             return "not judged"
         if self.p_value is None:
             return "too few players to test"
-        return "told apart from humans" if self._told_apart else "not told apart"
+        return "told apart from humans" if self.told_apart else "not told apart"
 
     @property
-    def _no_tells(self) -> str:
+    def no_tells(self) -> str:
         """What it means that there are none."""
         if self.distance is None:
             return "There is too little evidence to look for tells."
-        if self._told_apart:
+        if self.told_apart:
             return "No single habit gives it away: the judge goes by several together."
         return "No habit differs by more than luck would give."
 
@@ -57,7 +58,7 @@ class JudgedCandidate(Guidance, _Judged):
         distances = f"(distance {figure(self.distance)} against {figure(baseline.distance)})"
         if self.change != "same":
             way = "closer to" if self.change == "closer" else "further from"
-            return f"{self.name} is {way} {self._WHO} than {baseline.name} {distances}."
+            return f"{self.name} is {way} {self.WHO} than {baseline.name} {distances}."
         runs = f"About {self.runs_to_settle or 0:,} runs of each would settle it."
         if self.runs_to_settle is None:
             runs = f"A gap this small would take over {MOST_RUNS:,} runs of each, or more humans."

@@ -245,6 +245,6 @@ def _warnings(notes: list[str], *logs: ActionLog) -> tuple[str, ...]:
 
 def _about(result: Answer, notes: list[str], *logs: ActionLog) -> Answer:
     """A result with its warnings, and what it should say of the last of its logs."""
-    source: dict[str, Any] = {"_source": logs[-1]._name}
+    source: dict[str, Any] = {"source": logs[-1]._name}
     integers = all(log._integer_ids for log in logs)
     return replace(result, warnings=_warnings(notes, *logs), _integer_ids=integers, **source)

@@ -34,6 +34,6 @@ class Portrait:
 
 @dataclass(frozen=True, kw_only=True)
 class ActionResult(Result):
-    _source: str = "the log"
-    _portrait: Callable[[], Portrait] = field(repr=False, compare=False)
+    source: str = field(default="the log", compare=False)
+    portrait: Callable[[], Portrait] = field(repr=False, compare=False)
     """Computed only if a report is drawn."""

@@ -20,16 +20,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Result(ABC):
-    """A result's fields are its JSON keys, except those that begin with an underscore."""
+    """A result's fields are its JSON keys.
+
+    One that is only for showing is declared `compare=False`, here or in any dataclass that a result
+    holds. It is no part of the answer: the JSON leaves it out, and results are equal without it.
+    """
 
     _ID_COLUMNS: ClassVar[tuple[str, ...]] = ("player", "other", "representative")
 
     warnings: tuple[str, ...] = ()
-    _integer_ids: bool = dataclasses.field(default=False, repr=False)
+    _integer_ids: bool = dataclasses.field(default=False, repr=False, compare=False)
     """Whether the source gave its players' ids as integers."""
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         """The result in one plain sentence."""
         return type(self).__name__
 
@@ -83,6 +87,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
-        names = (field.name for field in dataclasses.fields(value))
-        return {name: plain(getattr(value, name)) for name in names if not name.startswith("_")}
+        names = (field.name for field in dataclasses.fields(value) if field.compare)
+        return {name: plain(getattr(value, name)) for name in names}
     return str(value)

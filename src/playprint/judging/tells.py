@@ -61,11 +61,11 @@ class Tell:
     text: str
     value: float
     usual: tuple[float, float]
-    _feature: Feature = field(repr=False, compare=False)
-    _column: int = field(repr=False, compare=False)
-    _too_high: bool = field(repr=False, compare=False)
-    _reference: Matrix = field(repr=False, compare=False)  # a value for each of its players
-    _values: Matrix = field(repr=False, compare=False)  # and for each of the candidate's
+    feature: Feature = field(repr=False, compare=False)
+    column: int = field(repr=False, compare=False)
+    too_high: bool = field(repr=False, compare=False)
+    reference: Matrix = field(repr=False, compare=False)  # a value for each of its players
+    values: Matrix = field(repr=False, compare=False)  # and for each of the candidate's
 
 
 def find_tells(

@@ -63,7 +63,7 @@ def test_the_yardstick_is_every_other_players_nearest_neighbour():
 def test_a_copy_is_unusually_close_and_strangers_seldom_are():
     frame = events(40)
     log = read_log(pl.concat([frame, copy_of(frame, "p000", "alt")]))
-    findings = [similar(log, to=player, top=1)._finding for player in log.players]
+    findings = [similar(log, to=player, top=1).finding for player in log.players]
     assert findings[0].startswith("alt plays most like p000")
     assert "unusually close" in findings[0]
     assert sum("is ordinary" in finding for finding in findings[1:-1]) >= 35
@@ -72,7 +72,7 @@ def test_a_copy_is_unusually_close_and_strangers_seldom_are():
 def test_a_farm_is_not_called_ordinary():
     frame = events(30)
     log = read_log(pl.concat([frame, *(copy_of(frame, "p000", f"bot{n}") for n in range(9))]))
-    assert "0.00; 22% of players have someone as close" in similar(log)._finding
+    assert "0.00; 22% of players have someone as close" in similar(log).finding
 
 
 def test_short_and_one_action_play_is_marked():

@@ -115,7 +115,7 @@ def test_a_coarse_candidate_leaves_the_others_figures_alone(model, comparison, d
         encode(tmp_path / f"{seed}.mp4", play("calm", seed)[:, :22, :28], fps=FPS)
     result = model.compare(dots / "others", coarse=tmp_path, agent=dots / "bots")
     assert result.candidates[::2] == comparison.candidates
-    assert not result.candidates[1]._told_apart
+    assert not result.candidates[1].told_apart
 
 
 def test_openings_are_set_against_openings(tmp_path):

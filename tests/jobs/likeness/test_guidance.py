@@ -48,7 +48,7 @@ def test_a_scene_that_gives_a_candidate_away_draws_a_warning(model, comparison):
 def test_the_worst_of_those_at_typicalitys_floor_comes_first(model):
     jumpy = np.random.default_rng(0).permutation(play("jittery", 0))
     result = model.compare({"a": [play("jittery", 1)], "z": [jumpy]}, fps=FPS)
-    first, second = sorted(result.candidates[0].recordings, key=lambda r: r._standing)
+    first, second = sorted(result.candidates[0].recordings, key=lambda r: r.standing)
     assert first.typicality == second.typicality == pytest.approx(1 / 9) and first.player == "z"
 
 

@@ -23,7 +23,7 @@ def test_bots_are_told_from_humans_and_other_humans_are_not(comparison):
     assert (others.name, bots.name) == ("others", "agent")
     assert bots.recording_auroc == 1 and bots.p_value <= 0.05 < others.p_value
     assert bots.human_likeness < 0.1 and others.human_likeness > 0.6
-    assert max(bots._typicalities) < 0.15 and np.mean(others._typicalities) > 0.3
+    assert max(bots.typicalities) < 0.15 and np.mean(others.typicalities) > 0.3
     assert [tell.seconds for tell in bots.time_to_tell] == [1, 2, 3, 6, 12, 18]
     assert warned(comparison, "cannot go below 1/9") == list(comparison.warnings)
 
@@ -57,7 +57,7 @@ def test_a_saved_model_scores_the_same_on_one_thread(model, comparison, dots, tm
 def test_a_model_of_format_1_still_loads_and_scores(stored_model, dots):
     others, bots = stored_model.compare(dots / "others", dots / "bots").candidates
     assert bots.recording_auroc == 1 and others.human_likeness > 0.6
-    assert max(bots._typicalities) < 0.15 and np.mean(others._typicalities) > 0.3
+    assert max(bots.typicalities) < 0.15 and np.mean(others.typicalities) > 0.3
     assert others.regularity_gap < 0.03
 
 
@@ -121,7 +121,7 @@ def test_the_same_play_scores_the_same_however_it_was_captured(stored_model, tmp
     assert len({(c.regularity, c.recordings[0].typicality) for c in result.candidates}) == 1
     assert not warned(result, "capture") and warned(result, "images", "5 frames a second")
     slowed = stored_model.compare(tmp_path / "big.mov", fps=FPS)
-    assert slowed.candidates[0].recordings[0]._seconds == 36 and not warned(slowed, "frame rate")
+    assert slowed.candidates[0].recordings[0].seconds == 36 and not warned(slowed, "frame rate")
 
 
 def test_training_recordings_and_duplicates_are_named_and_are_no_evidence(

@@ -69,4 +69,4 @@ def test_the_headline_is_the_largest_change_in_either_direction(population):
         Share("c", 10, 0.1, 0.4, (-0.4, -0.2)),
     )
     result = replace(population.segment(events([1000])), segments=shares)
-    assert '"c" shrank from 40.0% to 10.0%' in result._finding
+    assert '"c" shrank from 40.0% to 10.0%' in result.finding

@@ -167,11 +167,11 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             held_out=review.on_record(),
             on_labels=on_labels,
             warnings=(*source_warnings(log), *notes),
-            _source=source,
+            source=source,
             _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
-            _portrait=PortraitSource(players, kinds, model.settings.measure),
-            _method=model.settings.method,
-            _confidence_means=model.method.confidence_means,
+            portrait=PortraitSource(players, kinds, model.settings.measure),
+            method=model.settings.method,
+            confidence_means=model.method.confidence_means,
         )
 
     def save(self, path: PathLike) -> None:

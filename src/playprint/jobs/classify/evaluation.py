@@ -103,10 +103,10 @@ def evaluate(
         methods=scores,
         differences=differences,
         warnings=(*source_warnings(log), *notes),
-        _source=source,
-        _protocol=protocol,
-        _spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
-        _portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
+        source=source,
+        protocol=protocol,
+        spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
+        portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
     )
 
 

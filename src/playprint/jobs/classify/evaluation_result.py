@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -76,12 +76,12 @@ class Evaluation(ActionResult):
     baselines: Mapping[str, float]
     methods: Mapping[str, MethodScore]
     differences: tuple[Difference, ...] = ()
-    _protocol: str = ""
-    _spare_fields: tuple[str, ...] = ()
+    protocol: str = field(default="", compare=False)
+    spare_fields: tuple[str, ...] = field(default=(), compare=False)
     """Columns of numbers that could have been fields."""
 
     @property
-    def _best(self) -> str:
+    def best(self) -> str:
         return max(self.methods, key=lambda name: self.methods[name].accuracy)
 
     def to_frame(self) -> pl.DataFrame:
@@ -93,25 +93,25 @@ class Evaluation(ActionResult):
         )
 
     @property
-    def _finding(self) -> str:
-        best, bar = self.methods[self._best], max(self.baselines.values())
+    def finding(self) -> str:
+        best, bar = self.methods[self.best], max(self.baselines.values())
         low, high = best.accuracy_interval
         standing = "against" if low > bar else "which is not clearly better than"
         if best.accuracy <= bar:
             standing = "which is no better than"
         return (
-            f"{self._best} labels {best.accuracy:.1%} of {self.n_players:,} held-out players "
+            f"{self.best} labels {best.accuracy:.1%} of {self.n_players:,} held-out players "
             f"correctly (95% interval {low:.1%} to {high:.1%}), {standing} {bar:.1%} for the "
             "stronger baseline."
         )
 
     @property
-    def _advice(self) -> str:
-        step = f"To label new players, train with --method {self._best} and the same options."
-        if self.methods[self._best].accuracy_interval[0] <= max(self.baselines.values()):
+    def advice(self) -> str:
+        step = f"To label new players, train with --method {self.best} and the same options."
+        if self.methods[self.best].accuracy_interval[0] <= max(self.baselines.values()):
             step = "Label more players, or log more of their play, before training a model."
-        if self._spare_fields:
+        if self.spare_fields:
             step += (
-                f" auto may do better with --field, which can read {listing(self._spare_fields)}."
+                f" auto may do better with --field, which can read {listing(self.spare_fields)}."
             )
         return step

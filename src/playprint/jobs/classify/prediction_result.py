@@ -53,7 +53,7 @@ class Prediction:
     flagged: bool | None
     note: str | None
     """Why the label is not the nearest neighbour's, if it is not."""
-    _explained: str
+    explained: str = field(compare=False)
     """The class that the patterns speak for."""
 
 
@@ -107,8 +107,8 @@ class Predictions(ActionResult):
     """How the model did on training players that were held out from it."""
     on_labels: ErrorRates | None = field(default=None, repr=False)
     """How it did on the players of this log who have labels."""
-    _method: str = "auto"
-    _confidence_means: str = ""
+    method: str = field(default="auto", compare=False)
+    confidence_means: str = field(default="", compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
@@ -121,7 +121,7 @@ class Predictions(ActionResult):
         )
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         if self.target is not None:
             return self._queue_finding
         label, count = Counter(each.label for each in self.predictions).most_common(1)[0]
@@ -148,7 +148,7 @@ class Predictions(ActionResult):
         )
 
     @property
-    def _shown_classes(self) -> list[str]:
+    def shown_classes(self) -> list[str]:
         """The classes whose probabilities get a column: the target, and all if they are few."""
         names = list(self.predictions[0].probabilities)
         if len(names) > _SHOWN_CLASSES:
@@ -156,7 +156,7 @@ class Predictions(ActionResult):
         return sorted(names, key=lambda name: name != self.target)
 
     @property
-    def _advice(self) -> str:
+    def advice(self) -> str:
         if self.target is None:
             return "To look for one class, rank the players by it with --target LABEL."
         steps = ["Review from the top: a probability or a flag is a reason to look, never proof."]
@@ -167,7 +167,7 @@ class Predictions(ActionResult):
         return " ".join(steps)
 
     @property
-    def _performance(self) -> list[str]:
+    def performance(self) -> list[str]:
         """How far to trust the model, in a sentence for each kind of evidence."""
         lines = []
         for rates, who in ((self.held_out, "held-out training"), (self.on_labels, "labelled")):

@@ -96,11 +96,11 @@ def cluster(
         counts=found.counts,
         players=members,
         warnings=(*source_warnings(log), *notes),
-        _source=source,
+        source=source,
         _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
-        _method=method,
-        _actions=actions,
-        _portrait=PortraitSource(cohort, kinds, measure, representatives, actions),
+        method=method,
+        actions=actions,
+        portrait=PortraitSource(cohort, kinds, measure, representatives, actions),
     )
 
 
@@ -144,8 +144,8 @@ def _describe(
                 distinctive_actions=tuple(each.action for each in curves[number]),
                 traits=(*(each.trait for each in curves[number]), *habits.timing(inside)),
                 players=tuple(players),
-                _curves=curves[number],
-                _mix=habits.mix(inside, actions),
+                curves=curves[number],
+                mix=habits.mix(inside, actions),
             )
         )
     return tuple(clusters), tuple(actions)

@@ -43,8 +43,8 @@ class Cluster:
     traits: tuple[str, ...]
     """How it differs from the other players: in each distinctive action, then pace and length."""
     players: tuple[str, ...] = field(repr=False)
-    _curves: tuple[Curve, ...] = field(repr=False)
-    _mix: Mix = field(repr=False)
+    curves: tuple[Curve, ...] = field(repr=False, compare=False)
+    mix: Mix = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +66,9 @@ class Clusters(ActionResult):
     """Each number of clusters that was tried."""
     players: tuple[ClusterMember, ...] = field(repr=False)
     """Cluster by cluster, in order of id."""
-    _method: str = "haar-dtw"
-    _actions: tuple[str, ...] = ()
-    """Those of each cluster's `_mix`."""
+    method: str = field(default="haar-dtw", compare=False)
+    actions: tuple[str, ...] = field(default=(), compare=False)
+    """Those of each cluster's `mix`."""
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player, with its fit and runner-up, and what its cluster is like."""
@@ -85,7 +85,7 @@ class Clusters(ActionResult):
         return table.select(*first, pl.exclude(first))
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         sizes = [f"{each.size:,}" for each in self.clusters]
         total = counted(sum(each.size for each in self.clusters), "player")
         if len(sizes) == 1:

@@ -67,15 +67,15 @@ def compare(
         sides[name] = side(ours, rows, scaling(rows) - shift)
         actions = action_rates(model.actions, logs[name], (theirs, ours))
         cohorts.append(
-            replace(cohort, n_players=len(logs[name]), actions=actions, _traces=traces[name])
+            replace(cohort, n_players=len(logs[name]), actions=actions, traces=traces[name])
         )
         _mention(cohorts[-1], unequal_lengths(reference.events, sample))
     humans = side(reference.events, reference.rows, usual)
-    guidance = guide(humans, sides, features, baseline, seed, who=CandidateLog._WHO, paired=True)
+    guidance = guide(humans, sides, features, baseline, seed, who=CandidateLog.WHO, paired=True)
     cohorts = [replace(c, **vars(replace(guidance[c.name], tells=c.tells))) for c in cohorts]
     warn_of_null_distances(cohorts, baseline)
     theirs_traced = _traces(reference.events, np.flatnonzero(reference.ordinary).tolist(), False)
-    return Cohorts(candidates=tuple(cohorts), baseline=baseline, _traces=theirs_traced)
+    return Cohorts(candidates=tuple(cohorts), baseline=baseline, traces=theirs_traced)
 
 
 def _traces(events: Play, players: Sequence[int], named: bool) -> tuple[Trace, ...]:
@@ -92,7 +92,7 @@ def _judge(
         path=None,
         n_players=len(sample),
         n_shared=len(set(sample.players) & set(theirs.players)),
-        _traces=(),
+        traces=(),
     )
     if len(sample) < MIN_PLAYERS:
         warn(
@@ -121,11 +121,11 @@ def _judge(
         named = _samples(both, in_real_units(rows, extractor.features)[:, columns], numbers)
         features = [extractor.features[column] for column in columns]
         return find_tells(
-            named[:count], named[count:], features, seed, who=CandidateLog._WHO, paired=True
+            named[:count], named[count:], features, seed, who=CandidateLog.WHO, paired=True
         )
 
     found = tells(np.flatnonzero([feature.plain for feature in extractor.features]))
-    if not found and cohort._told_apart:
+    if not found and cohort.told_apart:
         found = tells(np.arange(rows.shape[1]))
     return replace(cohort, tells=found)
 

@@ -26,7 +26,7 @@ class ActionRate:
     population_rate_interval: tuple[float, float]
 
     @property
-    def _cells(self) -> list[str]:
+    def cells(self) -> list[str]:
         cells, percent = [self.action, self.change], Feature("", "", share=True).figure
         for rate, (low, high) in (
             (self.rate, self.rate_interval),
@@ -40,7 +40,7 @@ class ActionRate:
 class CandidateLog(JudgedCandidate):
     """One candidate's figures."""
 
-    _WHO: ClassVar[str] = "the population"
+    WHO: ClassVar[str] = "the population"
 
     player_auroc: float | None = None
     n_players: int
@@ -48,11 +48,11 @@ class CandidateLog(JudgedCandidate):
     """Its players whose ids the population has too, and who are compared with themselves."""
     actions: tuple[ActionRate, ...] = ()
     """The actions that are new or gone, and then those whose rate measurably differs."""
-    _traces: tuple[Trace, ...] = field(repr=False, compare=False)
+    traces: tuple[Trace, ...] = field(repr=False, compare=False)
 
     @property
-    def _verdict(self) -> str:
-        return "told apart" if self._told_apart else super()._verdict
+    def verdict(self) -> str:
+        return "told apart" if self.told_apart else super().verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +61,7 @@ class Cohorts(Result):
 
     candidates: tuple[CandidateLog, ...]
     baseline: str | None
-    _traces: tuple[Trace, ...] = field(repr=False, compare=False)  # of the population
+    traces: tuple[Trace, ...] = field(repr=False, compare=False)  # of the population
 
     def to_frame(self) -> pl.DataFrame:
         """One row a candidate."""
@@ -85,20 +85,20 @@ class Cohorts(Result):
                 row[key] = row[key] and row[key].encode(errors="backslashreplace").decode()
         return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema)
 
-    def _ranked(self) -> list[CandidateLog]:
+    def ranked(self) -> list[CandidateLog]:
         """Nearest first."""
         return sorted(self.candidates, key=lambda each: (each.distance is None, each.distance))
 
     @property
-    def _finding(self) -> str:
-        best, total = self._ranked()[0], len(self.candidates)
+    def finding(self) -> str:
+        best, total = self.ranked()[0], len(self.candidates)
         if total > 1:
-            told = sum(each._told_apart for each in self.candidates)
+            told = sum(each.told_apart for each in self.candidates)
             lead = "" if best.distance is None else f"{best.name} is nearest to the population. "
             return f"{lead}The judge tells {told} of {total} candidates from it."
         if best.p_value is None:
             return f"{best.name} has too few players to be tested against the population."
-        verb = "can" if best._told_apart else "cannot"
+        verb = "can" if best.told_apart else "cannot"
         return (
             f"{best.name} {verb} be told from the population: its likeness is "
             f"{best.human_likeness:.2f}."

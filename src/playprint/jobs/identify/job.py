@@ -78,10 +78,10 @@ def identify(
         players=tuple(players),
         owners=tuple(sorted(map(tuple, groups), key=lambda group: (-len(group), group))),
         prior=None if lack else _any_match(prior, chances) if unknown is None else prior,
-        _n_known=None if unknown is None else len(known),
-        _same=model.calibration.same,
-        _different=model.calibration.different,
-        _evidence=tuple(evidence.values()),
+        n_known=None if unknown is None else len(known),
+        same=model.calibration.same,
+        different=model.calibration.different,
+        evidence=tuple(evidence.values()),
     )
 
 

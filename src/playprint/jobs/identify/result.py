@@ -27,7 +27,7 @@ class Match:
         return self.probability is not None and self.probability > 0.5
 
     @property
-    def _chance(self) -> str:
+    def chance(self) -> str:
         """Never rounded to certainty."""
         if self.probability is None:
             return "n/a"
@@ -82,15 +82,16 @@ class Matches(Result):
     prior: float | None
     """The share of accounts that have a match at all, estimated from all of them."""
     note: str = "A match is a reason to review, never proof: different people can play alike."
-    _source: str = "the log"
-    _n_known: int | None = None  # None where the accounts of one log were matched to each other
-    _same: NDArray[np.float64] = field(repr=False, compare=False)
-    _different: NDArray[np.float64] = field(repr=False, compare=False)
-    _evidence: tuple[Resemblance, ...] = field(repr=False, compare=False)
+    source: str = field(default="the log", compare=False)
+    n_known: int | None = field(default=None, compare=False)
+    """None where the accounts of one log were matched to each other."""
+    same: NDArray[np.float64] = field(repr=False, compare=False)
+    different: NDArray[np.float64] = field(repr=False, compare=False)
+    evidence: tuple[Resemblance, ...] = field(repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a match. `owner` numbers the group that the account is in, from 1."""
-        first = int(self._n_known is not None)  # an account may bear a known player's id
+        first = int(self.n_known is not None)  # an account may bear a known player's id
         owner = {name: n for n, group in enumerate(self.owners, 1) for name in group[first:]}
         rows = [
             (each.player, rank, m.player, m.similarity, m.probability, owner.get(each.player))
@@ -102,17 +103,17 @@ class Matches(Result):
         return pl.DataFrame(rows, schema | figures, orient="row")
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         total = counted(len(self.players), "account")
         if self.prior is None:
             return f"The matches of {total} are ranked, without probabilities."
-        if self._n_known is None:
+        if self.n_known is None:
             if not self.owners:
                 return f"Among {total}, no match is sure enough to name. The closest are ranked."
             grouped = sum(map(len, self.owners))
             return f"{grouped:,} of {total} likely belong to {counted(len(self.owners), 'owner')}."
         likely = sum(each.matches[0].likely for each in self.players)
-        known = counted(self._n_known, "known player")
+        known = counted(self.n_known, "known player")
         if not likely:
             return f"For {total}, no match among {known} is sure enough to name."
         verb = "has" if likely == 1 else "have"

@@ -139,8 +139,8 @@ class FittedPopulation:
         return Segmentation(
             segments=shares(members, self.segments, self.n_players, self._drift(sample)),
             players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
-            _learnt=self.segments,
-            _segment_map=self.segment_map(sample),
+            learnt=self.segments,
+            segment_map=self.segment_map(sample),
         )
 
     def _drift(self, sample: Play) -> Matrix:
@@ -168,11 +168,11 @@ class FittedPopulation:
             silhouette=self.silhouette,
             counts=self.counts,
             warnings=warnings,
-            _source=source,
-            _segment_map=replace(self.segment_map(self.reference.events), players=None),
-            _lasting=tuple((features[c].name, float(stabilities[c])) for c in lasting),
-            _same=self.calibration.same,
-            _different=self.calibration.different,
+            source=source,
+            segment_map=replace(self.segment_map(self.reference.events), players=None),
+            lasting=tuple((features[c].name, float(stabilities[c])) for c in lasting),
+            same=self.calibration.same,
+            different=self.calibration.different,
         )
 
     def stored(self) -> tuple[dict[str, Any], Tensors]:

@@ -105,16 +105,16 @@ def compare(
             candidate = Candidate(
                 name=name,
                 path=str(source) if is_path(source) else None,
-                _location=expanded(source).absolute() if is_path(source) else None,
+                location=expanded(source).absolute() if is_path(source) else None,
                 unreadable=tuple(each.path for each in found[name] if each not in read),
-                _too_short=float(np.mean([each.beats < extractor.timing.window for each in own])),
+                too_short=float(np.mean([each.beats < extractor.timing.window for each in own])),
                 regularity=regularity,
                 regularity_gap=gap,
                 recordings=tuple(_scored(extractor, each, *next(ranks), tells) for each in own),
                 **vars(guided),
-                _mask=_largest_mask(own),
-                _tell_clips=tuple(clips[0]),
-                _moment_clips=tuple(clips[1]),
+                mask=_largest_mask(own),
+                tell_clips=tuple(clips[0]),
+                moment_clips=tuple(clips[1]),
             )
             candidates.append(judged(staged, candidate, evidence, seed))
         if can_judge(reference):
@@ -131,13 +131,13 @@ def compare(
         view=extractor.features.view,
         candidates=tuple(candidates),
         baseline=baseline,
-        _n_references=len(reference.humans),
-        _images=extractor.architecture.images if extractor.architecture else "",
-        _steps=reference.steps,
-        _aspect=width / height,
-        _usual_error=reference.usual_error,
-        _controls=controls(reference),
-        _rate=usual,
+        n_references=len(reference.humans),
+        images=extractor.architecture.images if extractor.architecture else "",
+        steps=reference.steps,
+        aspect=width / height,
+        usual_error=reference.usual_error,
+        controls=controls(reference),
+        rate=usual,
     )
 
 
@@ -177,14 +177,14 @@ def _beside_people(
     wanted = [
         (tell, excerpt.recording)
         for candidate in candidates
-        for tell, excerpt in zip(candidate.tells, candidate._tell_clips, strict=True)
+        for tell, excerpt in zip(candidate.tells, candidate.tell_clips, strict=True)
     ]
     clips = people_clips(reference, people, wanted)
     if film:
         loops = iter(filmed([clip for clip in clips if clip], reference.capture.fps or 0))
         clips = [clip and next(loops) for clip in clips]
     rest = iter(clips)
-    return [replace(c, _people_clips=tuple(islice(rest, len(c.tells)))) for c in candidates]
+    return [replace(c, people_clips=tuple(islice(rest, len(c.tells)))) for c in candidates]
 
 
 def measure_all(
@@ -238,20 +238,20 @@ def _with_few_shown(measurements: Iterable[Measurement]) -> list[Measurement]:
             players = Counter(each.recording.player for each in shown)
             names = Counter(each.recording.name for each in shown)
             worth = [
-                (-players[m.recording.player] - names[m.recording.name], m.moments[0]._surprise)
+                (-players[m.recording.player] - names[m.recording.name], m.moments[0].surprise)
                 for m in shown
             ]
             dullest = showing.pop(worth.index(min(worth)))
             bare = tuple(
-                replace(moment, _shown=False, _replay=None) for moment in kept[dullest].moments
+                replace(moment, shown=False, replay=None) for moment in kept[dullest].moments
             )
             kept[dullest] = replace(kept[dullest], moments=bare)
     return kept
 
 
 def _moment_clips(measurements: Sequence[Measurement], extractor: RecordingMeter) -> list[Excerpt]:
-    shown = [(m, each.recording) for each in measurements for m in each.moments if m._shown]
-    shown.sort(key=lambda pair: -pair[0]._surprise)
+    shown = [(m, each.recording) for each in measurements for m in each.moments if m.shown]
+    shown.sort(key=lambda pair: -pair[0].surprise)
     fps, turning = extractor.fps, extractor.features.view == "first person"
     return [
         Excerpt(recording, moment.start, moment.end, fps, "", turning)

@@ -116,7 +116,7 @@ class HumanLikeness:
             )
         minutes, steps = self.max_minutes, self.max_steps
         plan = Plan(
-            self._architecture() if self._wants_network or checkpoint is not None else None,
+            self._architecture() if self.wants_network or checkpoint is not None else None,
             None if self.fps is None else check_fps(self.fps),
             None if self.crop is None else check_box("crop", self.crop),
             check_masks(self.mask),
@@ -242,7 +242,8 @@ class HumanLikeness:
         return replace(reference, extractor=extractor)
 
     @property
-    def _wants_network(self) -> bool:
+    def wants_network(self) -> bool:
+        """Whether an option of the network's is set, so that `fit` trains one."""
         options = self.preset, self.images, self.horizon, self.max_minutes, self.max_steps
         return any(option is not None for option in options)
 

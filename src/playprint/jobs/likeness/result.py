@@ -46,9 +46,9 @@ class Moment:
 
     start: float
     end: float
-    _surprise: float = field(default=0.0, repr=False, compare=False)
-    _shown: bool = field(default=False, repr=False, compare=False)  # in a report
-    _replay: Replay | None = field(default=None, repr=False, compare=False)
+    surprise: float = field(default=0.0, repr=False, compare=False)
+    shown: bool = field(default=False, repr=False, compare=False)  # in a report
+    replay: Replay | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -62,16 +62,16 @@ class ScoredRecording:
     moments: tuple[Moment, ...]
     cut_seconds: float = 0.0  # of menus, loading screens and freezes
     masked_share: float = 0.0  # of the picture, found to be a HUD, a weapon or a facecam
-    _seconds: float = field(default=0.0, repr=False, compare=False)
-    _errors: tuple[float, ...] = field(default=(), repr=False, compare=False)  # evenly spaced
-    _name: str = field(default="", repr=False, compare=False)  # within its player's folder
-    _excess: float = field(default=0.0, repr=False, compare=False)  # its distance over the humans'
-    _tell_values: tuple[float, ...] = field(default=(), repr=False, compare=False)
+    seconds: float = field(default=0.0, repr=False, compare=False)
+    errors: tuple[float, ...] = field(default=(), repr=False, compare=False)  # evenly spaced
+    name: str = field(default="", repr=False, compare=False)  # within its player's folder
+    excess: float = field(default=0.0, repr=False, compare=False)  # its distance over the humans'
+    tell_values: tuple[float, ...] = field(default=(), repr=False, compare=False)
 
     @property
-    def _standing(self) -> tuple[float, float]:
+    def standing(self) -> tuple[float, float]:
         """Sorts the least typical first, by distance among those at typicality's floor."""
-        return 2 if self.typicality is None else round(self.typicality, 9), -self._excess
+        return 2 if self.typicality is None else round(self.typicality, 9), -self.excess
 
 
 @dataclass(frozen=True)
@@ -92,25 +92,25 @@ class Candidate(JudgedCandidate):
     single_frame_auroc: float | None = None
     time_to_tell: tuple[TimeToTell, ...] = ()
     recordings: tuple[ScoredRecording, ...] = field(repr=False)
-    _location: Path | None = field(default=None, repr=False, compare=False)  # `path`, absolute
-    _mask: NDArray[np.uint8] | None = field(default=None, repr=False, compare=False)  # on a frame
-    _tell_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
-    _people_clips: tuple[Excerpt | None, ...] = field(default=(), repr=False, compare=False)
-    _moment_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+    location: Path | None = field(default=None, repr=False, compare=False)  # `path`, absolute
+    mask: NDArray[np.uint8] | None = field(default=None, repr=False, compare=False)  # on a frame
+    tell_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+    people_clips: tuple[Excerpt | None, ...] = field(default=(), repr=False, compare=False)
+    moment_clips: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
 
     @property
-    def _n_players(self) -> int:
+    def n_players(self) -> int:
         return len({recording.player for recording in self.recordings})
 
     @property
-    def _typicalities(self) -> list[float]:
+    def typicalities(self) -> list[float]:
         return [r.typicality for r in self.recordings if r.typicality is not None]
 
     @property
-    def _left_out(self) -> str:
+    def left_out(self) -> str:
         """What was found not to be play, in words; empty if nothing was."""
         cut = sum(recording.cut_seconds for recording in self.recordings)
-        whole = sum(recording._seconds for recording in self.recordings)
+        whole = sum(recording.seconds for recording in self.recordings)
         return left_out(cut, max(r.masked_share for r in self.recordings), "up to", whole)
 
 
@@ -123,31 +123,33 @@ class Comparison(Result):
     candidates: tuple[Candidate, ...]
     view: str = "fixed"  # or "scrolling", or "first person"
     baseline: str | None = None  # the candidate that the others' `change` is from
-    _n_references: int = field(default=0, repr=False)  # human recordings behind typicality
-    _images: str = field(default="", repr=False)
-    _steps: tuple[int, ...] = field(default=(), repr=False)  # that each network took
-    _aspect: float = field(default=1.0, repr=False)  # the play area's width over its height
-    _usual_error: float | None = field(default=None, repr=False)  # the humans' mean, in predicting
-    _controls: dict[str, float | None] = field(default_factory=dict, repr=False)
-    _rate: float = field(default=1.0, repr=False)  # of a recording that has no timestamps
+    n_references: int = field(default=0, repr=False, compare=False)
+    """Human recordings behind typicality."""
+    images: str = field(default="", repr=False, compare=False)
+    steps: tuple[int, ...] = field(default=(), repr=False, compare=False)  # that each network took
+    aspect: float = field(default=1.0, repr=False, compare=False)
+    """The play area's width over its height."""
+    usual_error: float | None = field(default=None, repr=False, compare=False)
+    """The humans' mean, in predicting."""
+    controls: dict[str, float | None] = field(default_factory=dict, repr=False, compare=False)
+    rate: float = field(default=1.0, repr=False, compare=False)
+    """Of a recording that has no timestamps."""
 
     @property
-    def _finding(self) -> str:
-        judged = [each for each in self._ranked() if each.human_likeness is not None]
+    def finding(self) -> str:
+        judged = [each for each in self.ranked() if each.human_likeness is not None]
         if not judged:
-            total = sum(len(candidate._typicalities) for candidate in self.candidates)
-            if not total and self._n_references > 1:
+            total = sum(len(candidate.typicalities) for candidate in self.candidates)
+            if not total and self.n_references > 1:
                 return "None of this play could be scored. The warnings say why."
             if not total:
                 return "There are too few human recordings to say how human this play looks."
-            unusual = sum(map(self._n_unusual, self.candidates))
+            unusual = sum(map(self.n_unusual, self.candidates))
             verb = "is" if unusual == 1 else "are"
             return f"{unusual} of {counted(total, 'recording')} {verb} unusual for a human."
-        best, told = judged[0], sum(candidate._told_apart for candidate in judged)
+        best, told = judged[0], sum(candidate.told_apart for candidate in judged)
         if len(judged) == 1:
-            return (
-                f"{best.name} has a human likeness of {best.human_likeness:.2f}: {best._verdict}."
-            )
+            return f"{best.name} has a human likeness of {best.human_likeness:.2f}: {best.verdict}."
         lead = f"{best.name} is closest to human play"
         if best.distance is None or best.distance == judged[1].distance:
             lead = "No candidate is clearly the closest to human play"
@@ -183,19 +185,19 @@ class Comparison(Result):
         return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema)
 
     @property
-    def _unusual(self) -> float:
+    def unusual(self) -> float:
         """The typicality that counts as unusual: with few humans, ranking below them all."""
-        return max(UNUSUAL, 1.5 / (1 + self._n_references))
+        return max(UNUSUAL, 1.5 / (1 + self.n_references))
 
-    def _n_unusual(self, candidate: Candidate) -> int:
-        return sum(value <= self._unusual for value in candidate._typicalities)
+    def n_unusual(self, candidate: Candidate) -> int:
+        return sum(value <= self.unusual for value in candidate.typicalities)
 
-    def _ranked(self) -> list[Candidate]:
+    def ranked(self) -> list[Candidate]:
         """Most human first, by distance. Those without one come last, by typicality."""
 
         def standing(candidate: Candidate) -> tuple[float, ...]:
             if candidate.distance is None:
-                return 1, -float(np.mean(candidate._typicalities or [0]))
+                return 1, -float(np.mean(candidate.typicalities or [0]))
             return 0, candidate.distance, -(candidate.human_likeness or 0)
 
         return sorted(self.candidates, key=standing)

@@ -32,7 +32,7 @@ def tell_clips(
     players, names, clips = Counter[str](), Counter[str](), []
     for tell in tells:
         values = np.concatenate([tell_values(extractor, tell, each) for each in evidence])
-        aim = np.nanquantile(values, _PLAIN if tell._too_high else 1 - _PLAIN)
+        aim = np.nanquantile(values, _PLAIN if tell.too_high else 1 - _PLAIN)
         gaps = abs(values - aim)
         near = np.argsort(gaps, kind="stable")[: (gaps <= np.nanquantile(gaps, _CHOICE)).sum()]
         chosen, index = min(
@@ -50,7 +50,7 @@ def tell_clips(
 
 def tell_values(extractor: RecordingMeter, tell: Tell, measurement: Measurement) -> Matrix:
     """A tell's feature in each window of a recording."""
-    column = [feature.name for feature in extractor.features.named].index(tell._feature.name)
+    column = [feature.name for feature in extractor.features.named].index(tell.feature.name)
     return extractor.features.values(measurement.views[0])[:, column]
 
 
@@ -112,7 +112,7 @@ def _trained_on(reference: Reference, person: Measurement) -> bool:
 
 
 def _usual(extractor: RecordingMeter, tell: Tell, people: Sequence[Measurement]) -> Excerpt | None:
-    gaps = [abs(tell_values(extractor, tell, each) - tell._reference.mean()) for each in people]
+    gaps = [abs(tell_values(extractor, tell, each) - tell.reference.mean()) for each in people]
     options = [
         (len(_frames(extractor, people[n], i)), gap, n, i)
         for n, own in enumerate(gaps)
@@ -135,7 +135,7 @@ def _frames(extractor: RecordingMeter, measurement: Measurement, index: int) -> 
 def _clip(extractor: RecordingMeter, tell: Tell, measurement: Measurement, index: int) -> Excerpt:
     frames, rate = _frames(extractor, measurement, index), extractor.preparation.rate
     value = tell_values(extractor, tell, measurement)[index]
-    caption = tell._feature.stated(tell._feature.figure(value))
+    caption = tell.feature.stated(tell.feature.figure(value))
     times = frames.start / rate, frames.stop / rate
     return Excerpt(
         measurement.recording,

@@ -132,7 +132,7 @@ def judged(
     players = len({view.player for view in views})
     if players < MIN_PLAYERS:
         why = "; a sub-folder is one player, and so is a recording outside one"
-        if players < candidate._n_players:
+        if players < candidate.n_players:
             why = " without the recordings that it leaves out"
         warn(
             f"{candidate.name}: the judge's figures are null. It needs at least {MIN_PLAYERS} "
@@ -157,7 +157,7 @@ def judged(
     areas = dict(zip(parts, verdict.by_recut, strict=True))
     areas |= {run * timing.window: area for run, area in verdict.by_run.items()}
     curve = [TimeToTell(round(n * timing.beat / rate, 3), area) for n, area in areas.items()]
-    seconds = median(recording._seconds for recording in candidate.recordings)
+    seconds = median(recording.seconds for recording in candidate.recordings)
     whole = round(
         seconds if like_lengths(reference, seconds) else min(seconds, reference.usual_seconds), 3
     )

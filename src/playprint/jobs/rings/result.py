@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 import polars as pl
@@ -78,12 +77,7 @@ class Rings(Result):
     rings: tuple[Ring, ...]
     source: str = "the log"
     timelines: tuple[list[Timeline], ...] = field(default=(), repr=False, compare=False)
-    """What the report draws of the first few rings. The JSON leaves it out."""
-
-    def to_dict(self) -> dict[str, Any]:
-        values = Result.to_dict(replace(self, timelines=()))
-        del values["timelines"]
-        return values
+    """What the report draws of the first few rings."""
 
     def to_frame(self) -> pl.DataFrame:
         """One row a member, with its closest tie."""
@@ -133,10 +127,6 @@ class Rings(Result):
             return f"None of the {total} were found to {how} the same script."
         members = sum(len(ring.players) for ring in self.rings)
         return f"{members:,} of {total} are in {counted(len(self.rings), 'ring')}."
-
-    @property
-    def _finding(self) -> str:
-        return self.finding
 
 
 def p_text(p_value: float) -> str:

@@ -96,10 +96,10 @@ def screen(
         groups=tuple(found),
         left_out=dict(left_out + scored.left_out),
         players=tuple(players),
-        _limit=limit,
-        _usual=main.null.usual,
-        _traces={events.players[p]: trace(events, p) for p in order[flagged[order]][:_TRACED]},
-        _ordinary=trace(
+        limit=limit,
+        usual=main.null.usual,
+        traces={events.players[p]: trace(events, p) for p in order[flagged[order]][:_TRACED]},
+        ordinary=trace(
             sample.events,
             ordinary[np.argsort(main.fit.oddness[WHOLE, ordinary])[len(ordinary) // 4]],
             named=False,
@@ -155,9 +155,9 @@ def _why(
     if log.calendar is not None and scores.calendar[0] >= bar:
         tells += reasons.awake(log.calendar[p])
     if scores.play[0] >= bar or not tells:
-        told = {tell._feature.topic for tell in tells}
+        told = {tell.feature.topic for tell in tells}
         odd = reasons.odd(tally, state, log.keys[p] if log.keys else "")
-        tells += [tell for tell in odd if tell._feature.topic not in told]
+        tells += [tell for tell in odd if tell.feature.topic not in told]
     return like, tuple(tells[:MOST_TELLS])
 
 

@@ -82,11 +82,12 @@ class Screening(Result):
     left_out: Mapping[str, int] = field(default_factory=dict)
     """The events and values that were not judged, by cause."""
     players: tuple[Screened, ...] = field(repr=False)
-    _source: str = "the log"
-    _limit: float = np.inf  # the oddness above which a player is flagged
-    _usual: NDArray[np.float64] = field(repr=False, compare=False)  # the population's oddness
-    _traces: Mapping[str, Trace] = field(repr=False, compare=False)  # of the first few flagged
-    _ordinary: Trace = field(repr=False, compare=False)
+    source: str = field(default="the log", compare=False)
+    limit: float = field(default=np.inf, compare=False)
+    """The oddness above which a player is flagged."""
+    usual: NDArray[np.float64] = field(repr=False, compare=False)  # the population's oddness
+    traces: Mapping[str, Trace] = field(repr=False, compare=False)  # of the first few flagged
+    ordinary: Trace = field(repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
@@ -109,14 +110,14 @@ class Screening(Result):
         return "; ".join(f"{cause}, {count:,}" for cause, count in self.left_out.items())
 
     @property
-    def _flagged(self) -> list[Screened]:
+    def flagged(self) -> list[Screened]:
         return [each for each in self.players if each.flagged]
 
     @property
-    def _finding(self) -> str:
-        total, flagged = len(self.players), len(self._flagged)
+    def finding(self) -> str:
+        total, flagged = len(self.players), len(self.flagged)
         rate = f"{100 * self.false_alarms:.3g}%"
-        if self._limit == np.inf:
+        if self.limit == np.inf:
             return f"The population is too small to flag anyone at {rate}."
         expected = self.false_alarms * total
         chance = f"about {expected:,.0f}" if expected >= 1.5 else f"about {expected:.1g}"

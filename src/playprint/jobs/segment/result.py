@@ -52,18 +52,19 @@ class Summary(Result):
     segments: tuple[Segment, ...]
     silhouette: float | None
     counts: tuple[Count, ...] = field(repr=False)
-    _source: str = "the log"
-    _segment_map: SegmentMap = field(repr=False, compare=False)
-    _lasting: tuple[tuple[str, float], ...] = field(repr=False)  # features, with their stability
-    _same: NDArray[np.float64] = field(repr=False, compare=False)
-    _different: NDArray[np.float64] = field(repr=False, compare=False)
+    source: str = field(default="the log", compare=False)
+    segment_map: SegmentMap = field(repr=False, compare=False)
+    lasting: tuple[tuple[str, float], ...] = field(repr=False, compare=False)
+    """Features, with their stability."""
+    same: NDArray[np.float64] = field(repr=False, compare=False)
+    different: NDArray[np.float64] = field(repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a segment."""
         return pl.DataFrame(plain(self.segments), schema_overrides={"traits": pl.List(pl.String)})
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         segments = counted(len(self.segments), "segment")
         learnt = f"Learnt {counted(self.n_players, 'player')}, who fall into {segments}."
         if self.n_banned or self.n_cleared:
@@ -84,20 +85,20 @@ class Share:
     """
 
     @property
-    def _shift(self) -> float:
+    def shift(self) -> float:
         return self.share - self.learned_share
 
     @property
-    def _change(self) -> str:
+    def change(self) -> str:
         low, high = self.change_interval
         return "grew" if low > 0 else "shrank" if high < 0 else ""
 
     @property
-    def _cells(self) -> list[str]:
+    def cells(self) -> list[str]:
         low, high = (100 * end for end in self.change_interval)
-        change = f"{100 * self._shift:+.1f} ({low:+.1f} to {high:+.1f})"
+        change = f"{100 * self.shift:+.1f} ({low:+.1f} to {high:+.1f})"
         shares = f"{self.share:.1%}", f"{self.learned_share:.1%}"
-        return [self.name, f"{self.n_players:,}", *shares, change, self._change]
+        return [self.name, f"{self.n_players:,}", *shares, change, self.change]
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,9 +114,9 @@ class Segmentation(Result):
 
     segments: tuple[Share, ...]
     players: tuple[Member, ...] = field(repr=False)
-    _source: str = "the log"
-    _learnt: tuple[Segment, ...] = field(repr=False)
-    _segment_map: SegmentMap = field(repr=False, compare=False)
+    source: str = field(default="the log", compare=False)
+    learnt: tuple[Segment, ...] = field(repr=False, compare=False)
+    segment_map: SegmentMap = field(repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
@@ -123,13 +124,13 @@ class Segmentation(Result):
         return pl.DataFrame({name: [getattr(p, name) for p in self.players] for name in names})
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         players = counted(len(self.players), "player")
-        changed = [each for each in self.segments if each._change]
+        changed = [each for each in self.segments if each.change]
         if not changed:
             return f"Among {players}, no segment's share has changed by more than luck would give."
-        most = max(changed, key=lambda each: (round(abs(each._shift), 9), each._shift))
+        most = max(changed, key=lambda each: (round(abs(each.shift), 9), each.shift))
         return (
-            f'Among {players}, the segment "{most.name}" {most._change} from '
+            f'Among {players}, the segment "{most.name}" {most.change} from '
             f"{most.learned_share:.1%} to {most.share:.1%}."
         )

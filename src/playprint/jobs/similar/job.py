@@ -97,13 +97,13 @@ def similar(
         typical_distance=typical,
         typical_nearest_distance=float(np.nanmedian(usual)),
         warnings=(*source_warnings(log), *notes),
-        _source=source,
+        source=source,
         _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
-        _to=None if target is None else cohort.players[target],
-        _method=method,
-        _nearest=tuple(usual[~np.isnan(usual)].tolist()),
-        _uninformative=marked,
-        _portrait=PortraitSource(cohort, kinds, measure, featured),
+        to=None if target is None else cohort.players[target],
+        method=method,
+        nearest=tuple(usual[~np.isnan(usual)].tolist()),
+        uninformative=marked,
+        portrait=PortraitSource(cohort, kinds, measure, featured),
     )
 
 

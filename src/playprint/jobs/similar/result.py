@@ -33,22 +33,22 @@ class Pairs(ActionResult):
     """The median distance among the players, for scale."""
     typical_nearest_distance: float
     """The median distance from a player to its nearest neighbour."""
-    _nearest: tuple[float, ...] = field(default=(), repr=False)
+    nearest: tuple[float, ...] = field(default=(), repr=False, compare=False)
     """That distance for each sampled player."""
-    _uninformative: Mapping[str, str] = field(default_factory=dict, repr=False)
+    uninformative: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """For each listed player whose play says little, the reason."""
-    _to: str | None = None
-    _method: str = "haar-dtw"
+    to: str | None = field(default=None, compare=False)
+    method: str = field(default="haar-dtw", compare=False)
 
     def to_frame(self) -> pl.DataFrame:
         """One row a pair."""
         return pl.DataFrame(plain(self.pairs))
 
     @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         pair = self.pairs[0]
         subject = f"{pair.other} plays most like {pair.player}"
-        if self._to is None:
+        if self.to is None:
             subject = f"{pair.player} and {pair.other} play most alike"
         return f"{subject}, at a distance of {pair.distance:,.2f}{self._verdict(pair)}."
 
@@ -63,13 +63,13 @@ class Pairs(ActionResult):
                 return f"; {common}, and {usual}"
             return f", which is ordinary: {common}"
         # The closest pair of all is unusual by definition, and so is any pair among a few.
-        if self._to is None or (len(self._nearest) - 2) * _UNUSUAL < 1:
+        if self.to is None or (len(self.nearest) - 2) * _UNUSUAL < 1:
             return f"; {usual}"
         return f", which is unusually close: {usual}"
 
-    def _share_text(self, pair: Pair) -> str:
+    def share_text(self, pair: Pair) -> str:
         """`share_as_close`, no finer than its sample allows."""
         if pair.share_as_close is None:
             return "n/a"
-        least = max(0.01, 1 / (len(self._nearest) - 1))
+        least = max(0.01, 1 / (len(self.nearest) - 1))
         return f"{'under ' * (pair.share_as_close < least)}{max(pair.share_as_close, least):.0%}"

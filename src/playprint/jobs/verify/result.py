@@ -84,7 +84,3 @@ class Verification(Result):
             f"flagged as stolen, sold or shared. At {100 * self.false_alarms:.3g}% false alarms, "
             f"about {chance} would be if each had one player."
         )
-
-    @property
-    def _finding(self) -> str:
-        return self.finding

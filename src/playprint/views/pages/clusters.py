@@ -21,17 +21,17 @@ class Drawing(NamedTuple):
 
 
 def render(result: Clusters) -> str:
-    portrait, clusters = result._portrait(), result.clusters
+    portrait, clusters = result.portrait(), result.clusters
     names, central = [each.name for each in clusters], [each.representative for each in clusters]
     borderline = (member for member in result.players if member.fit is not None)
     return fill(
         "clusters.html",
         result=result,
         warnings=result.warnings,
-        finding=result._finding,
-        drawings={each.name: [_drawing(curve) for curve in each._curves] for each in clusters},
+        finding=result.finding,
+        drawings={each.name: [_drawing(curve) for curve in each.curves] for each in clusters},
         heat=[(each.name, _cells(each)) for each in clusters],
-        alike_overall=not any(any(each._mix.effects) for each in clusters),
+        alike_overall=not any(any(each.mix.effects) for each in clusters),
         choice=groups.counts_chart(result.counts, len(clusters), "cluster"),
         listed=heapq.nsmallest(_LISTED, borderline, key=lambda member: member.fit or 0),
         portrait=portrait,
@@ -44,7 +44,7 @@ def render(result: Clusters) -> str:
 def _cells(cluster: Cluster) -> list[groups.Cell]:
     return [
         groups.Cell(f"{100 * share:.{1 if 0.0005 <= share < 0.0095 else 0}f}", effect)
-        for share, effect in zip(cluster._mix.shares, cluster._mix.effects, strict=True)
+        for share, effect in zip(cluster.mix.shares, cluster.mix.effects, strict=True)
     ]
 
 

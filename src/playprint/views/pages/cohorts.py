@@ -16,18 +16,18 @@ _DRAWN_RATES = 12
 
 
 def render(result: Cohorts) -> str:
-    ranked = result._ranked()
+    ranked = result.ranked()
     colors = guidance.colors_of(ranked)
-    actions = traces.colours_of(sum((each._traces for each in ranked), result._traces))
+    actions = traces.colours_of(sum((each.traces for each in ranked), result.traces))
 
     def section(cohort: CandidateLog) -> dict[str, Any]:
-        name, color, shown = cohort.name, colors[cohort.name], cohort._traces + result._traces
+        name, color, shown = cohort.name, colors[cohort.name], cohort.traces + result.traces
         return {
             "cohort": cohort,
             "tells": [(t, guidance.tell_chart(t, name, color, "population")) for t in cohort.tells],
             "rates": _rates(cohort, color) if cohort.actions else None,
-            "panel": traces.panel(shown, [t._feature.topic for t in cohort.tells], actions),
-            "roles": [f"{name}:"] * len(cohort._traces) + ["The population:"] * len(result._traces),
+            "panel": traces.panel(shown, [t.feature.topic for t in cohort.tells], actions),
+            "roles": [f"{name}:"] * len(cohort.traces) + ["The population:"] * len(result.traces),
         }
 
     return fill(

@@ -22,10 +22,10 @@ _OPEN_TELLS = 3  # of each candidate; the rest are folded away
 def render(result: Comparison) -> str:
     """One offline page: ranking and tells first, then the judge, typicality and the networks."""
     result = with_short_paths(result)
-    ranked = result._ranked()
+    ranked = result.ranked()
     colors, clips = guidance.colors_of(ranked), footage(result)
     judged = [candidate for candidate in ranked if candidate.human_likeness is not None]
-    typical = [candidate for candidate in ranked if candidate._typicalities]
+    typical = [candidate for candidate in ranked if candidate.typicalities]
     return fill(
         "comparison.html",
         result=result,
@@ -48,19 +48,19 @@ def render(result: Comparison) -> str:
             for each in ranked
             if each.regularity is not None
         ],
-        strip_aspect=4 * min(max(result._aspect, 0.8), 2.5),
+        strip_aspect=4 * min(max(result.aspect, 0.8), 2.5),
     )
 
 
 def _sentence(result: Comparison, candidate: Candidate) -> str:
     """A candidate's figures in plain words, to follow its name."""
-    count = len(candidate._typicalities)
-    unusual = f"Unusual recordings: {result._n_unusual(candidate)} of {count}." if count else ""
+    count = len(candidate.typicalities)
+    unusual = f"Unusual recordings: {result.n_unusual(candidate)} of {count}." if count else ""
     if candidate.human_likeness is None:
         return f"was not judged; the warnings say why. {unusual}"
     if candidate.p_value is None:
         verdict = "There are too few players to test that."
-    elif not candidate._told_apart:
+    elif not candidate.told_apart:
         verdict = (
             f"The judge cannot tell it from the humans (p\u00a0=\u00a0{candidate.p_value:.2f})."
         )
@@ -79,19 +79,19 @@ def _by_name(result: Comparison, candidate: Candidate) -> list[dict[str, Any]]:
     """Figures for each name that several recordings share, the least typical first."""
     groups: dict[str, list[ScoredRecording]] = {}
     for recording in candidate.recordings:
-        if recording._name and recording.typicality is not None:
-            groups.setdefault(recording._name, []).append(recording)
+        if recording.name and recording.typicality is not None:
+            groups.setdefault(recording.name, []).append(recording)
     rows: list[dict[str, Any]] = []
     for name, group in groups.items():
         ranks = np.array([recording.typicality for recording in group])
-        values = np.mean([recording._tell_values for recording in group], 0)
+        values = np.mean([recording.tell_values for recording in group], 0)
         rows.append(
             {
                 "name": name,
                 "count": len(group),
-                "unusual": int((ranks <= result._unusual).sum()),
+                "unusual": int((ranks <= result.unusual).sum()),
                 "typicality": round(float(np.median(ranks)), 9),
-                "excess": float(np.median([recording._excess for recording in group])),
+                "excess": float(np.median([recording.excess for recording in group])),
                 "tells": list(zip(candidate.tells, values.tolist(), strict=True)),
             }
         )
@@ -150,30 +150,30 @@ def _typicality_chart(
             hovertemplate="%{x:.2f} %{text}<extra></extra>",
         )
     guidance.name_axis(figure, [candidate.name for candidate in candidates])
-    figure.add_vrect(0, result._unusual, fillcolor=GREY, opacity=0.25, line_width=0, layer="below")
+    figure.add_vrect(0, result.unusual, fillcolor=GREY, opacity=0.25, line_width=0, layer="below")
     figure.update_xaxes(range=[0, 1.02], title="Typicality (shaded: unusual)")
     return chart(figure, 100 + 46 * len(candidates), "The typicality of each recording")
 
 
 def _network(result: Comparison, candidate: Candidate, color: str) -> dict[str, Any]:
     """A candidate's moments as the network saw them, and the first one's errors as a chart."""
-    shown = [(r, m, m._replay) for r in candidate.recordings for m in r.moments if m._replay]
-    shown.sort(key=lambda entry: -entry[1]._surprise)
+    shown = [(r, m, m.replay) for r in candidate.recordings for m in r.moments if m.replay]
+    shown.sort(key=lambda entry: -entry[1].surprise)
     recording = shown[0][0] if shown else candidate.recordings[0]
     return {
         "candidate": candidate,
         "recording": recording,
-        "errors": _error_chart(recording, result._usual_error, color),
+        "errors": _error_chart(recording, result.usual_error, color),
         "moments": [(r, moment, network_panels(moment, replay)) for r, moment, replay in shown],
     }
 
 
 def _error_chart(recording: ScoredRecording, usual: float | None, color: str) -> Markup:
-    times = np.linspace(0, recording._seconds, len(recording._errors), endpoint=False)
+    times = np.linspace(0, recording.seconds, len(recording.errors), endpoint=False)
     figure = go.Figure(layout={"showlegend": False})
     figure.add_scatter(
         x=times.round(2).tolist(),
-        y=np.round(recording._errors, 3).tolist(),
+        y=np.round(recording.errors, 3).tolist(),
         mode="lines",
         line={"color": color, "width": 1.3},
         hovertemplate="%{y:.2f} at %{x:.1f} s<extra></extra>",

@@ -15,12 +15,12 @@ _SLATE = "#77839a"  # the palette stands for actions
 
 
 def render(result: Evaluation) -> str:
-    portrait, best = result._portrait(), result.methods[result._best]
+    portrait, best = result.portrait(), result.methods[result.best]
     return fill(
         "evaluation.html",
         result=result,
         warnings=result.warnings,
-        finding=result._finding,
+        finding=result.finding,
         best=best,
         comparison=_comparison(result),
         confusion=_confusion(best.confusion),

@@ -38,19 +38,19 @@ def footage(result: Comparison) -> dict[str, CandidateClips]:
     excerpts = [
         excerpt
         for each in result.candidates
-        for excerpt in (*each._tell_clips, *each._people_clips, *each._moment_clips)
+        for excerpt in (*each.tell_clips, *each.people_clips, *each.moment_clips)
         if excerpt
     ]
     clips = {
         before: InlineClip(after, _source("webp", after.loop))
-        for before, after in zip(excerpts, filmed(excerpts, result._rate), strict=True)
+        for before, after in zip(excerpts, filmed(excerpts, result.rate), strict=True)
         if after.loop
     }
     return {
         each.name: CandidateClips(
-            [clips.get(excerpt) for excerpt in each._tell_clips],
-            [clips.get(e) if e else None for e in each._people_clips] or [None] * len(each.tells),
-            [clips.get(excerpt) for excerpt in each._moment_clips],
+            [clips.get(excerpt) for excerpt in each.tell_clips],
+            [clips.get(e) if e else None for e in each.people_clips] or [None] * len(each.tells),
+            [clips.get(excerpt) for excerpt in each.moment_clips],
         )
         for each in result.candidates
     }

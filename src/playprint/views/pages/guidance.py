@@ -40,8 +40,8 @@ def distance_chart(
 
 def tell_chart(tell: Tell, name: str, color: str, who: str = "people") -> Markup:
     """A tell as two distributions, with a dot for each player."""
-    figure, feature = go.Figure(layout={"showlegend": False}), tell._feature
-    for place, (values, shade) in enumerate([(tell._reference, _DARK_GREY), (tell._values, color)]):
+    figure, feature = go.Figure(layout={"showlegend": False}), tell.feature
+    for place, (values, shade) in enumerate([(tell.reference, _DARK_GREY), (tell.values, color)]):
         if np.ptp(values):
             outline = np.quantile(values, np.linspace(0, 1, min(len(values), 500)))
             figure.add_violin(

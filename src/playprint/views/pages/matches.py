@@ -11,16 +11,16 @@ _ROWS = 2000
 
 
 def render(result: Matches) -> str:
-    colours = traces.colours_of(trace for each in result._evidence for trace in each.traces)
+    colours = traces.colours_of(trace for each in result.evidence for trace in each.traces)
     best = [each.matches[0].similarity for each in result.players]
     return fill(
         "matches.html",
         result=result,
         warnings=result.warnings,
-        overview=similarity_chart(result._same, result._different, best),
+        overview=similarity_chart(result.same, result.different, best),
         cards=[
             (each, traces.panel(each.traces, [habit.topic for habit in each.habits], colours))
-            for each in result._evidence
+            for each in result.evidence
         ],
         rows=result.players[:_ROWS],
         owners=result.owners[:_ROWS],

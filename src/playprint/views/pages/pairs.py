@@ -14,13 +14,13 @@ _LISTED = 100
 
 
 def render(result: Pairs) -> str:
-    portrait, listed = result._portrait(), result.pairs[:_LISTED]
+    portrait, listed = result.portrait(), result.pairs[:_LISTED]
     links = [(pair.player, pair.other) for pair in listed]
     return fill(
         "pairs.html",
         result=result,
         warnings=result.warnings,
-        finding=result._finding,
+        finding=result.finding,
         listed=listed,
         yardstick=_yardstick(result),
         portrait=portrait,
@@ -34,7 +34,7 @@ def _yardstick(result: Pairs) -> Markup:
     """How far players are from their nearest neighbours, with the first pair marked."""
     figure = go.Figure(
         go.Histogram(
-            x=[round(distance, 4) for distance in result._nearest],
+            x=[round(distance, 4) for distance in result.nearest],
             marker={"color": "#fff", "line": {"color": INK, "width": 1}},
             hovertemplate="%{y} at %{x}<extra></extra>",
         )

@@ -13,7 +13,7 @@ _SUREST = 100  # of those, the most certain of the less common labels
 
 
 def render(result: Predictions) -> str:
-    portrait = result._portrait()
+    portrait = result.portrait()
     listed = list(result.predictions)
     if result.target is None:
         listed.sort(key=lambda each: (not each.novel, each.confidence, each.player))
@@ -32,7 +32,7 @@ def render(result: Predictions) -> str:
         "predictions.html",
         result=result,
         warnings=result.warnings,
-        finding=result._finding,
+        finding=result.finding,
         labels=[(label, size, confidence[label] / size, novel[label]) for label, size in sizes],
         listed=listed[:_LISTED],
         portrait=portrait,

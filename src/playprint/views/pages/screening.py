@@ -15,18 +15,18 @@ _ROWS = 2000
 
 
 def render(result: Screening) -> str:
-    colours, cards = traces.colours_of([result._ordinary, *result._traces.values()]), []
-    for each, trace in zip(result._flagged, result._traces.values(), strict=False):
-        topics = [tell._feature.topic for tell in each.tells]
+    colours, cards = traces.colours_of([result.ordinary, *result.traces.values()]), []
+    for each, trace in zip(result.flagged, result.traces.values(), strict=False):
+        topics = [tell.feature.topic for tell in each.tells]
         drawn = each.tells[:_DRAWN_TELLS]
         charts = [(tell, tell_chart(tell, each.player, PALETTE[5], "population")) for tell in drawn]
-        cards.append((each, charts, traces.panel([trace, result._ordinary], topics, colours)))
+        cards.append((each, charts, traces.panel([trace, result.ordinary], topics, colours)))
     oddness = np.array([each.oddness for each in result.players])
     return fill(
         "screening.html",
         result=result,
         warnings=result.warnings,
-        overview=oddness_chart(result._usual, oddness, result._limit),
+        overview=oddness_chart(result.usual, oddness, result.limit),
         cards=cards,
         rows=result.players[:_ROWS],
     )

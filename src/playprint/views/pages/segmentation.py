@@ -19,7 +19,7 @@ def render(result: Segmentation) -> str:
         result=result,
         warnings=result.warnings,
         shares=_shares(result),
-        pictures=pictures(result._segment_map, result._learnt),
+        pictures=pictures(result.segment_map, result.learnt),
         rows=result.players[:_ROWS],
     )
 

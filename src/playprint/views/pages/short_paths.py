@@ -12,12 +12,12 @@ from playprint.jobs.likeness.result import Candidate, Comparison
 
 def with_short_paths(result: Comparison) -> Comparison:
     """Each candidate's path, wherever it is shown, cut to the end that tells it from the others."""
-    places = {_normal(each._location) for each in result.candidates if each._location}
+    places = {_normal(each.location) for each in result.candidates if each.location}
     short = {
-        form: _telling_end(_normal(each._location), places)
+        form: _telling_end(_normal(each.location), places)
         for each in result.candidates
-        if each._location
-        for form in (each.path, str(each._location))
+        if each.location
+        for form in (each.path, str(each.location))
         if form and Path(form).is_absolute()
     }
     if not short:

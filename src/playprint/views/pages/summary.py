@@ -15,7 +15,7 @@ def render(result: Summary) -> str:
         "summary.html",
         result=result,
         warnings=result.warnings,
-        pictures=pictures(result._segment_map, result.segments),
+        pictures=pictures(result.segment_map, result.segments),
         choice=counts_chart(result.counts, chosen, "segment") if len(result.counts) > 1 else None,
-        similarity=similarity_chart(result._same, result._different),
+        similarity=similarity_chart(result.same, result.different),
     )

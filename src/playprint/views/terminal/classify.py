@@ -17,7 +17,7 @@ _MATRIX_CLASSES = 12
 
 
 def show_evaluation(result: Evaluation) -> None:
-    say(result._finding, "", f"{result._source}, {result._protocol}:\n")
+    say(result.finding, "", f"{result.source}, {result.protocol}:\n")
     rows = [
         (
             name,
@@ -31,14 +31,14 @@ def show_evaluation(result: Evaluation) -> None:
         (f"{name} baseline", f"{value:.1%}", "", "") for name, value in result.baselines.items()
     ]
     table(["Method", "Accuracy", "95% interval", "Balanced"], rows, "lrrr")
-    best = result.methods[result._best]
-    _show_classes(result._best, best)
+    best = result.methods[result.best]
+    _show_classes(result.best, best)
     if result.differences:
         say("\nWhat separates the classes:\n")
         say(*(f"  {each.text}" for each in result.differences[:_ROWS]))
         more(len(result.differences) - _ROWS, "--report and --json list all")
     if best.suspects:
-        say(f"\nLabels that {result._best} confidently disagrees with:\n")
+        say(f"\nLabels that {result.best} confidently disagrees with:\n")
         table(
             ["Player", "Label", "Predicted", "Confidence"],
             (
@@ -48,7 +48,7 @@ def show_evaluation(result: Evaluation) -> None:
             "lllr",
         )
         more(len(best.suspects) - _ROWS, "--json lists all")
-    say(f"\n{result._advice}")
+    say(f"\n{result.advice}")
 
 
 def _show_classes(method: str, score: MethodScore) -> None:
@@ -79,8 +79,8 @@ def _show_classes(method: str, score: MethodScore) -> None:
 
 
 def show_predictions(result: Predictions) -> None:
-    say(f"{result._finding}\n")
-    listed, classes = result.predictions[:_PLAYERS], result._shown_classes
+    say(f"{result.finding}\n")
+    listed, classes = result.predictions[:_PLAYERS], result.shown_classes
     columns = {
         "Player": [each.player for each in listed],
         "Label": [each.label for each in listed],
@@ -115,5 +115,5 @@ def show_predictions(result: Predictions) -> None:
         )
         header = ["False alarms", "Threshold", "Targets caught", "Others accused", "Flags here"]
         table(header, rows, "rrrrr")
-    say(f"\nWith {result._method}, confidence is {result._confidence_means}.", *result._performance)
-    say(result._advice)
+    say(f"\nWith {result.method}, confidence is {result.confidence_means}.", *result.performance)
+    say(result.advice)

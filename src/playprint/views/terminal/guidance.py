@@ -18,12 +18,12 @@ def show_guidance(candidates: Sequence[JudgedCandidate], baseline: str | None) -
 
     measured = [candidate for candidate in candidates if candidate.distance is not None]
     if measured:
-        say(f"Distance from {measured[0]._WHO} (two people lie about 1 apart):\n")
+        say(f"Distance from {measured[0].WHO} (two people lie about 1 apart):\n")
         rows = ([c.name, figure(c.distance), interval(c.distance_interval)] for c in measured)
         table(["candidate", "distance", "95% interval"], rows, "lrr")
         say()
     for each in measured:
-        lead = f"What gives {each.name} away:" if each.tells else f"{each.name}: {each._no_tells}"
+        lead = f"What gives {each.name} away:" if each.tells else f"{each.name}: {each.no_tells}"
         say(lead, *(f"  {n}. {found.text}" for n, found in enumerate(each.tells, 1)), "")
     for each, sentence in changes(candidates, baseline):
         say(sentence, *(f"  - {found.text}" for found in each.changed_tells), "")

@@ -21,7 +21,7 @@ _ALL = "-o FILE and --json have all"
 
 
 def summary(result: Summary) -> None:
-    say(result._finding)
+    say(result.finding)
     _groups(result.groups)
     for each in result.segments:
         say(f"\n{each.name}: {each.share:.1%} of players, stability {each.stability:.2f}")
@@ -30,13 +30,13 @@ def summary(result: Summary) -> None:
 
 
 def screening(result: Screening) -> None:
-    say(result._finding, result.note)
+    say(result.finding, result.note)
     if result.changes:
         say("\nAllowed for:", *(f"  {change}" for change in result.changes))
     if result.left_out:
         say(f"\nLeft out: {result.left_out_in_words}.")
     _groups(result.groups)
-    flagged = result._flagged
+    flagged = result.flagged
     for each in flagged[:_ROWS]:
         figures = ", ".join(
             [*each.marks, f"typicality {each.typicality:.2g}", f"{each.n_events:,} events"]
@@ -61,8 +61,8 @@ def _groups(groups: Sequence[Group]) -> None:
 
 
 def cohorts(result: Cohorts) -> None:
-    ranked = result._ranked()
-    say(result._finding, "\nLikeness to the population (1 is indistinguishable):\n")
+    ranked = result.ranked()
+    say(result.finding, "\nLikeness to the population (1 is indistinguishable):\n")
     rows = (
         (
             c.name,
@@ -71,7 +71,7 @@ def cohorts(result: Cohorts) -> None:
             interval(c.human_likeness_interval),
             figure(c.player_auroc),
             figure(c.p_value, 4),
-            c._verdict,
+            c.verdict,
         )
         for c in ranked
     )
@@ -82,14 +82,14 @@ def cohorts(result: Cohorts) -> None:
     for each in (candidate for candidate in ranked if candidate.actions):
         say(f"Actions whose share of a player's events differs in {each.name}:\n")
         header = ["action", "change", each.name, "95% interval", "population", "95% interval"]
-        table(header, (rate._cells for rate in each.actions[:_ROWS]), "llrrrr")
+        table(header, (rate.cells for rate in each.actions[:_ROWS]), "llrrrr")
         more(len(each.actions) - _ROWS, _ALL)
         say()
 
 
 def matches(result: Matches) -> None:
-    say(result._finding, f"{result.note}\n")
-    if result._n_known is None and result.owners:
+    say(result.finding, f"{result.note}\n")
+    if result.n_known is None and result.owners:
         for number, group in enumerate(result.owners[:_ROWS], 1):
             rest = f" and {len(group) - _ROWS:,} more" if len(group) > _ROWS else ""
             say(f"Owner {number}: {', '.join(group[:_ROWS])}{rest}")
@@ -99,9 +99,9 @@ def matches(result: Matches) -> None:
         (
             each.player,
             each.matches[0].player,
-            each.matches[0]._chance,
+            each.matches[0].chance,
             f"{each.matches[0].similarity:.2f}",
-            ", ".join(f"{m.player} ({m._chance})" for m in each.matches[1:3]),
+            ", ".join(f"{m.player} ({m.chance})" for m in each.matches[1:3]),
         )
         for each in result.players[:_ROWS]
     )
@@ -110,7 +110,7 @@ def matches(result: Matches) -> None:
 
 
 def segmentation(result: Segmentation) -> None:
-    say(f"{result._finding}\n")
+    say(f"{result.finding}\n")
     header = ["Segment", "Players", "Share", "Learnt", "Change, in points", ""]
-    table(header, (each._cells for each in result.segments), "lrrrr")
+    table(header, (each.cells for each in result.segments), "lrrrr")
     say("\n-o FILE and --json have each player's segment.")
