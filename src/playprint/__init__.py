@@ -150,10 +150,13 @@ def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any: ...
 def load(path: str | os.PathLike[str], *, kind: str | None = None) -> Any:
     """Open a saved model. With `kind` ("actions", "population" or "video"), refuse any other."""
     from playprint.store.file import read_model
+    from playprint.store.upgrade import upgraded
 
     if kind is not None:
         check_choice("kind", kind, _MODELS)
     stored = read_model(path, [kind] if kind else list(_MODELS))
     owner = __getattr__(_MODELS[stored.kind])
     with stored.checked():
+        if hasattr(owner, "_from_tree"):
+            return owner._from_tree(upgraded(stored), stored.path.name)
         return owner._restore(stored)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from playprint.jit import kernel
 from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array
 
 Table = NDArray[np.float32]
 
@@ -22,9 +23,9 @@ _FARTHEST = 8.0
 class NormalScores:
     """Maps each column through its ranks to a standard normal, and goes on past its ends."""
 
-    knots: Table
-    """(features, levels): quantiles."""
-    scores: Table
+    knots: Annotated[Table, Array("features", len(_LEVELS), order="sorted")]
+    """Quantiles."""
+    scores: Annotated[Table, Array("features", len(_LEVELS))]
     """The score at each knot, where the mean of the rows that were learned from is 0."""
 
     @classmethod
