@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/hunting.py TRIALS [rings] [verify] [identify] [scale]
 
-TRIALS holds the folders that docs/hunting.md describes. `scale` simulates its own logs.
+TRIALS holds the folders that docs/benchmarks.md describes. `scale` simulates its own logs.
 """
 
 import multiprocessing
@@ -102,7 +102,7 @@ def identify(trials):
     fields = ["bet", "facing", "seat", "hand", "pot"]
     poker = playprint.read_log(trials / "poker-bans" / "log.csv", session="session", fields=fields)
     result = playprint.Population().fit(poker).identify(poker)
-    print(f"\npoker-bans, 394 accounts of 14 owners: {result._finding}")
+    print(f"\npoker-bans, 394 accounts of 14 owners: {result.finding}")
     return met and (result.prior is None or bool(result.owners))
 
 

@@ -1,6 +1,7 @@
 """The manual's `sh` and `python` blocks run, in order, in one folder a page."""
 
 import inspect
+import json
 import re
 import shlex
 from pathlib import Path
@@ -46,6 +47,27 @@ def test_links_lead_somewhere():
                     re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles
                 ]
                 assert anchor in slugs, f"{page.name}: {path}#{anchor}"
+
+
+def test_the_examples_import_no_submodule():
+    for page in PAGES:
+        for _, code in examples(page):
+            assert not re.search(r"(import|from) playprint\.", code), page.name
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", PAGES[0].read_text("utf-8"))
+    assert set(listed) == {page.name for page in PAGES[1:]}
+
+
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_reference_has_every_released_json_key(release):
+    surface = json.loads((ROOT / "tests/release" / release / "surface.json").read_text("utf-8"))
+    from_the_log = re.compile(r"^(actions|labels|fields)\.|probabilities\.")
+    paths = [path for paths in surface["json"].values() for path in paths]
+    keys = {path.split(".")[-1] for path in paths if not from_the_log.search(path)}
+    words = re.findall(r"\w+", (ROOT / "docs" / "reference.md").read_text("utf-8"))
+    assert keys - set(words) == set()
 
 
 def test_the_reference_has_every_flag_name_and_argument():
