@@ -16,20 +16,20 @@ from playprint.jobs.classify.folds import assign_folds, length_baseline, out_of_
 from playprint.jobs.classify.methods import METHODS, Settings
 from playprint.jobs.classify.methods.calibration import calibrate
 from playprint.parallel import workers
-from playprint.play.cohort import gather, labelled
+from playprint.play.labelled import gather, labelled
 
 PEER = "TF-IDF + SVM"
 
 
-def svm(cohort, folds):
+def svm(play, folds):
     """1- to 3-grams. Its scores are calibrated as ours are, inside the training fold."""
-    texts = np.array([" ".join(map(str, s._codes)) for s in cohort.sequences], object)
-    chances = np.zeros((len(cohort), len(cohort.classes)))
+    texts = np.array([" ".join(map(str, s._codes)) for s in play.sequences], object)
+    chances = np.zeros((len(play), len(play.classes)))
     for fold in np.unique(folds):
         train, test = folds != fold, folds == fold
         tfidf = TfidfVectorizer(ngram_range=(1, 3), token_pattern=r"\S+", sublinear_tf=True)
         known = tfidf.fit_transform(texts[train])
-        present, labels = np.unique(cohort.labels[train], return_inverse=True)
+        present, labels = np.unique(play.labels[train], return_inverse=True)
         model, inner = LinearSVC(random_state=0), PredefinedSplit(folds[train])
         held = two_columns(
             cross_val_predict(model, known, labels, cv=inner, method="decision_function")
@@ -63,16 +63,14 @@ def main(folder=None, repeats=3):
     for name, log in logs(folder):
         figures, lengths = {method: [] for method in names}, []
         for seed in range(int(repeats)):
-            cohort = labelled(gather(log), name, seed)
-            folds = assign_folds(cohort, 5)
-            lengths.append(length_baseline(cohort, folds))
-            figures[PEER].append(measure(svm(cohort, folds), cohort.labels))
+            play = labelled(gather(log), name, seed)
+            folds = assign_folds(play, 5)
+            lengths.append(length_baseline(play, folds))
+            figures[PEER].append(measure(svm(play, folds), play.labels))
             with workers() as pool:
                 for method in METHODS:
-                    chances, _ = out_of_fold(
-                        cohort, folds, Settings(method, random_state=seed), pool
-                    )
-                    figures[method].append(measure(chances, cohort.labels))
+                    chances, _ = out_of_fold(play, folds, Settings(method, random_state=seed), pool)
+                    figures[method].append(measure(chances, play.labels))
         runs = [np.array(figures[method]) for method in names]
         cells = (f"{run[:, 0].mean():.3f} ± {run[:, 0].std():.3f}" for run in runs)
         row(name, *cells, f"{np.mean(lengths):.3f}")

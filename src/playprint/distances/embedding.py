@@ -12,17 +12,19 @@ from scipy import linalg
 from playprint.distances.measure import Measure
 from playprint.distances.tiles import Block, Grid, Tile
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.table import Indices, Play
 
 
-def mean_distances(measure: Measure, a: Cohort, b: Cohort | None, pool: Workers) -> Block:
+def mean_distances(measure: Measure, a: Play, b: Play | None, pool: Workers) -> Block:
     """The mean distance between two players' sessions, for `a` against `b` or against itself."""
     other = a if b is None else b
     grid = Grid(
         measure, measure.prepare(a.sequences), None if b is None else measure.prepare(b.sequences)
     )
     totals = np.zeros((len(a), len(other)))
-    for (rows, columns), (where, sums) in grid.scan(pool, _by_player, (a.owners, other.owners)):
+    for (rows, columns), (where, sums) in grid.scan(
+        pool, _by_player, (a.session_owners, other.session_owners)
+    ):
         totals[where] += sums
         if grid.symmetric and rows != columns:
             totals[where[::-1]] += sums.T

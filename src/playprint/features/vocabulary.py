@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,8 +14,9 @@ from playprint.features.patterns import FAMILIES, VIEWS, PatternCounter, Pattern
 from playprint.jit import kernel
 from playprint.logs.buffers import GrowingArray
 from playprint.play.log import Sequences
+from playprint.play.table import session_chunks
 
-_CHUNK_EVENTS = 200_000
+_MERGED_EVENTS = 2_000_000  # at a time, since each merge sorts all the keys so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Vocabulary:
         """The `most` widespread patterns, and the view of each."""
         keys, families = np.empty(0, np.uint64), np.empty(0, np.int8)
         users: NDArray[Any] = np.empty(0)
-        for chunk in chunks(sequences, 10 * _CHUNK_EVENTS):
+        for chunk in session_chunks(sequences, _MERGED_EVENTS):
             counts = counter.count(chunk)
             merged = np.concatenate([keys, counts.keys])
             keys, places = np.unique(merged, return_inverse=True)
@@ -74,7 +74,7 @@ class Vocabulary:
             [np.zeros(1, np.int32)],
         )
         total = 0
-        for chunk in chunks(sequences):  # stacking the parts would hold them all twice
+        for chunk in session_chunks(sequences):  # stacking the parts would hold them all twice
             part = self.weigh(self.counter.count(chunk))[0]
             values.put(total, part.data)
             columns.put(total, part.indices)
@@ -87,22 +87,13 @@ class Vocabulary:
     def rates(self, sequences: Sequences) -> Any:
         """A sparse row for each sequence, of each pattern's count an event, or 1 if it opens."""
         parts = []
-        for chunk in chunks(sequences):
+        for chunk in session_chunks(sequences):
             counts = self.counter.count(chunk)
             rows, entries = self.weigh(counts)
             events = np.repeat(chunk.lengths, np.diff(rows.indptr))
             rows.data[:] = np.where(counts.opening(entries), 1, counts.counts[entries] / events)
             parts.append(rows.copy())
         return sparse.vstack(parts, format="csr")
-
-
-def chunks(sequences: Sequences, events: int = _CHUNK_EVENTS) -> Iterator[Sequences]:
-    """Runs of whole sequences with about this many events each."""
-    start = 0
-    while start < len(sequences):
-        end = int(np.searchsorted(sequences.offsets, sequences.offsets[start] + events))
-        yield sequences[start:end]
-        start = end
 
 
 @kernel

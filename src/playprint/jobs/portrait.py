@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from playprint.distances.embedding import Embedding, mean_distances
 from playprint.distances.measure import Measure
 from playprint.jobs.portrait_result import Portrait
 from playprint.parallel import workers
-from playprint.play.cohort import Cohort
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
 
 _PLAYERS = 1000
@@ -27,7 +27,7 @@ _STRETCHES = 40
 class PortraitSource:
     """Players and their kinds. Calling it does the work of a `Portrait`."""
 
-    cohort: Cohort
+    play: LabelledPlay
     kinds: Sequence[str]
     measure: Measure
     featured: Collection[str] = ()
@@ -36,9 +36,9 @@ class PortraitSource:
     """Actions that get a colour before the commonest do."""
 
     def __call__(self) -> Portrait:
-        kind_of = dict(zip(self.cohort.players, self.kinds, strict=True))
+        kind_of = dict(zip(self.play.players, self.kinds, strict=True))
         sizes = Counter(self.kinds)
-        everyone = self.cohort.shuffled()
+        everyone = self.play.shuffled()
         # Kinds are sampled in proportion, after a few players of each.
         seen: Counter[str] = Counter()
         turns = []
@@ -49,14 +49,16 @@ class PortraitSource:
             turns.append(-2 if player in self.featured else early)
         sample = everyone.take(np.sort(np.argsort(turns, kind="stable")[:_PLAYERS]))
 
+        ends = np.minimum(sample.first[:-1] + _SESSIONS_EACH, sample.first[1:])
+        few = sample.cut(sample.sequences.offsets[ends] - sample.cuts[:-1])
         with workers() as pool:
-            distances = mean_distances(self.measure, _few_sessions(sample), None, pool)
+            distances = mean_distances(self.measure, few, None, pool)
         embedding = Embedding.fit(distances, 2)
         sequences = sample.sequences
         kinds = [kind_of[player] for player in sample.players]
         # Every kind has an equal say in which actions get a colour.
         _, places, drawn = np.unique(kinds, return_inverse=True, return_counts=True)
-        weights = 1 / (drawn[places][sample.owners] * sequences.lengths)
+        weights = 1 / (drawn[places][sample.session_owners] * sequences.lengths)
         counts = np.bincount(sequences.codes, np.repeat(weights, sequences.lengths))
         commonest = np.argsort(-counts, kind="stable")[:_ACTIONS].tolist()
         defining = [sequences.alphabet.index(action) for action in self.defining[:_DEFINING]]
@@ -74,14 +76,6 @@ class PortraitSource:
             [sequences.alphabet[code] for code in common],
             sample.mean(_timelines(sequences, rows, len(common) + 1)),
         )
-
-
-def _few_sessions(cohort: Cohort) -> Cohort:
-    kept = np.arange(len(cohort.sequences)) - cohort.first[cohort.owners] < _SESSIONS_EACH
-    first = np.concatenate([[0], np.cumsum(np.bincount(cohort.owners[kept]))])
-    return replace(
-        cohort, sequences=cohort.sequences[kept], first=first, origins=cohort.origins[kept]
-    )
 
 
 def _timelines(sequences: Sequences, rows: NDArray[np.int64], n_rows: int) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from playprint.errors import InputError
-from playprint.play.log import ActionLog, ActionSequence, Sequences
+from playprint.play.log import ActionLog, ActionSequence, Sequences, offsets_of
 
 SequenceLike = Sequence[str] | Sequence[int] | ActionSequence
 SequencesLike = Iterable[SequenceLike] | ActionLog
@@ -40,15 +40,27 @@ def as_sequences(items: Any) -> Sequences:
     maps = {key: np.array([place[a] for a in own], np.int32) for key, own in alphabets.items()}
     times = [part.times for part in parts if part.times is not None]
     fields = [name for name in parts[0].fields if all(name in part.fields for part in parts)]
+    starts = [part.start for part in parts]
     units = {part._per_second for part in parts}
     return Sequences(
         alphabet,
         np.concatenate([maps[id(part._alphabet)][part._codes] for part in parts]),
-        np.cumsum([0, *map(len, parts)], dtype=np.int64),
+        offsets_of([len(part) for part in parts]),
         np.concatenate(times) if len(times) == len(parts) else None,
         {name: np.concatenate([part.fields[name] for part in parts]) for name in fields},
         units.pop() if len(units) == 1 else None,
+        None if None in starts else np.array(starts),
     )
+
+
+def source_name(source: Any) -> str:
+    """What messages call a log or a list of sequences."""
+    return source._name if isinstance(source, ActionLog) else "the sequences"
+
+
+def source_warnings(source: Any) -> tuple[str, ...]:
+    """What was said while a log was read, which its results repeat."""
+    return source._warnings if isinstance(source, ActionLog) else ()
 
 
 def action_name(action: Any, where: str) -> str:

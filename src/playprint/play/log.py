@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from playprint.errors import InputError, counted, listing
 from playprint.play.text import clean
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Fields = Mapping[str, NDArray[np.float64]]
+Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,9 +101,7 @@ class Sequences(Sequence[ActionSequence]):
             return ActionSequence(
                 self.alphabet, self.codes[span], *_at(self, span), self.per_second, start
             )
-        starts, ends = self.offsets[:-1][index], self.offsets[1:][index]
-        offsets = np.concatenate([[0], np.cumsum(ends - starts)]).astype(np.int64)
-        events = np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])
+        events, offsets = members(self.offsets, index)
         clock = self.per_second, None if self.starts is None else self.starts[index]
         return Sequences(self.alphabet, self.codes[events], offsets, *_at(self, events), *clock)
 
@@ -230,6 +229,25 @@ class ActionLog:
         sizes = (len(set(self.players)), len(self.sequences.codes), len(self.sequences.alphabet))
         counts = map(counted, sizes, ("player", "event", "action"))
         return f"<ActionLog of {self._name}: {', '.join(counts)}>"
+
+
+def offsets_of(sizes: ArrayLike) -> Indices:
+    """Where runs of these sizes begin when laid end to end, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def ranges(starts: Indices, sizes: Indices) -> tuple[Indices, Indices]:
+    """`sizes[i]` numbers from each `starts[i]` on, end to end, and their offsets."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1]), offsets
+
+
+def members(offsets: Indices, chosen: Any) -> tuple[Indices | slice, Indices]:
+    """What the chosen runs hold, and their new offsets. Adjacent runs give a slice, so no copy."""
+    starts, ends = offsets[:-1][chosen], offsets[1:][chosen]
+    if len(starts) and (starts[1:] == ends[:-1]).all():
+        return slice(starts[0], ends[-1]), np.append(starts, ends[-1]) - starts[0]
+    return ranges(starts, ends - starts)
 
 
 def _at(events: ActionSequence | Sequences, index: Any) -> tuple[Any, Fields]:

@@ -13,7 +13,7 @@ from playprint.jobs.classify.methods import METHODS, Settings
 from playprint.jobs.classify.methods.hmm import HiddenMarkov
 from playprint.jobs.classify.metrics import interval
 from playprint.parallel import Workers
-from playprint.play.cohort import gather, labelled
+from playprint.play.labelled import gather, labelled
 
 
 def test_leave_one_out_figures_equal_scikit_learns():
@@ -34,12 +34,12 @@ def test_leave_one_out_figures_equal_scikit_learns():
 
 
 def test_a_fold_is_scored_by_a_model_of_the_other_folds_alone():
-    cohort = labelled(gather(made_log(length=8)), "log", 0)
-    folds = assign_folds(cohort, 3)
-    chances, _ = out_of_fold(cohort, folds, Settings(), Workers())
-    model = PlayerClassifier().fit(cohort.sequences[folds > 0], cohort.labels[folds > 0])
+    play = labelled(gather(made_log(length=8)), "log", 0)
+    folds = assign_folds(play, 3)
+    chances, _ = out_of_fold(play, folds, Settings(), Workers())
+    model = PlayerClassifier().fit(play.sequences[folds > 0], play.labels[folds > 0])
     np.testing.assert_allclose(
-        chances[folds == 0], model.predict_proba(cohort.sequences[folds == 0]), atol=1e-3
+        chances[folds == 0], model.predict_proba(play.sequences[folds == 0]), atol=1e-3
     )
 
 
@@ -95,8 +95,8 @@ def test_groups_that_share_a_player_stay_together():
 
 
 def test_folds_are_balanced_by_class():
-    cohort = labelled(gather(made_log(45)), "log", 0)
-    assert (np.bincount(3 * assign_folds(cohort, 5) + cohort.labels) == 3).all()
+    play = labelled(gather(made_log(45)), "log", 0)
+    assert (np.bincount(3 * assign_folds(play, 5) + play.labels) == 3).all()
 
 
 def test_a_method_that_only_sees_length_draws_a_warning():

@@ -153,7 +153,7 @@ def test_each_group_has_one_vote_on_the_threshold():
     model = PlayerClassifier().fit(log, groups=groups)
     result = model.explain(log.sequences[:2], target="class0", false_alarms=0.15)
     (row,) = (row for row in result.thresholds if row.false_alarms == 0.15)
-    record, units = model._contents.record, model._contents.model.cohort.units
+    record, units = model._contents.record, model._contents.model.training.units
     values, units = record.chances[record.labels == 1, 0], units[record.players[record.labels == 1]]
 
     def votes(above):

@@ -13,7 +13,7 @@ from playprint.distances.measure import Measure
 from playprint.jobs.cluster import job as clusters
 from playprint.jobs.similar import job as search
 from playprint.parallel import Workers
-from playprint.play.cohort import gather
+from playprint.play.labelled import gather
 
 
 @pytest.mark.parametrize("least_pruned", [1, 1000])
@@ -126,7 +126,7 @@ def test_the_three_simulated_groups_are_found(n_players, seed):
 
 def test_players_beyond_the_sample_join_the_right_cluster(monkeypatch):
     monkeypatch.setattr(clusters, "SAMPLE_SESSIONS", 100)
-    monkeypatch.setattr(clusters, "_BATCH_PLAYERS", 70)
+    monkeypatch.setattr("playprint.play.table._CHUNK_PLAYERS", 70)
     log = made_log(240, length=100)
     result = cluster(log, n_clusters=3)
     assert adjusted_rand_score(log.labels, assignment(result, log)) > 0.95

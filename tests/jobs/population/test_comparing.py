@@ -82,8 +82,8 @@ def test_a_closing_action_does_not_mark_shorter_play():
 
 @pytest.mark.parametrize("hidden", ["late", "rare"])
 def test_actions_that_the_samples_miss_are_still_new_or_gone(hidden, monkeypatch, tmp_path):
-    monkeypatch.setattr("playprint.jobs.learn.reference_sample._PLAYERS", (20, 20))
-    monkeypatch.setattr("playprint.jobs.learn.reference_sample._EVENTS", 20 * 30)
+    monkeypatch.setattr("playprint.play.sampling._PLAYERS", (20, 20))
+    monkeypatch.setattr("playprint.play.sampling._EVENTS", 20 * 30)
     log = events(range(100), sessions=1)
     unsampled = [f"p{p}" for p in Play.of(read(log)).shuffle(0)[-30:]]
     step = pl.int_range(pl.len()).over("player")

@@ -135,7 +135,7 @@ def test_players_beyond_the_sample_count_on_threads_and_on_dask(few, monkeypatch
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("playprint.jobs.learn.job._STUDIED", (15, 15))
     monkeypatch.setattr("playprint.play.table._CHUNK_PLAYERS", 10)
-    monkeypatch.setattr("playprint.jobs.learn.reference_sample._PLAYERS", (15, 15))
+    monkeypatch.setattr("playprint.play.sampling._PLAYERS", (15, 15))
     log = read(events(range(40)))
     local = playprint.Population(n_jobs=2).fit(log)
     assert local.screen(few).n_reference == local.summary_.n_players == 40

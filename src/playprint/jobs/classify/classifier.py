@@ -27,9 +27,10 @@ from playprint.jobs.classify.track_record import examine
 from playprint.jobs.portrait import PortraitSource
 from playprint.memory import check_fits
 from playprint.parallel import Workers, workers
-from playprint.play.cohort import gather, labelled, source_name, source_warnings
-from playprint.play.inputs import SequencesLike
+from playprint.play.inputs import SequencesLike, source_name, source_warnings
+from playprint.play.labelled import gather, labelled
 from playprint.play.log import ActionLog
+from playprint.play.table import numbered
 from playprint.progress import Progress
 from playprint.seeds import RandomState
 from playprint.store.file import StoredModel
@@ -89,11 +90,11 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("Got both labels and y, which are one thing. Pass either.")
         labels = y if labels is None else labels
         settings, source = Settings.among(self.get_params(deep=False)), source_name(sequences)
-        cohort = labelled(gather(sequences, labels, groups), source, settings.random_state)
-        settings.check_neighbors(len(cohort), source)
-        mention_groupings(sequences, cohort)
+        play = labelled(gather(sequences, labels, groups), source, settings.random_state)
+        settings.check_neighbors(len(play), source)
+        mention_groupings(sequences, play)
         with self._workers() as pool:
-            model = Trained(settings, cohort, settings.learner.fit(cohort, settings, pool))
+            model = Trained(settings, play, settings.learner.fit(play, settings, pool))
         if isinstance(sequences, ActionLog):
             return self._adopt(Contents(model, sequences._ignored, sequences._reading))
         return self._adopt(Contents(model, (), {}))
@@ -105,17 +106,16 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         given, model = gather(sequences), self._contents.model
-        players, barred = admit(given, model, self._contents.ignored, source_name(sequences))
+        players = admit(given, model, self._contents.ignored, source_name(sequences))
         if len(players) < len(given):
             raise InputError(
                 "Some players have only actions that the model ignores, and so get no label. "
                 "Leave them out, or use explain, which skips them."
             )
         with self._workers() as pool:
-            chances = model.probabilities(players, barred, np.arange(len(model.cohort)), pool)
-        rows = np.empty((len(given.sequences), chances.shape[1]))
-        rows[given.origins] = chances[given.owners]
-        return rows
+            chances = model.probabilities(players, np.arange(len(model.training)), pool)
+        owners = numbered(sequences.players)[0] if isinstance(sequences, ActionLog) else slice(None)
+        return np.asarray(chances[owners], np.float64)
 
     def predict(self, sequences: SequencesLike) -> NDArray[Any]:
         """A label for each sequence."""
@@ -139,9 +139,9 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         contents, source = self._contents, source_name(log)
-        model, names = contents.model, contents.model.cohort.names
+        model, names = contents.model, contents.model.training.names
         with collect_warnings() as notes, self._workers() as pool:
-            players, barred = admit(gather(log), model, contents.ignored, source)
+            players = admit(gather(log), model, contents.ignored, source)
             check_fits(
                 120.0 * len(players) * len(names),
                 f"The probabilities of {len(names):,} classes for {len(players):,} players",
@@ -149,9 +149,9 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
             limit = self._examined(pool)
             review = Review.of(model, contents.record, target, base_rate, false_alarms)
-            reasons = model.method.reasons(model.cohort, with_rates=contents.record is not None)
+            reasons = model.method.reasons(model.training, with_rates=contents.record is not None)
             explainer = Explainer(model, reasons, limit, review)
-            predictions, chances = explainer.explain(players, barred, pool)
+            predictions, chances = explainer.explain(players, pool)
             review.mention_mix(chances.trusting)
             review.mention_spared(chances)
             on_labels = review.on_labels(players, chances)
@@ -188,7 +188,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, contents: Contents) -> Self:
         self._contents, self.reading_ = contents, dict(contents.reading)
-        self.classes_ = np.array(contents.model.cohort.classes)
+        self.classes_ = np.array(contents.model.training.classes)
         return self
 
     def _examined(self, pool: Workers) -> float:

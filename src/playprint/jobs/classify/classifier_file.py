@@ -14,7 +14,7 @@ from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.track_record import TrackRecord
 from playprint.jobs.result import plain
 from playprint.logs.reading import check_reading
-from playprint.play.cohort import Cohort
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
 from playprint.store.file import StoredModel, text_tensors, write_model
 
@@ -34,22 +34,22 @@ class Contents:
 
 def save(path: PathLike, contents: Contents) -> None:
     model = contents.model
-    cohort = model.cohort
+    play = model.training
     header = {
         "settings": plain(asdict(model.settings)),
-        "alphabet": cohort.sequences.alphabet,
-        "classes": cohort.classes,
+        "alphabet": play.sequences.alphabet,
+        "classes": play.classes,
         "ignore": list(contents.ignored),
         "reading": dict(contents.reading),
-        "named": cohort.named,
+        "named": play.named,
     }
     tensors = {
-        **text_tensors("players", cohort.players),
-        "labels": cohort.labels,
-        "units": cohort.units,
-        "sessions": cohort.first,
-        "offsets": cohort.sequences.offsets,
-        "codes": cohort.sequences.codes,
+        **text_tensors("players", play.players),
+        "labels": play.labels,
+        "units": play.units,
+        "sessions": play.first,
+        "offsets": play.sequences.offsets,
+        "codes": play.sequences.codes,
         "novelty_limit": np.array([contents.novelty_limit]),
         **model.method.tensors(),
         **(contents.record.tensors() if contents.record else {}),
@@ -81,15 +81,14 @@ def restore(stored: StoredModel) -> Contents:
     settings.check_neighbors(len(players), "it")
 
     sequences = Sequences(tuple(alphabet), codes, offsets)
-    origins, named = np.arange(len(sequences)), bool(header["named"])
-    cohort = Cohort(players, sequences, first, labels, classes, units, origins, named)
-    model = Trained(settings, cohort, settings.learner.restore(stored, cohort, settings))
+    play = LabelledPlay(players, sequences, first, labels, classes, units, bool(header["named"]))
+    model = Trained(settings, play, settings.learner.restore(stored, play, settings))
     return Contents(
         model,
         tuple(ignored),
         check_reading(header.get("reading", {})),
         float(stored.tensor("novelty_limit", np.float64, 1)[0]),
-        TrackRecord.restore(stored, cohort) if "record.chances" in stored.tensors else None,
+        TrackRecord.restore(stored, play) if "record.chances" in stored.tensors else None,
     )
 
 

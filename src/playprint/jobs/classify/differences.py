@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from playprint.features.habits import Habits
 from playprint.features.signals import Signals
-from playprint.features.vocabulary import chunks
 from playprint.features.wording import Column
 from playprint.jobs.classify.evaluation_result import Difference
 from playprint.judging.feature_tests import Differences, differences
 from playprint.judging.samples import Sample
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Chunks, Indices, Play
 
 _MOST_CLASSES = 20
 _SESSIONS = 2000
@@ -23,21 +23,17 @@ _SHOWN = (8, 3)  # for one of two classes, and for each of more
 _ALIKE = 0.7  # features that correlate more than this make one point
 
 
-def class_differences(cohort: Cohort, seed: int) -> tuple[Difference, ...]:
+def class_differences(play: LabelledPlay, seed: int) -> tuple[Difference, ...]:
     """How the largest classes each differ from the rest. Of two, only the smaller is told."""
-    sessions = cohort.balanced(_SESSIONS, _EVENTS)
-    sample, owners = cohort.sequences[sessions], cohort.owners[sessions]
+    sessions = play.balanced(_SESSIONS, _EVENTS)
+    sample, owners = play.sequences[sessions], play.session_owners[sessions]
     habits = Habits.learn(sample, np.arange(len(sample) + 1))
     signals = Signals.learn(sample)
     features = [*habits.features, *signals.features]
-    table = np.vstack(
-        [
-            np.hstack([habits.table(chunk, np.arange(len(chunk) + 1)), signals.table(chunk)])
-            for chunk in chunks(sample)
-        ]
-    )
-    labels, units, names = cohort.labels[owners], cohort.units[owners], cohort.names
-    sizes, several = np.bincount(cohort.labels), len(names) > 2
+    parts, chunks = (habits, signals), Chunks(Play.of_sessions(sample))
+    table = np.block([[part.table(c.sequences, c.first) for part in parts] for c in chunks])
+    labels, units, names = play.labels[owners], play.units[owners], play.names
+    sizes, several = np.bincount(play.labels), len(names) > 2
     told = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES] if several else [sizes.argmin()]
 
     found = []

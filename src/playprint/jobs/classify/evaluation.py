@@ -23,7 +23,8 @@ from playprint.jobs.classify.metrics import score
 from playprint.jobs.portrait import PortraitSource
 from playprint.memory import check_fits
 from playprint.parallel import workers
-from playprint.play.cohort import Cohort, gather, labelled, source_name, source_warnings
+from playprint.play.inputs import source_name, source_warnings
+from playprint.play.labelled import LabelledPlay, gather, labelled
 from playprint.play.log import ActionLog
 from playprint.progress import Progress
 from playprint.seeds import RandomState, seed_of
@@ -67,37 +68,35 @@ def evaluate(
 
     with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
         given = gather(log)
-        cohort = labelled(given, source, seed)
-        n_classes = len(cohort.classes)
+        play = labelled(given, source, seed)
+        n_classes = len(play.classes)
         check_fits(
-            n_classes * (200.0 * n_classes + 32 * len(cohort)),
+            n_classes * (200.0 * n_classes + 32 * len(play)),
             f"Evaluating {n_classes:,} classes",
             "Check that --label names the right column.",
         )
-        folds = assign_folds(cohort, cv)
+        folds = assign_folds(play, cv)
         n_folds = int(folds.max()) + 1
         base.check_neighbors(
-            len(cohort) - int(np.bincount(folds).max()), "the smallest training fold"
+            len(play) - int(np.bincount(folds).max()), "the smallest training fold"
         )
-        mention_small_classes(cohort, folds, cv)
-        mention_groupings(log, cohort)
-        chosen = _affordable(everything, cohort, n_folds) if method is None else everything
+        mention_small_classes(play, folds, cv)
+        mention_groupings(log, play)
+        chosen = _affordable(everything, play, n_folds) if method is None else everything
         baselines = {
-            "majority": float(np.bincount(cohort.labels).max() / len(cohort)),
-            "length": length_baseline(cohort, folds),
+            "majority": float(np.bincount(play.labels).max() / len(play)),
+            "length": length_baseline(play, folds),
         }
-        scores = {
-            s.method: score(cohort, *out_of_fold(cohort, folds, s, pool), seed) for s in chosen
-        }
+        scores = {s.method: score(play, *out_of_fold(play, folds, s, pool), seed) for s in chosen}
         _mention_weaknesses(scores, baselines)
-        differences = class_differences(cohort, seed)
+        differences = class_differences(play, seed)
 
     protocol = "leave-one-out" if cv == "loo" else f"{n_folds}-fold cross-validation"
-    if cohort.units.max() + 1 < len(cohort):
+    if play.units.max() + 1 < len(play):
         protocol += f", split by {log._columns.get('split_by') or 'group'}"
     return Evaluation(
-        n_players=len(cohort),
-        n_unlabelled=len(given) - len(cohort),
+        n_players=len(play),
+        n_unlabelled=len(given) - len(play),
         n_folds=n_folds,
         baselines=baselines,
         methods=scores,
@@ -106,13 +105,13 @@ def evaluate(
         source=source,
         protocol=protocol,
         spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
-        portrait=PortraitSource(cohort, [cohort.names[c] for c in cohort.labels], base.measure),
+        portrait=PortraitSource(play, [play.names[c] for c in play.labels], base.measure),
     )
 
 
-def _affordable(candidates: list[Settings], cohort: Cohort, n_folds: int) -> list[Settings]:
+def _affordable(candidates: list[Settings], play: LabelledPlay, n_folds: int) -> list[Settings]:
     """The methods that together should take a minute or two, `auto` first if folds are few."""
-    seconds = {s.method: s.learner.rough_seconds(cohort, s, n_folds) for s in candidates}
+    seconds = {s.method: s.learner.rough_seconds(play, s, n_folds) for s in candidates}
     turns = sorted(seconds, key=lambda name: (name != "auto" or n_folds > 10, seconds[name]))
     totals = np.cumsum([seconds[name] for name in turns])
     patience = max(_PATIENCE_SECONDS, 1.25 * totals[0])

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from playprint.distances.alignment import MAX_CELLS, stretches, traced
 from playprint.errors import warn
-from playprint.jobs.classify.inference import Batch, Trained, searched_once
+from playprint.jobs.classify.inference import Trained, searched_once
 from playprint.jobs.classify.methods.reasons import Reasons
 from playprint.jobs.classify.novelty import are_foreign, are_novel
 from playprint.jobs.classify.prediction_result import Neighbor, Prediction, Stretch
 from playprint.jobs.classify.review import Chances, Review
 from playprint.parallel import Workers, stop_point
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
+from playprint.play.table import Indices
 
 _NEIGHBORS = 3
 _FEWEST_DISPUTES = 10
@@ -32,15 +33,13 @@ class Explainer:
     novelty_limit: float
     review: Review
 
-    def explain(
-        self, players: Cohort, barred: Indices, pool: Workers
-    ) -> tuple[list[Prediction], Chances]:
+    def explain(self, players: LabelledPlay, pool: Workers) -> tuple[list[Prediction], Chances]:
         """The predictions, and the probabilities before any base rate.
 
-        `barred` is each player's own place among the training players, or -1.
+        Each player's unit is its own place among the training players, or -1.
         """
         _ = self.model.index  # once here, not once on each worker
-        batches = list(self.model.batches(_explain, self, players, barred, pool))
+        batches = list(self.model.batches(_explain, self, players, pool))
         chances = Chances(*map(np.vstack, zip(*(part for _, part in batches), strict=True)))
         return [each for part, _ in batches for each in part], chances
 
@@ -62,17 +61,17 @@ class Explainer:
         return text
 
 
-def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], Chances]:
-    model, review, players = explainer.model, explainer.review, batch[0]
-    training, names = model.cohort, model.cohort.names
+def _explain(explainer: Explainer, players: LabelledPlay) -> tuple[list[Prediction], Chances]:
+    model, review = explainer.model, explainer.review
+    training, names = model.training, model.training.names
     count = max(_NEIGHBORS, model.settings.n_neighbors)
-    search = partial(model.nearest, batch, np.arange(len(training)), count)
+    search = partial(model.nearest, players, np.arange(len(training)), count)
     nearest = searched_once(search)
     raw, trusting, novel, shortlist = model.method.verdicts(players, nearest)
     sessions, distances = nearest(count) if shortlist is None else search(shortlist=shortlist)
     found = Chances(raw, trusting, (np.zeros(len(raw), bool) if novel is None else novel)[:, None])
     if novel is None:
-        novel = are_novel(model, batch, sessions, distances, explainer.novelty_limit)
+        novel = are_novel(model, players, sessions, distances, explainer.novelty_limit)
     evidence = found.evidence
     chances, flags = review.adjusted(raw), review.flags(evidence)
     labels = explained = chances.argmax(axis=1)
@@ -91,7 +90,7 @@ def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], Chan
         map(tuple, explainer.reasons(players, explained)),
         neighbors,
         _alignments(model, players.sequences[own], training.sequences[theirs]),
-        np.diff(players.sequences.offsets[players.first]).tolist(),
+        players.lengths.tolist(),
         [dict(zip(names, row, strict=True)) for row in chances.tolist()],
         nothing if review.target is None else chances[:, review.target].tolist(),
         nothing if flags is None else flags.tolist(),
@@ -102,12 +101,12 @@ def _explain(explainer: Explainer, batch: Batch) -> tuple[list[Prediction], Chan
 
 
 def _neighbors(
-    players: Cohort, training: Cohort, sessions: Indices, distances: NDArray[Any]
+    players: LabelledPlay, training: LabelledPlay, sessions: Indices, distances: NDArray[Any]
 ) -> tuple[Indices, Indices, list[tuple[Neighbor, ...]]]:
     """Each player's closest pair of sessions, and its nearest players over all its sessions."""
     count = sessions.shape[1]
-    others, values = training.owners[sessions].ravel(), distances.ravel()
-    order = np.lexsort((others, values, np.repeat(players.owners, count)))
+    others, values = training.session_owners[sessions].ravel(), distances.ravel()
+    order = np.lexsort((others, values, np.repeat(players.session_owners, count)))
     found = list(zip(others[order].tolist(), values[order].tolist(), strict=True))
     neighbors = []
     for start, end in pairwise((players.first * count).tolist()):

@@ -15,26 +15,29 @@ from playprint.jobs.classify.evaluation_result import (
     MethodScore,
     Suspect,
 )
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 
 _RESAMPLES = 2000
 _SUSPECT_ODDS = 4
 _TRUSTED = 0.75
 
 
-def score(cohort: Cohort, chances: NDArray[Any], support: NDArray[Any], seed: int) -> MethodScore:
+def score(
+    play: LabelledPlay, chances: NDArray[Any], support: NDArray[Any], seed: int
+) -> MethodScore:
     """`chances` give the predictions, and `support` how sure each is."""
-    predicted, names = chances.argmax(axis=1), tuple(cohort.names)
+    predicted, names = chances.argmax(axis=1), tuple(play.names)
     counts = np.zeros((len(names), len(names)), np.int64)
-    np.add.at(counts, (cohort.labels, predicted), 1)
-    rates = error_rates(cohort.labels, predicted, cohort.names)
+    np.add.at(counts, (play.labels, predicted), 1)
+    rates = error_rates(play.labels, predicted, play.names)
     return MethodScore(
         accuracy=rates.accuracy,
-        accuracy_interval=interval(predicted == cohort.labels, cohort.units, seed),
+        accuracy_interval=interval(predicted == play.labels, play.units, seed),
         balanced_accuracy=rates.balanced_accuracy,
         classes=rates.classes,
         confusion=Confusion(names, tuple(map(tuple, counts.tolist()))),
-        suspects=_suspects(cohort, predicted, support),
+        suspects=_suspects(play, predicted, support),
     )
 
 
@@ -78,21 +81,21 @@ def interval(correct: NDArray[np.bool_], units: Indices, seed: int) -> tuple[flo
     return float(min(low, wilson.low)), float(max(high, wilson.high))
 
 
-def _suspects(cohort: Cohort, predicted: Indices, support: NDArray[Any]) -> tuple[Suspect, ...]:
+def _suspects(play: LabelledPlay, predicted: Indices, support: NDArray[Any]) -> tuple[Suspect, ...]:
     """Players firmly put in another class, provided that firm answers are mostly right."""
-    players = np.arange(len(cohort))
-    confidence, own = support[players, predicted], support[players, cohort.labels]
+    players = np.arange(len(play))
+    confidence, own = support[players, predicted], support[players, play.labels]
     odds = _SUSPECT_ODDS - 1e-6
     firm = confidence >= odds * (1 - confidence)
-    if not firm.any() or (predicted == cohort.labels)[firm].mean() < _TRUSTED:
+    if not firm.any() or (predicted == play.labels)[firm].mean() < _TRUSTED:
         return ()
     flagged = np.flatnonzero((confidence > 0.6 + 1e-6) & (confidence >= odds * own))
     flagged = flagged[np.argsort(-confidence[flagged], kind="stable")]
     return tuple(
         Suspect(
-            cohort.players[p],
-            cohort.names[cohort.labels[p]],
-            cohort.names[predicted[p]],
+            play.players[p],
+            play.names[play.labels[p]],
+            play.names[predicted[p]],
             float(confidence[p]),
         )
         for p in flagged

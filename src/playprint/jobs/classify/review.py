@@ -17,7 +17,8 @@ from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.metrics import error_rates
 from playprint.jobs.classify.prediction_result import Threshold
 from playprint.jobs.classify.track_record import TrackRecord
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 
 _TABLED = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 _FEWEST_FOR_A_MIX = 20  # players in the log
@@ -64,7 +65,7 @@ class Review:
         base_rate: float | None,
         false_alarms: float | None,
     ) -> Review:
-        names = model.cohort.names
+        names = model.training.names
         base_rate = _share("base_rate (--base-rate)", base_rate, target)
         false_alarms = _share("false_alarms (--false-alarms)", false_alarms, target)
         if target is not None and str(target) not in names:
@@ -127,9 +128,9 @@ class Review:
         chances = self.record.chances
         return self._rates(self.record.labels, chances.argmax(axis=1), self.flags(chances))
 
-    def on_labels(self, players: Cohort, chances: Chances) -> ErrorRates | None:
+    def on_labels(self, players: LabelledPlay, chances: Chances) -> ErrorRates | None:
         """How it does on those of the new players whose labels are among its classes."""
-        place = {name: number for number, name in enumerate(self.model.cohort.names)}
+        place = {name: number for number, name in enumerate(self.model.training.names)}
         if unknown := [name for name in players.names if name not in place]:
             warn(
                 f"The model has no class for the labels {listing(unknown)}, so their players "
@@ -155,8 +156,8 @@ class Review:
         """Warn if a class seems far commoner or rarer in this log than is being assumed."""
         if self.record is None or len(chances) < _FEWEST_FOR_A_MIX:
             return
-        training, odd = self.model.cohort, []
-        shares = np.bincount(training.labels) / len(training)
+        training, odd = self.model.training, []
+        shares = training.shares
         for label in range(len(shares)) if self.target is None else [self.target]:
             assumed = self.base_rate or shares[label]
             share = _estimate(chances[:, label], *self._held_out(label), assumed)
@@ -174,7 +175,7 @@ class Review:
             )
 
     def _rates(self, labels: Indices, predicted: Indices, flags: Any) -> ErrorRates:
-        rates = error_rates(labels, predicted, self.model.cohort.names)
+        rates = error_rates(labels, predicted, self.model.training.names)
         if flags is None:
             return rates
         sides = flags[labels == self.target], flags[labels != self.target]
@@ -186,7 +187,7 @@ class Review:
         """By how much the base rate multiplies the target's odds."""
         if self.base_rate is None:
             return 1.0
-        assumed = float(self.model.method.priors(self.model.cohort)[self.target])
+        assumed = float(self.model.method.priors(self.model.training)[self.target])
         return self.base_rate / (1 - self.base_rate) * (1 - assumed) / assumed
 
     def _held_out(self, label: int | None) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -214,7 +215,7 @@ class Review:
     def _other_units(self) -> tuple[Indices, Indices]:
         """The unit of each held-out player of another class, and how many of them each has."""
         players = self.record.players if self.record else np.empty(0, np.int64)
-        training = self.model.cohort
+        training = self.model.training
         others = training.units[players[training.labels[players] != self.target]]
         return np.unique(others, return_inverse=True, return_counts=True)[1:]
 

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from playprint.errors import collect_warnings
 from playprint.jobs.classify.folds import assign_folds, out_of_fold
-from playprint.jobs.classify.inference import Batch, Trained
+from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods.base import HeldOut
 from playprint.jobs.classify.methods.familiarity import NOVEL_SHARE, tail_limit
 from playprint.jobs.classify.methods.tuning import held_out_rows
 from playprint.jobs.classify.novelty import remoteness
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 from playprint.store.file import StoredModel, Tensors
 
 _COMPARED_SESSIONS = 500
@@ -43,7 +44,7 @@ class TrackRecord:
         }
 
     @classmethod
-    def restore(cls, stored: StoredModel, training: Cohort) -> TrackRecord:
+    def restore(cls, stored: StoredModel, training: LabelledPlay) -> TrackRecord:
         if "record.labels" in stored.tensors:
             players = _players_of_format_2(stored, training)
         else:
@@ -56,11 +57,11 @@ class TrackRecord:
         return cls(players, training.labels[players], chances, (disputed, won))
 
 
-def _players_of_format_2(stored: StoredModel, training: Cohort) -> Indices:
+def _players_of_format_2(stored: StoredModel, training: LabelledPlay) -> Indices:
     """It kept only their labels, but who is held out follows from the labels and units."""
     labels, players = stored.tensor("record.labels", np.int64, None), np.arange(len(training))
     if "auto.keys" in stored.tensors:
-        owners, large = training.owners, "auto.axes" in stored.tensors
+        owners, large = training.session_owners, "auto.axes" in stored.tensors
         fair = held_out_rows(training.labels[owners], training.units[owners], large)
         players = players[fair[training.first[:-1]]]
     if not np.array_equal(training.labels[players[: len(labels)]], labels):
@@ -70,11 +71,11 @@ def _players_of_format_2(stored: StoredModel, training: Cohort) -> Indices:
 
 def examine(model: Trained, pool: Workers) -> tuple[float, TrackRecord]:
     """The model's novelty limit and its record."""
-    training, _ = model.cohort, model.index
+    training, _ = model.training, model.index
     # Players of one unit are closer than strangers would be, so they do not count for each other.
     keys = training.units if training.units.any() else np.arange(len(training))
-    sample = training.head(_COMPARED_SESSIONS, least=20)
-    parts = model.batches(_compare, (model, keys), sample, keys, pool, "Comparing training players")
+    sample = replace(training, units=keys).head(_COMPARED_SESSIONS, least=20)
+    parts = model.batches(_compare, (model, keys), sample, pool, "Comparing training players")
     remote, nearest = map(np.concatenate, zip(*parts, strict=True))
 
     players, chances = model.method.held_out or _cross_validated(model, pool)
@@ -87,23 +88,23 @@ def examine(model: Trained, pool: Workers) -> tuple[float, TrackRecord]:
     return tail_limit(remote, NOVEL_SHARE), record
 
 
-def _compare(shared: tuple[Trained, Indices], batch: Batch) -> tuple[NDArray[Any], Indices]:
+def _compare(shared: tuple[Trained, Indices], batch: LabelledPlay) -> tuple[NDArray[Any], Indices]:
     """Each player's remoteness, and the label of its nearest player."""
     model, keys = shared
     sessions, distances = model.nearest(batch, keys, 1)
-    closest = np.lexsort((distances[:, 0], batch[0].owners))[batch[0].first[:-1]]
-    labels = model.cohort.labels[model.cohort.owners[sessions[closest, 0]]]
+    closest = np.lexsort((distances[:, 0], batch.session_owners))[batch.first[:-1]]
+    labels = model.training.session_labels[sessions[closest, 0]]
     return remoteness(model, batch, keys), labels
 
 
 def _cross_validated(model: Trained, pool: Workers) -> HeldOut:
-    training = model.cohort
+    training = model.training
     sample = training.head(_VALIDATED_SESSIONS, least=100)
     if not sample.units.any():
         return HeldOut(np.empty(0, np.int64), np.empty((0, len(training.classes))))
     part = replace(pool, report=lambda _, done, total: pool.report("Cross-validating", done, total))
     if model.method.votes:
-        chances = model.probabilities(sample, sample.units, training.units, part)
+        chances = model.probabilities(sample, training.units, part)
     else:
         with collect_warnings(silent=True):  # about these folds, not the log
             chances, _ = out_of_fold(sample, assign_folds(sample, _FOLDS), model.settings, part)

@@ -16,8 +16,10 @@ from playprint.jobs.cluster.traits import ActionProfile
 from playprint.jobs.portrait import PortraitSource
 from playprint.judging.clustering import Clustering, Membership, assign, distinct, find_clusters
 from playprint.parallel import workers
-from playprint.play.cohort import Cohort, gather, source_name, source_warnings
+from playprint.play.inputs import source_name, source_warnings
+from playprint.play.labelled import LabelledPlay, gather
 from playprint.play.log import ActionLog
+from playprint.play.table import Chunks
 from playprint.progress import Progress
 from playprint.seeds import RandomState, seed_of
 
@@ -26,7 +28,7 @@ _LANDMARKS = 300
 _AXES = 24
 _MOST_TRIED = 60
 _MOST_CLUSTERS = 500
-_BATCH_PLAYERS = 20_000
+_BATCH_EVENTS = 10_000_000  # large, since each batch prepares the landmarks again
 _MIXED_ACTIONS = 24
 
 
@@ -48,17 +50,16 @@ def cluster(
     """Group the players without labels. Silhouette and stability pick a missing `n_clusters`."""
     measure = Measure(method, mode, window, coefficients, padding, merge)
     seed, source = seed_of(random_state), source_name(log)
-    cohort = gather(log).shuffled(seed)
+    play = gather(log).shuffled(seed)
     if n_clusters is not None:
-        check_whole("n_clusters (--clusters)", n_clusters, 1, min(len(cohort), _MOST_CLUSTERS))
-    elif len(cohort) < 3:
+        check_whole("n_clusters (--clusters)", n_clusters, 1, min(len(play), _MOST_CLUSTERS))
+    elif len(play) < 3:
         raise InputError(
-            f"Choosing clusters takes three players, and {source} has {len(cohort)}. "
-            "Check --player."
+            f"Choosing clusters takes three players, and {source} has {len(play)}. Check --player."
         )
 
     with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
-        sample = cohort.head(SAMPLE_SESSIONS, least=max(100, 2 * (n_clusters or 0)))
+        sample = play.head(SAMPLE_SESSIONS, least=max(100, 2 * (n_clusters or 0)))
         distances = mean_distances(measure, sample, None, pool)
         landmarks = sample.head(_LANDMARKS, least=50)
         embedding = Embedding.fit(distances[: len(landmarks), : len(landmarks)], _AXES)
@@ -72,24 +73,23 @@ def cluster(
             points, n_clusters, seed, most=_MOST_TRIED, distances=distances, report=pool.report
         )
         parts = [assign(points, found.centres)]
-        for start in range(len(sample), len(cohort), _BATCH_PLAYERS):
-            batch = cohort.take(np.arange(start, min(start + _BATCH_PLAYERS, len(cohort))))
+        for batch in Chunks(play, np.arange(len(sample), len(play)), most_events=_BATCH_EVENTS):
             placed = embedding.place(mean_distances(measure, batch, landmarks, pool))
             parts.append(assign(placed, found.centres))
         for doubt in found.doubts("cluster", "--clusters"):
             warn(doubt)
-        if rest := len(cohort) - len(sample):
+        if rest := len(play) - len(sample):
             warn(
                 f"The clusters, their traits and scores come from a sample of {len(sample):,} "
                 f"players. The other {rest:,} joined the nearest cluster."
             )
 
     membership = Membership(*map(np.concatenate, zip(*parts, strict=True)))
-    clusters, actions = _describe(cohort, sample, membership, found, distances)
-    members = _members(cohort, membership)
+    clusters, actions = _describe(play, sample, membership, found, distances)
+    members = _members(play, membership)
     representatives = {each.representative for each in clusters}
     name_of = {member.player: member.cluster for member in members}
-    kinds = [name_of[player] for player in cohort.players]
+    kinds = [name_of[player] for player in play.players]
     return Clusters(
         silhouette=found.silhouette,
         clusters=clusters,
@@ -100,7 +100,7 @@ def cluster(
         _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
         method=method,
         actions=actions,
-        portrait=PortraitSource(cohort, kinds, measure, representatives, actions),
+        portrait=PortraitSource(play, kinds, measure, representatives, actions),
     )
 
 
@@ -111,10 +111,10 @@ def _names(membership: Membership) -> dict[int, str]:
     return {number: f"Cluster {rank}" for rank, number in enumerate(ranked, 1) if sizes[number]}
 
 
-def _members(cohort: Cohort, membership: Membership) -> tuple[ClusterMember, ...]:
+def _members(play: LabelledPlay, membership: Membership) -> tuple[ClusterMember, ...]:
     names = _names(membership)
     groups: dict[int, list[ClusterMember]] = {number: [] for number in names}
-    rows = zip(cohort.players, *(part.tolist() for part in membership), strict=True)
+    rows = zip(play.players, *(part.tolist() for part in membership), strict=True)
     for player, own, fit, other in sorted(rows):
         groups[own].append(
             ClusterMember(player, names[own], None if other < 0 else fit, names.get(other))
@@ -123,7 +123,11 @@ def _members(cohort: Cohort, membership: Membership) -> tuple[ClusterMember, ...
 
 
 def _describe(
-    cohort: Cohort, sample: Cohort, membership: Membership, found: Clustering, distances: Block
+    play: LabelledPlay,
+    sample: LabelledPlay,
+    membership: Membership,
+    found: Clustering,
+    distances: Block,
 ) -> tuple[tuple[Cluster, ...], tuple[str, ...]]:
     """The clusters, and the actions that tell most of them apart followed by the commonest."""
     habits, names = ActionProfile(sample), _names(membership)
@@ -134,13 +138,13 @@ def _describe(
     clusters = []
     for number, inside in insides.items():
         central = np.flatnonzero(inside)[distances[np.ix_(inside, inside)].sum(axis=1).argmin()]
-        players = sorted(cohort.players[p] for p in np.flatnonzero(membership.cluster == number))
+        players = sorted(play.players[p] for p in np.flatnonzero(membership.cluster == number))
         clusters.append(
             Cluster(
                 name=names[number],
                 size=len(players),
                 stability=float(found.stabilities[number]),
-                representative=cohort.players[central],
+                representative=play.players[central],
                 distinctive_actions=tuple(each.action for each in curves[number]),
                 traits=(*(each.trait for each in curves[number]), *habits.timing(inside)),
                 players=tuple(players),

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from playprint.jobs.cluster.result import Curve, Mix
 from playprint.judging.traits import contrast, strongest, trait
-from playprint.play.cohort import Cohort
+from playprint.play.table import Play
 
 _PERIODS = (
     "in the first third of play",
@@ -26,23 +26,23 @@ Inside = NDArray[np.bool_]
 class ActionProfile:
     """Each player's share of every action through a session, and their pace and length."""
 
-    def __init__(self, cohort: Cohort) -> None:
-        sequences = self.sequences = cohort.sequences
+    def __init__(self, play: Play) -> None:
+        sequences = self.sequences = play.sequences
         sessions = np.repeat(np.arange(len(sequences)), sequences.lengths)
         places = np.arange(len(sessions)) - sequences.offsets[sessions]
-        owners, size = cohort.owners[sessions], len(sequences.alphabet)
+        owners, size = play.session_owners[sessions], len(sequences.alphabet)
 
         def shares(n_parts: int) -> sparse.csr_array:
             parts = n_parts * places // sequences.lengths[sessions]
             cells = owners * n_parts + parts
             entries = 1 / np.bincount(cells)[cells], (owners, parts * size + sequences.codes)
-            return sparse.csr_array(entries, shape=(len(cohort), n_parts * size))
+            return sparse.csr_array(entries, shape=(len(play), n_parts * size))
 
         self.overall, self.stretches = shares(1), shares(_STRETCHES)
         self.periods = sparse.hstack([shares(3), self.overall], format="csr")
-        lengths, spans = cohort.mean(sequences.lengths), np.zeros(len(cohort))
+        lengths, spans = play.mean(sequences.lengths), np.zeros(len(play))
         if (times := sequences.times) is not None:
-            spans = cohort.mean(times[sequences.offsets[1:] - 1] - times[sequences.offsets[:-1]])
+            spans = play.mean(times[sequences.offsets[1:] - 1] - times[sequences.offsets[:-1]])
         gaps = np.where(spans > 0, spans, np.nan) / np.maximum(lengths - 1, 1e-9)
         self.pace_and_length = np.log(np.column_stack([gaps, lengths]))
 

@@ -19,10 +19,7 @@ from playprint.jobs.compare.result import CandidateLog, Cohorts
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.learn.reference_sample import (
     ReferenceSample,
-    matched,
-    sampled,
     trace,
-    unequal_lengths,
 )
 from playprint.jobs.traces import Trace
 from playprint.judging.guidance import Side, guide
@@ -30,6 +27,7 @@ from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, judge
 from playprint.judging.samples import Rows, Sample
 from playprint.judging.tells import Tell, find_tells
 from playprint.parallel import Workers
+from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Play
 
 _TRACED = 3

@@ -16,7 +16,7 @@ from playprint.jobs.identify.calibration import MatchCalibration
 from playprint.jobs.learn.action_counts import ActionCounts
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
 from playprint.jobs.learn.pseudonyms import Pseudonyms
-from playprint.jobs.learn.reference_sample import ReferenceSample, matched, sampled, unequal_lengths
+from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
 from playprint.jobs.result import plain
 from playprint.jobs.screen import learning
@@ -28,6 +28,7 @@ from playprint.judging.clustering import Count
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
 from playprint.play.inputs import recoded, used_alphabet
+from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Chunks, Indices, Play
 from playprint.play.units import angles, within_one_turn
 from playprint.store.file import StoredModel, Tensors

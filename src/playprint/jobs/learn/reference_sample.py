@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.adapting import in_alphabet
@@ -16,19 +15,15 @@ from playprint.features.extractor import Extractor
 from playprint.features.scaling import Table
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.traces import Trace
-from playprint.judging.judge import SIGNIFICANT
 from playprint.play.channels import channels, positions
 from playprint.play.log import ActionLog, Sequences
 from playprint.play.renames import under_old_names
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.text import caseless
 from playprint.play.units import in_units_of
 from playprint.store.file import StoredModel, Tensors, text_tensors
 
-_PLAYERS = (200, 1000)
-_EVENTS = 400_000
 _TRACED = 150  # events
-_SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,36 +158,6 @@ def restore_events(
         tuple(alphabet), codes, offsets, times, numbers, 1.0 if in_seconds else None
     )
     return Play(players, sequences, first)
-
-
-def sampled(events: Play, order: Indices) -> Play:
-    """The first players in `order`: fewer if they play long, and cut if that is not enough."""
-    room = np.searchsorted(events.lengths[order].cumsum(), _EVENTS, "right")
-    return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
-
-
-def matched(usual: Play, own: Play) -> tuple[Play, Play]:
-    """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
-    if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > SIGNIFICANT:
-        return usual, own
-
-    def like(events: Play, other: Play) -> Play:
-        levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
-        lengths = np.minimum(
-            events.lengths, np.quantile(other.lengths, levels, method="inverted_cdf")
-        )
-        # Everyone loses a last event, or a closing action would mark those who were not cut.
-        return events.cut(np.maximum(lengths - 1, 1))
-
-    return like(usual, own), like(own, usual)
-
-
-def unequal_lengths(usual: Play, own: Play) -> str:
-    """How the sides' typical lengths differ, if by enough to mention."""
-    theirs, ours = (float(np.median(each.lengths)) for each in (usual, own))
-    if min(ours, theirs) >= _SHORTER * max(ours, theirs):
-        return ""
-    return f"a player has typically {ours:,.0f} events, and {theirs:,.0f} in the population"
 
 
 def _without(events: Play, ignored: Sequence[str], source: str) -> Play:

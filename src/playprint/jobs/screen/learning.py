@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from playprint.jobs.learn.pseudonyms import Pseudonyms
-from playprint.jobs.learn.reference_sample import sampled
 from playprint.jobs.screen.model import AS_LEARNT, Screen
 from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED
@@ -17,6 +16,7 @@ from playprint.jobs.screen.scorer import grouped
 from playprint.jobs.screen.scoring import Scored, ScreenedLog, score
 from playprint.jobs.screen.telemetry import allow_for
 from playprint.parallel import Workers
+from playprint.play.sampling import sampled
 from playprint.play.table import Indices, Play
 
 EXAMPLES = 5

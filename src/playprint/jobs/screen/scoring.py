@@ -89,7 +89,7 @@ def score(
 @dataclass(frozen=True)
 class _Tasks:
     log: ScreenedLog
-    chunks: Chunks
+    chunks: Chunks[Play]
 
     def __len__(self) -> int:
         return len(self.chunks)

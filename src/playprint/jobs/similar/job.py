@@ -16,7 +16,8 @@ from playprint.errors import InputError, check_whole, collect_warnings, counted,
 from playprint.jobs.portrait import PortraitSource
 from playprint.jobs.similar.result import Pair, Pairs
 from playprint.parallel import Workers, workers
-from playprint.play.cohort import Cohort, gather, source_name, source_warnings
+from playprint.play.inputs import source_name, source_warnings
+from playprint.play.labelled import LabelledPlay, gather
 from playprint.play.log import ActionLog, ActionSequence
 from playprint.play.text import clean
 from playprint.progress import Progress
@@ -56,22 +57,22 @@ def similar(
     if len(given) < 2:
         raise InputError(f"There is only one player in {source}. Check --player.")
     # In order of id, so that ties do not depend on the file.
-    cohort = given.take(np.array(sorted(range(len(given)), key=given.players.__getitem__)))
-    target = None if to is None else _find(cohort, str(to), source)
+    play = given.take(np.array(sorted(range(len(given)), key=given.players.__getitem__)))
+    target = None if to is None else _find(play, str(to), source)
 
     with collect_warnings() as notes, workers(n_jobs, scheduler, progress) as pool:
-        index, shuffled = Index.of(measure, cohort.sequences, cohort.owners), cohort.shuffled()
-        neighbors = _sampled_neighbors(index, cohort, shuffled, pool)
+        index, shuffled = Index.of(measure, play.sequences, play.session_owners), play.shuffled()
+        neighbors = _sampled_neighbors(index, play, shuffled, pool)
         if target is None:
-            found = closest_pairs(index, cohort.sequences, neighbors, top, pool)
+            found = closest_pairs(index, play.sequences, neighbors, top, pool)
         else:
-            own = np.arange(cohort.first[target], cohort.first[target + 1])
-            near = nearest_others(index, cohort.sequences, own, min(top, len(cohort) - 1), pool)
-            found = best(near, cohort.owners, top)
+            own = np.arange(play.first[target], play.first[target + 1])
+            near = nearest_others(index, play.sequences, own, min(top, len(play) - 1), pool)
+            found = best(near, play.session_owners, top)
         typical = _typical_distance(measure, shuffled, pool)
         sessions = np.union1d(found.firsts, found.seconds).tolist()
-        reasons = {s: why for s in sessions if (why := _uninformative(cohort.sequences[s]))}
-        marked = {cohort.players[cohort.owners[s]]: why for s, why in reasons.items()}
+        reasons = {s: why for s in sessions if (why := _uninformative(play.sequences[s]))}
+        marked = {play.players[play.session_owners[s]]: why for s, why in reasons.items()}
         if marked:
             first = next(iter(marked))
             warn(
@@ -80,16 +81,16 @@ def similar(
                 f"{listing([first])} has {marked[first]}."
             )
 
-    usual = np.full(len(cohort), np.nan)  # each sampled player's distance to its nearest
-    np.fmin.at(usual, cohort.owners[neighbors.firsts], neighbors.distances)
-    shares = _shares_as_close(found, cohort, usual)
-    names = [cohort.players[p] for p in cohort.owners.tolist()]
+    usual = np.full(len(play), np.nan)  # each sampled player's distance to its nearest
+    np.fmin.at(usual, play.session_owners[neighbors.firsts], neighbors.distances)
+    shares = _shares_as_close(found, play, usual)
+    names = [play.players[p] for p in play.session_owners.tolist()]
     pairs = tuple(
         Pair(names[s], names[t], distance, share, s in reasons or t in reasons)
         for s, t, distance, share in zip(*(part.tolist() for part in found), shares, strict=True)
     )
-    kinds = ["Other players"] * len(cohort)
-    for p in cohort.owners[sessions]:
+    kinds = ["Other players"] * len(play)
+    for p in play.session_owners[sessions]:
         kinds[p] = "The player searched for" if p == target else "Listed players"
     featured = {player for pair in pairs[:100] for player in (pair.player, pair.other)}
     return Pairs(
@@ -99,19 +100,19 @@ def similar(
         warnings=(*source_warnings(log), *notes),
         source=source,
         _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
-        to=None if target is None else cohort.players[target],
+        to=None if target is None else play.players[target],
         method=method,
         nearest=tuple(usual[~np.isnan(usual)].tolist()),
         uninformative=marked,
-        portrait=PortraitSource(cohort, kinds, measure, featured),
+        portrait=PortraitSource(play, kinds, measure, featured),
     )
 
 
-def _find(cohort: Cohort, player: str, source: str) -> int:
+def _find(play: LabelledPlay, player: str, source: str) -> int:
     for spelling in (player, clean(player)):
-        if spelling in cohort.players:
-            return cohort.players.index(spelling)
-    close = difflib.get_close_matches(player, cohort.players[:5000], 3) or cohort.players
+        if spelling in play.players:
+            return play.players.index(spelling)
+    close = difflib.get_close_matches(player, play.players[:5000], 3) or play.players
     raise InputError(
         f"There is no player {listing([player])} in {source}. "
         f"Pass an id such as {listing(close[:3])}."
@@ -119,21 +120,22 @@ def _find(cohort: Cohort, player: str, source: str) -> int:
 
 
 def _sampled_neighbors(
-    index: Index, cohort: Cohort, shuffled: Cohort, pool: Workers
+    index: Index, play: LabelledPlay, shuffled: LabelledPlay, pool: Workers
 ) -> SessionPairs:
     """The nearest other player to each session of some players."""
-    steps = index.measure.steps_per_pair(cohort.sequences) * len(cohort.sequences)
+    steps = index.measure.steps_per_pair(play.sequences) * len(play.sequences)
     most = min(_YARDSTICK_SESSIONS, int(_YARDSTICK_STEPS / steps))
     sample = shuffled.head(most, least=_YARDSTICK_PLAYERS)
-    sessions = np.flatnonzero(np.isin(cohort.origins, sample.origins))
-    return nearest_others(index, cohort.sequences, sessions, 1, pool)
+    sampled = set(sample.players)
+    sessions = np.flatnonzero(np.array([p in sampled for p in play.players])[play.session_owners])
+    return nearest_others(index, play.sequences, sessions, 1, pool)
 
 
 def _shares_as_close(
-    found: SessionPairs, cohort: Cohort, usual: NDArray[np.float64]
+    found: SessionPairs, play: LabelledPlay, usual: NDArray[np.float64]
 ) -> list[float | None]:
     """For each pair, the share of the other sampled players who have someone at least as close."""
-    sampled, own = np.sort(usual[~np.isnan(usual)]), usual[cohort.owners[np.array(found[:2])]]
+    sampled, own = np.sort(usual[~np.isnan(usual)]), usual[play.session_owners[np.array(found[:2])]]
     close = np.searchsorted(sampled, found.distances, "right") - (own <= found.distances).sum(
         axis=0
     )
@@ -141,7 +143,7 @@ def _shares_as_close(
     return [a / b if b else None for a, b in zip(close.tolist(), others.tolist(), strict=True)]
 
 
-def _typical_distance(measure: Measure, shuffled: Cohort, pool: Workers) -> float:
+def _typical_distance(measure: Measure, shuffled: LabelledPlay, pool: Workers) -> float:
     sample = shuffled.head(_TYPICAL_SESSIONS, least=2)
     sessions = sample.sequences[sample.first[:-1]]
     among = Grid(measure, measure.prepare(sessions)).matrix(pool.local())

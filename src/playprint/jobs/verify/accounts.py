@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playprint.play.log import ActionLog
-from playprint.play.table import Indices, Play
+from playprint.play.log import ActionLog, offsets_of, ranges
+from playprint.play.table import Chunks, Indices, Play
 
 _TASK_EVENTS = 100_000
 _TASK_SESSIONS = 4000
@@ -34,9 +34,8 @@ class Accounts:
     def of(cls, events: Play) -> Accounts:
         """Players' sessions as they stand, or by the shared clock if they have one."""
         count, starts = len(events.sequences), events.sequences.starts
-        sessions = Play([""] * count, events.sequences, np.arange(count + 1))
-        owners = np.arange(len(events)).repeat(np.diff(events.first))
-        order = np.arange(count) if starts is None else np.lexsort((starts, owners))
+        sessions = Play.of_sessions(events.sequences)
+        order = np.arange(count) if starts is None else np.lexsort((starts, events.session_owners))
         return cls(sessions, order, events.first, np.zeros(count), np.zeros(count, bool))
 
     def __len__(self) -> int:
@@ -56,21 +55,30 @@ class Accounts:
         """Each session's number of events."""
         return self.events.lengths[self.order]
 
-    def places(self, chosen: ArrayLike) -> Indices:
+    @cached_property
+    def cuts(self) -> Indices:
+        """Where each account's events would begin, were they in order."""
+        return offsets_of(self.lengths)[self.first]
+
+    def places(self, chosen: Indices | list[int]) -> Indices:
         """Where the chosen accounts' sessions are in `order`."""
-        counts = self.counts[np.asarray(chosen, int)]
-        heads = self.first[np.asarray(chosen, int)] - counts.cumsum() + counts
-        return np.asarray(heads.repeat(counts) + np.arange(counts.sum()))
+        return ranges(self.first[chosen], self.counts[chosen])[0]
 
     def take(self, chosen: ArrayLike) -> Accounts:
         """The chosen accounts, with copies of their events in order."""
-        places, first = self.places(chosen), np.append(0, self.counts[np.asarray(chosen)].cumsum())
+        chosen = np.asarray(chosen, np.int64)
+        places, first = ranges(self.first[chosen], self.counts[chosen])
         events = self.events.take(self.order[places])
         return Accounts(events, np.arange(len(places)), first, self.when[places], self.new[places])
 
+    def chunks(self, chosen: Indices | None = None, copies: int = 1) -> Chunks[Accounts]:
+        """Tasks that stay small even if each is measured in so many `copies`."""
+        events, sessions = _TASK_EVENTS // copies, _TASK_SESSIONS // copies
+        return Chunks(self, chosen, most_events=events, most_sessions=sessions)
+
     def only(self, kept: NDArray[np.bool_]) -> Accounts:
         """Some of the sessions. An account may be left with none."""
-        first = np.append(0, kept.cumsum())[self.first]
+        first = offsets_of(kept)[self.first]
         return Accounts(self.events, self.order[kept], first, self.when[kept], self.new[kept])
 
     def sample(self, chosen: Indices, events: int, sessions: int) -> Accounts:
@@ -79,22 +87,6 @@ class Accounts:
         excess = max(self.lengths[places].sum() / events, len(places) / sessions, 1)
         count = max(int(len(chosen) / excess), min(len(chosen), 100))
         return self.take(chosen[np.arange(count) * len(chosen) // count])
-
-
-class Batches:
-    """The chosen accounts as tasks for `Workers.map`. Each is made when it is due."""
-
-    def __init__(self, accounts: Accounts, chosen: Indices, copies: int = 1) -> None:
-        events = np.bincount(accounts.owners, accounts.lengths, len(accounts))[chosen]
-        work = copies * np.maximum(events / _TASK_EVENTS, accounts.counts[chosen] / _TASK_SESSIONS)
-        heads = np.unique((work.cumsum() - work).astype(int), return_index=True)[1]
-        self.accounts, self.chosen = accounts, np.split(chosen, heads)[1:]
-
-    def __len__(self) -> int:
-        return len(self.chosen)
-
-    def __getitem__(self, number: int) -> Accounts:
-        return self.accounts.take(self.chosen[number])
 
 
 def read_accounts(
@@ -121,17 +113,8 @@ def read_accounts(
     first = np.searchsorted(owners[order], np.arange(len(ids) + 1))
     if len(logs) > 1 and any(log.sequences.starts is None for log in logs):
         when = new  # all that two logs without a shared clock say of time
-    events = parts[0] if len(parts) == 1 else _joined(*parts)
+    events = parts[0] if len(parts) == 1 else parts[0].joined(parts[1])
     return Accounts(events, order, first, when[order].astype(float), new[order] > 0), ids, names
-
-
-def _joined(old: Play, new: Play) -> Play:
-    """Each log may have actions that neither the model nor the other has."""
-    alphabet = tuple(dict.fromkeys([*old.sequences.alphabet, *new.sequences.alphabet]))
-    places = {action: code for code, action in enumerate(alphabet)}
-    codes = np.array([places[action] for action in new.sequences.alphabet], np.int32)
-    sequences = replace(new.sequences, alphabet=alphabet, codes=codes[new.sequences.codes])
-    return old.joined(replace(new, sequences=sequences))
 
 
 def _places(owners: Indices) -> Indices:

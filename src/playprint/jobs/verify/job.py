@@ -14,7 +14,7 @@ from playprint.jobs.false_alarms import check_false_alarms
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.verify import changes, mishaps
-from playprint.jobs.verify.accounts import Accounts, Batches, read_accounts
+from playprint.jobs.verify.accounts import Accounts, read_accounts
 from playprint.jobs.verify.judge import Findings, Judge
 from playprint.jobs.verify.prints import Noise, Printer, find_patches
 from playprint.jobs.verify.result import Verification, Verified, VerifiedSession
@@ -50,17 +50,17 @@ def verify(
 
     log_p, floor = np.full((2, len(ids)), np.nan)
     figures, other = np.full((2, len(accounts.order)), np.nan), np.zeros(len(accounts.order), bool)
-    batches = Batches(accounts, able)
-    looks = pool.map(_first_look, judge, batches, "Comparing sessions")
-    for chosen, (findings, alike) in zip(batches.chosen, looks, strict=True):
+    chunks = accounts.chunks(able)
+    looks = pool.map(_first_look, judge, chunks, "Comparing sessions")
+    for chosen, (findings, alike) in zip(chunks.players, looks, strict=True):
         log_p[chosen], floor[chosen] = findings.log_p, findings.floor
         figures[:, accounts.places(chosen)] = alike
     typicality = _typicality(log_p, floor, bulk := _bulk(log_p[able]))
 
     tells: dict[int, tuple[Tell, ...]] = {}
-    batches = Batches(accounts, np.flatnonzero(typicality <= false_alarms), mishaps.COPIES)
-    checks = pool.map(_second_look, judge, batches, "Checking the flagged")
-    for chosen, (findings, alike, said) in zip(batches.chosen, checks, strict=True):
+    chunks = accounts.chunks(np.flatnonzero(typicality <= false_alarms), mishaps.COPIES)
+    checks = pool.map(_second_look, judge, chunks, "Checking the flagged")
+    for chosen, (findings, alike, said) in zip(chunks.players, checks, strict=True):
         typicality[chosen] = _typicality(findings.log_p, findings.floor, bulk)
         stays = typicality[chosen] <= false_alarms
         places, kept = accounts.places(chosen[stays]), stays.repeat(accounts.counts[chosen])

@@ -12,7 +12,7 @@ from scipy import linalg
 from playprint.features.extractor import Extractor
 from playprint.features.scaling import Table
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
-from playprint.jobs.verify.accounts import Accounts, Batches
+from playprint.jobs.verify.accounts import Accounts
 from playprint.parallel import Workers
 from playprint.play.table import Indices
 from playprint.play.tidying import Tidying
@@ -109,8 +109,8 @@ class Printer:
 
     def table(self, accounts: Accounts, pool: Workers) -> Table:
         """`scores` for any number of accounts."""
-        batches = Batches(accounts, np.arange(len(accounts)))
-        return np.vstack(list(pool.map(Printer.scores, self, batches, "Measuring sessions")))
+        chunks = accounts.chunks()
+        return np.vstack(list(pool.map(Printer.scores, self, chunks, "Measuring sessions")))
 
     def units(self, scores: Table) -> Table:
         """Fingerprints of length 1."""

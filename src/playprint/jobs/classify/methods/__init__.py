@@ -11,7 +11,7 @@ from playprint.jobs.classify.methods.auto import Auto
 from playprint.jobs.classify.methods.base import Method
 from playprint.jobs.classify.methods.hmm import HiddenMarkov
 from playprint.jobs.classify.methods.vote import Vote
-from playprint.play.cohort import Cohort
+from playprint.play.labelled import LabelledPlay
 from playprint.seeds import seed_of
 
 METHODS: dict[str, type[Method]] = {
@@ -65,6 +65,6 @@ class Settings:
                 f"{counted(available, 'labelled player')}. Lower -k (n_neighbors)."
             )
 
-    def pair_seconds(self, cohort: Cohort) -> float:
+    def pair_seconds(self, play: LabelledPlay) -> float:
         """Roughly what one distance takes on a small machine."""
-        return self.measure.steps_per_pair(cohort.sequences) / 1e10
+        return self.measure.steps_per_pair(play.sequences) / 1e10

@@ -29,7 +29,8 @@ from playprint.jobs.classify.methods.reasons import (
 from playprint.jobs.classify.methods.shape_likeness import LANDMARKS, Shapes
 from playprint.memory import check_fits
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 from playprint.store.file import StoredModel, Tensors
 
 if TYPE_CHECKING:
@@ -61,26 +62,26 @@ class Auto(Method):
     calibrated = True
 
     @classmethod
-    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Auto:
-        """Tune, fit and calibrate on `cohort` alone, never splitting one of its units."""
-        sequences, n_classes = cohort.sequences, len(cohort.classes)
+    def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> Auto:
+        """Tune, fit and calibrate on `play` alone, never splitting one of its units."""
+        sequences, n_classes = play.sequences, len(play.classes)
         check_fits(
             len(sequences) * (40.0 * n_classes + 8 * LANDMARKS),
             f"auto with {len(sequences):,} sessions in {n_classes:,} classes",
             "Check --label, or use --method haar-dtw.",
         )
         pool.report("Counting patterns", 0, 1)
-        counter = PatternCounter.of_all(Pace.learn(sequences, cohort.first))
+        counter = PatternCounter.of_all(Pace.learn(sequences, play.first))
         sample = sequences[: tuning.EXACT_SESSIONS]
         vocabulary, views = Vocabulary.learn(counter, sample, vocabulary_size(n_classes))
-        rates = class_rates(vocabulary, cohort)
+        rates = class_rates(vocabulary, play)
 
         large = len(sequences) > tuning.EXACT_SESSIONS
         shapes, onto, dense = Shapes.learn(sequences, settings.measure, large, pool)
         fields, projections = None, [onto]
         sizes = [*np.bincount(_ASPECT_OF_VIEW[: counter.n_views], minlength=len(_ASPECTS)), 1]
         if sequences.fields:
-            fields, onto, more = Fields.learn(cohort, large, pool)
+            fields, onto, more = Fields.learn(play, large, pool)
             more *= _FIELD_VIEWS**0.5
             dense, sizes = np.hstack([dense, more]), [*sizes, _FIELD_VIEWS]
             projections.append(onto * _FIELD_VIEWS**0.5)
@@ -88,7 +89,7 @@ class Auto(Method):
         rows = Rows(vocabulary.vectors(sequences), dense)
         cuts = np.cumsum([onto.shape[1] for onto in projections])[:-1]
 
-        labels, units = cohort.labels[cohort.owners], cohort.units[cohort.owners]
+        labels, units = play.session_labels, play.units[play.session_owners]
         targets = np.zeros((len(rows), n_classes), np.float32)
         targets[np.arange(len(rows)), labels] = 1
         means = targets.mean(axis=0)
@@ -104,45 +105,45 @@ class Auto(Method):
         rows.scale(pattern_gains, np.repeat(dense_gains, [onto.shape[1] for onto in projections]))
 
         duals, scores, fair = tuning.solve(rows, penalty, targets, labels, units, pool)
-        sharpness, offsets, held_out = _calibrated(cohort, scores + means, fair)
+        sharpness, offsets, held_out = _calibrated(play, scores + means, fair)
         on_patterns, on_dense, intercept = rows.weights((sharpness * duals).astype(np.float32))
         on_patterns *= pattern_gains[:, None]
         parts = zip(dense_gains, projections, np.split(on_dense, cuts), strict=True)
         return cls(
-            cohort.names,
+            play.names,
             PatternWeights(vocabulary, on_patterns, rates),
             shapes,
             fields,
             [gain * onto @ part for gain, onto, part in parts],
             (intercept + sharpness * means + offsets).astype(np.float32),
-            np.bincount(cohort.labels) / len(cohort),
-            Familiarity.learn(cohort, counter, fields),
+            play.shares,
+            Familiarity.learn(play, counter, fields),
             held_out,
         )
 
     @staticmethod
-    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
-        n, events = len(cohort.sequences), len(cohort.sequences.codes)
-        shapes = n * min(n, LANDMARKS) * settings.pair_seconds(cohort)
+    def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
+        n, events = len(play.sequences), len(play.sequences.codes)
+        shapes = n * min(n, LANDMARKS) * settings.pair_seconds(play)
         exact, tuned = min(n, tuning.EXACT_SESSIONS), min(n, tuning.TUNING_SESSIONS)
-        solving = 2e-7 * exact**2 + 1e-6 * tuned**2 + 3e-6 * n * len(cohort.classes)
+        solving = 2e-7 * exact**2 + 1e-6 * tuned**2 + 3e-6 * n * len(play.classes)
         return n_folds * (0.02 + solving + shapes + 1e-6 * events)
 
-    def adapt(self, players: Cohort, source: str) -> Cohort:
+    def adapt(self, players: LabelledPlay, source: str) -> LabelledPlay:
         if self.fields:
             self.fields.signals.check(players.sequences, source)
         if (pace := self.patterns.vocabulary.counter.pace) is None:
             return players
         return replace(players, sequences=pace.rescaled(players.sequences, players.first))
 
-    def probabilities(self, batch: Cohort, nearest: Nearest) -> Matrix:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Matrix:
         return self._verdicts(batch, self.shapes.likeness(batch.sequences)).chances
 
-    def verdicts(self, batch: Cohort, nearest: Nearest) -> Verdicts:
+    def verdicts(self, batch: LabelledPlay, nearest: Nearest) -> Verdicts:
         shapes = self.shapes.likeness(batch.sequences)
         return self._verdicts(batch, shapes)._replace(shortlist=self.shapes.shortlist(shapes))
 
-    def _verdicts(self, batch: Cohort, shapes: Matrix) -> Verdicts:
+    def _verdicts(self, batch: LabelledPlay, shapes: Matrix) -> Verdicts:
         vocabulary, views, points = self.patterns.vocabulary, [shapes], None
         counts = vocabulary.counter.count(batch.sequences)
         scores = vocabulary.weigh(counts)[0] @ self.patterns.weights
@@ -161,10 +162,10 @@ class Auto(Method):
         doubting = fallback + trust[:, None] * (scores - fallback)
         return Verdicts(special.softmax(doubting, axis=1), trusting, novel)
 
-    def reasons(self, training: Cohort, with_rates: bool) -> Reasons:
+    def reasons(self, training: LabelledPlay, with_rates: bool) -> Reasons:
         return self._strongest
 
-    def _strongest(self, batch: Cohort, labels: Indices) -> list[list[str]]:
+    def _strongest(self, batch: LabelledPlay, labels: Indices) -> list[list[str]]:
         patterns = self.patterns.strongest(self.names, batch, labels)
         if self.fields is None:
             return patterns
@@ -191,13 +192,13 @@ class Auto(Method):
         return tensors | (self.familiarity.tensors() if self.familiarity else {})
 
     @classmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Auto:
-        n_classes = len(cohort.classes)
+    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Auto:
+        n_classes = len(play.classes)
         keys = stored.tensor("auto.keys", np.uint64, None)
         rarity = stored.tensor("auto.rarity", np.float32, len(keys) + 1)
         weights = [stored.tensor("auto.shape_weights", np.float32, None, n_classes)]
         scale, gap = stored.tensor("auto.scales", np.float64, 2).tolist()
-        in_order = (keys[1:] > keys[:-1]).all() and 0 < len(weights[0]) <= len(cohort.sequences)
+        in_order = (keys[1:] > keys[:-1]).all() and 0 < len(weights[0]) <= len(play.sequences)
         if not in_order or scale <= 0 or gap < 0 or rarity.min() < 1:
             raise ValueError("the weights of auto are inconsistent")
 
@@ -215,16 +216,16 @@ class Auto(Method):
             weights.append(stored.tensor("auto.field_weights", np.float32, *shape))
         counter, familiarity = PatternCounter.of_all(pace), None
         if "familiar.sessions" in stored.tensors:
-            familiarity = Familiarity.restore(stored, cohort.sequences, counter, fields)
+            familiarity = Familiarity.restore(stored, play.sequences, counter, fields)
         patterns = PatternWeights(
             Vocabulary(counter, keys, rarity),
             stored.tensor("auto.pattern_weights", np.float32, len(keys), n_classes),
             rates,
         )
-        shapes = Shapes.restore(stored, cohort.sequences, settings.measure, len(weights[0]), scale)
+        shapes = Shapes.restore(stored, play.sequences, settings.measure, len(weights[0]), scale)
         offsets = stored.tensor("auto.offsets", np.float32, n_classes)
-        shares = np.bincount(cohort.labels) / len(cohort)
-        return cls(cohort.names, patterns, shapes, fields, weights, offsets, shares, familiarity)
+        shares = play.shares
+        return cls(play.names, patterns, shapes, fields, weights, offsets, shares, familiarity)
 
 
 def _kernels(rows: Rows, aspects: Indices, cuts: Indices) -> Matrix:
@@ -235,14 +236,14 @@ def _kernels(rows: Rows, aspects: Indices, cuts: Indices) -> Matrix:
 
 
 def _calibrated(
-    cohort: Cohort, scores: Matrix, fair: NDArray[np.bool_]
+    play: LabelledPlay, scores: Matrix, fair: NDArray[np.bool_]
 ) -> tuple[float, Matrix, HeldOut]:
     """The sharpness and offsets that suit the `fair` sessions' held-out scores, and the result."""
-    judged = np.flatnonzero(fair[cohort.first[:-1]])
-    scores, sharpness, offsets = cohort.mean(scores)[judged], 1.0, np.zeros(len(cohort.classes))
+    judged = np.flatnonzero(fair[play.first[:-1]])
+    scores, sharpness, offsets = play.mean(scores)[judged], 1.0, np.zeros(len(play.classes))
     if len(judged):
-        shares = np.bincount(cohort.labels) / len(cohort)
-        sharpness, offsets = calibrate(scores, cohort.labels[judged], shares)
+        shares = play.shares
+        sharpness, offsets = calibrate(scores, play.labels[judged], shares)
     else:
         warn(
             "No class has players on both sides of any split, so confidence could not be "

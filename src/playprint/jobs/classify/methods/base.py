@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from playprint.jobs.classify.methods.reasons import PatternWeights, Reasons
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 from playprint.store.file import StoredModel, Tensors
 
 if TYPE_CHECKING:
@@ -53,37 +54,37 @@ class Method(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Self: ...
+    def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> Self: ...
 
     @classmethod
     @abstractmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Self: ...
+    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Self: ...
 
     @staticmethod
     @abstractmethod
-    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
+    def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
         """The cost of cross-validation on a small machine. It depends on the log alone."""
 
     @abstractmethod
-    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> NDArray[Any]:
         """(players, classes)"""
 
-    def verdicts(self, batch: Cohort, nearest: Nearest) -> Verdicts:
+    def verdicts(self, batch: LabelledPlay, nearest: Nearest) -> Verdicts:
         """The probabilities, with what an explanation needs besides."""
         return Verdicts(chances := self.probabilities(batch, nearest), chances)
 
-    def priors(self, training: Cohort) -> NDArray[np.float64]:
+    def priors(self, training: LabelledPlay) -> NDArray[np.float64]:
         """The mix of classes that its probabilities assume."""
-        return np.bincount(training.labels) / len(training)
+        return training.shares
 
     def tensors(self) -> Tensors:
         """What a model file must hold besides the training players."""
         return {}
 
-    def adapt(self, players: Cohort, source: str) -> Cohort:
+    def adapt(self, players: LabelledPlay, source: str) -> LabelledPlay:
         """New players in the terms that it learnt in."""
         return players
 
-    def reasons(self, training: Cohort, with_rates: bool) -> Reasons:
+    def reasons(self, training: LabelledPlay, with_rates: bool) -> Reasons:
         """By default, the player's patterns that are most typical of the class."""
         return partial(PatternWeights.contrast(training, with_rates).strongest, training.names)

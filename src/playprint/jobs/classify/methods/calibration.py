@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from playprint.play.cohort import Indices
+from playprint.play.table import Indices
 
 _LEAST_SHARPNESS = 0.01  # above zero, so that scores still decide between classes of one size
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from playprint.parallel import Workers
-from playprint.play.cohort import Indices
+from playprint.play.table import Indices
 
 Matrix = NDArray[Any]
 

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.patterns import PatternCounter, PatternCounts
-from playprint.features.vocabulary import Vocabulary, chunks
+from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
 from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.jobs.classify.methods.field_likeness import Fields, squared_distances
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
+from playprint.play.table import Indices, session_chunks
 from playprint.store.file import StoredModel, Tensors
 
 NOVEL_SHARE = 0.01
@@ -48,7 +49,7 @@ class Landmarks:
     def _index(self) -> tuple[Vocabulary, Any]:
         # Weights by rarity would favour training players, whose own patterns they count.
         keys = np.unique(
-            np.concatenate([self.counter.count(c).keys for c in chunks(self.sequences)])
+            np.concatenate([self.counter.count(c).keys for c in session_chunks(self.sequences)])
         )
         vocabulary = Vocabulary(self.counter, keys, np.ones(len(keys) + 1, np.float32))
         return vocabulary, vocabulary.vectors(self.sequences).tocsc()
@@ -86,17 +87,17 @@ class Familiarity:
 
     @classmethod
     def learn(
-        cls, cohort: Cohort, counter: PatternCounter, fields: Fields | None
+        cls, play: LabelledPlay, counter: PatternCounter, fields: Fields | None
     ) -> Familiarity | None:
         """Measure training players against landmarks of other units. None if there are none."""
-        sessions = cohort.balanced(*_SAMPLE)
-        sequences = cohort.sequences[sessions]
+        sessions = play.balanced(*_SAMPLE)
+        sequences = play.sequences[sessions]
         points = fields.points(sequences) if fields else None
         landmarks = Landmarks(counter, sessions, sequences, points)
-        keys = (cohort.units if cohort.units.any() else np.arange(len(cohort)))[cohort.owners]
-        most = min(_SAMPLE[0], int(np.searchsorted(cohort.sequences.offsets, _SAMPLE[1])))
-        sample, parts, done = cohort.head(most, least=100), [], 0
-        for chunk in chunks(sample.sequences, _CHUNK_EVENTS):
+        keys = (play.units if play.units.any() else np.arange(len(play)))[play.session_owners]
+        most = min(_SAMPLE[0], int(np.searchsorted(play.sequences.offsets, _SAMPLE[1])))
+        sample, parts, done = play.head(most, least=100), [], 0
+        for chunk in session_chunks(sample.sequences, _CHUNK_EVENTS):
             barred = keys[done : (done := done + len(chunk)), None] == keys[sessions]
             points = fields.points(chunk) if fields else None
             parts.append(landmarks.distances(counter.count(chunk), points, barred))
@@ -115,7 +116,7 @@ class Familiarity:
         return cls(landmarks, np.array([lengths.min(), lengths.max()]), scales, doubted, limit)
 
     def judge(
-        self, batch: Cohort, counts: PatternCounts, points: Any
+        self, batch: LabelledPlay, counts: PatternCounts, points: Any
     ) -> tuple[Matrix, NDArray[np.bool_]]:
         """The factor on each player's scores, and whether the player is novel.
 
@@ -177,7 +178,7 @@ def tail_limit(values: NDArray[Any], share: float) -> float:
     return float(values[-1] - tail * np.log(share * (len(values) + 1)))
 
 
-def _log_lengths(players: Cohort) -> Matrix:
+def _log_lengths(players: LabelledPlay) -> Matrix:
     return players.mean(np.log(players.sequences.lengths))
 
 

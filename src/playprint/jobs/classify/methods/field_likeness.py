@@ -11,17 +11,18 @@ from scipy import linalg
 
 from playprint.features.scaling import NormalScores
 from playprint.features.signals import Signals
-from playprint.features.vocabulary import chunks
 from playprint.features.wording import in_real_units
 from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.jobs.classify.methods.reasons import FEWEST_EVENTS, usual_figures
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
+from playprint.play.table import Indices, session_chunks
 from playprint.store.file import StoredModel, Tensors
 
 _LANDMARKS_IF_LARGE = 1000
 _SAMPLE_SESSIONS = 4000
+_LEARNT_EVENTS = 1_000_000
 _STEPS = 32  # to a normal score, which is held in a byte and so ends near 4
 _JITTER = 0.01
 _SHOWN = 3
@@ -43,16 +44,16 @@ class Fields:
     """(features, classes): medians, in the game's units."""
 
     @classmethod
-    def learn(cls, cohort: Cohort, large: bool, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
+    def learn(cls, play: LabelledPlay, large: bool, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
         """The view, its projection, and the sessions' features.
 
         A landmark's likenesses are exact and another session's too low, so held-out scores are
         fair only if landmarks are all the sessions, or not among the first, which sit out.
         """
-        sessions = cohort.balanced(_SAMPLE_SESSIONS, step=-1)  # a rare class needs landmarks
-        sample, labels = cohort.sequences[sessions], cohort.labels[cohort.owners[sessions]]
-        signals = Signals.learn(next(chunks(sample, 1_000_000)))
-        table = np.vstack([signals.table(chunk) for chunk in chunks(sample)])
+        sessions = play.balanced(_SAMPLE_SESSIONS, step=-1)  # a rare class needs landmarks
+        sample, labels = play.sequences[sessions], play.session_labels[sessions]
+        signals = Signals.learn(sample[: np.searchsorted(sample.offsets, _LEARNT_EVENTS)])
+        table = np.vstack([signals.table(chunk) for chunk in session_chunks(sample)])
         scores = NormalScores.learn(table)
         points = _bytes(scores(table))
         landmarks = points[:_LANDMARKS_IF_LARGE] if large else points
@@ -67,8 +68,8 @@ class Fields:
         leanings = _leanings(points / _STEPS, labels) * np.isfinite(usual).all(1, keepdims=True)
         view = cls(signals, scores, landmarks, scale, leanings, np.nan_to_num(usual).astype("f4"))
 
-        features, done = np.empty((len(cohort.sequences), onto.shape[1]), np.float32), 0
-        tasks = list(chunks(cohort.sequences))
+        features, done = np.empty((len(play.sequences), onto.shape[1]), np.float32), 0
+        tasks = session_chunks(play.sequences)
         for part in pool.map(_features, (view, onto), tasks, "Measuring fields"):
             features[done : (done := done + len(part))] = part
         return view, onto, features
@@ -82,7 +83,7 @@ class Fields:
         likeness: Matrix = np.exp(-squared_distances(points, self.landmarks) / self.scale)
         return likeness
 
-    def strongest(self, batch: Cohort, labels: Indices, names: list[str]) -> list[list[str]]:
+    def strongest(self, batch: LabelledPlay, labels: Indices, names: list[str]) -> list[list[str]]:
         """For each player, a few unrelated figures that lean as those of the given class do."""
         table, features = self.signals.table(batch.sequences, batch.first), self.signals.features
         leanings, usual = self.leanings.T[labels], self.usual
@@ -142,9 +143,7 @@ class Fields:
 
 def _features(shared: tuple[Fields, Matrix], sequences: Sequences) -> Matrix:
     view, onto = shared
-    parts = range(0, len(sequences), 2000)  # very short sessions would make a large matrix
-    points = (view.points(sequences[at : at + 2000]) for at in parts)
-    return np.vstack([view.likeness(part).astype("f4") @ onto for part in points])
+    return np.asarray(view.likeness(view.points(sequences)).astype("f4") @ onto)
 
 
 def _bytes(scores: Matrix) -> NDArray[np.int8]:

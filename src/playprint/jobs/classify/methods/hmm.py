@@ -12,7 +12,7 @@ from scipy import special
 from playprint.jit import kernel
 from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers, stop_point
-from playprint.play.cohort import Cohort
+from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
 from playprint.store.file import StoredModel, Tensors
 
@@ -38,15 +38,15 @@ class HiddenMarkov(Method):
     confidence_means = "the class's share of the likelihood, which tends to overstate"
 
     @classmethod
-    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> HiddenMarkov:
-        labels = cohort.labels[cohort.owners]
-        classes = [cohort.sequences[labels == label] for label in range(len(cohort.classes))]
+    def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> HiddenMarkov:
+        labels = play.session_labels
+        classes = [play.sequences[labels == label] for label in range(len(play.classes))]
         fits = pool.map(_fit_class, settings, classes, "Fitting")
         return cls(*map(np.array, zip(*fits, strict=True)))
 
     @staticmethod
-    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
-        events, n_classes = len(cohort.sequences.codes), len(cohort.classes)
+    def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
+        events, n_classes = len(play.sequences.codes), len(play.classes)
         an_event = 2e-9 * (settings.n_states**2 + 10)
         fitting = n_folds * ITERATIONS * (2 * an_event * events + 5e-5 * n_classes)
         return fitting + an_event * events * n_classes
@@ -59,26 +59,24 @@ class HiddenMarkov(Method):
         scores: Table = _forward(codes, sequences.offsets, self.starts, self.moves, emissions)
         return scores
 
-    def probabilities(self, batch: Cohort, nearest: Nearest) -> Table:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Table:
         totals = np.add.reduceat(self.log_likelihoods(batch.sequences), batch.first[:-1])
         chances: Table = special.softmax(totals, axis=1)
         return chances
 
-    def priors(self, training: Cohort) -> Table:
+    def priors(self, training: LabelledPlay) -> Table:
         return np.full(len(self.starts), 1 / len(self.starts))
 
     def tensors(self) -> Tensors:
         return {"hmm.starts": self.starts, "hmm.moves": self.moves, "hmm.emissions": self.emissions}
 
     @classmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> HiddenMarkov:
-        starts = stored.tensor("hmm.starts", np.float64, len(cohort.classes), None)
+    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> HiddenMarkov:
+        starts = stored.tensor("hmm.starts", np.float64, len(play.classes), None)
         tables = (
             starts,
             stored.tensor("hmm.moves", np.float64, *starts.shape, starts.shape[1]),
-            stored.tensor(
-                "hmm.emissions", np.float64, *starts.shape, len(cohort.sequences.alphabet)
-            ),
+            stored.tensor("hmm.emissions", np.float64, *starts.shape, len(play.sequences.alphabet)),
         )
         if not all(table.min() > 1e-100 and np.allclose(table.sum(axis=-1), 1) for table in tables):
             raise ValueError("the tables of hmm are not probabilities")

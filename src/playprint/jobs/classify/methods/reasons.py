@@ -15,9 +15,10 @@ from playprint.features.patterns import PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
-from playprint.play.cohort import Cohort, Indices
+from playprint.play.labelled import LabelledPlay
+from playprint.play.table import Indices
 
-Reasons = Callable[[Cohort, Indices], list[list[str]]]
+Reasons = Callable[[LabelledPlay, Indices], list[list[str]]]
 """For each player of a batch, what in their play speaks for the given class."""
 
 SHOWN = 5
@@ -51,11 +52,11 @@ def usual_figures(
     return f"{', '.join(firsts)} and {last}"
 
 
-def class_rates(vocabulary: Vocabulary, cohort: Cohort) -> NDArray[np.float16]:
+def class_rates(vocabulary: Vocabulary, play: LabelledPlay) -> NDArray[np.float16]:
     """(patterns, classes): `Vocabulary.rates` in hundredths, for a class's average session."""
-    sessions = cohort.balanced(*_SAMPLE)
-    rates = vocabulary.rates(cohort.sequences[sessions])
-    return _class_means(100 * rates, cohort.labels[cohort.owners[sessions]]).astype(np.float16)
+    sessions = play.balanced(*_SAMPLE)
+    rates = vocabulary.rates(play.sequences[sessions])
+    return _class_means(100 * rates, play.session_labels[sessions]).astype(np.float16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +70,17 @@ class PatternWeights:
     """From `class_rates`. A model of format 1 names its patterns without them."""
 
     @classmethod
-    def contrast(cls, cohort: Cohort, with_rates: bool) -> PatternWeights:
+    def contrast(cls, play: LabelledPlay, with_rates: bool) -> PatternWeights:
         """How much commoner each short pattern is in each class than in the average class."""
-        most = vocabulary_size(len(cohort.classes))
-        sessions = cohort.balanced(*_SAMPLE) if with_rates else np.arange(len(cohort.sequences))
-        sample, labels = cohort.sequences[sessions], cohort.labels[cohort.owners[sessions]]
+        most = vocabulary_size(len(play.classes))
+        sessions = play.balanced(*_SAMPLE) if with_rates else np.arange(len(play.sequences))
+        sample, labels = play.sequences[sessions], play.session_labels[sessions]
         vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), sample, most)
         means = _class_means(vocabulary.vectors(sample), labels)
-        rates = class_rates(vocabulary, cohort) if with_rates else None
+        rates = class_rates(vocabulary, play) if with_rates else None
         return cls(vocabulary, means - means.mean(axis=1, keepdims=True), rates)
 
-    def strongest(self, names: list[str], batch: Cohort, labels: Indices) -> list[list[str]]:
+    def strongest(self, names: list[str], batch: LabelledPlay, labels: Indices) -> list[list[str]]:
         """For each player, the patterns that add most to the given class, the clearest first."""
         counter, sequences = self.vocabulary.counter, batch.sequences
         counts = counter.count(sequences)
@@ -90,7 +91,7 @@ class PatternWeights:
         best = _heaviest(values, rows.indices, cuts, self.weights, labels)
         owners, places = np.nonzero(best >= 0)[0], best[best >= 0]
         columns, opens = rows.indices[places], counts.opening(entries[places])
-        sessions, events = np.diff(batch.first), np.diff(sequences.offsets[batch.first])
+        sessions, events = np.diff(batch.first), batch.lengths
         uses, chances = uses[places], np.where(opens, sessions[owners], events[owners])
         told = np.arange(len(places))
         if rates is not None:

@@ -13,8 +13,8 @@ from playprint.distances.measure import Measure, Prepared
 from playprint.distances.tiles import Grid
 from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.parallel import Workers
-from playprint.play.cohort import Indices
 from playprint.play.log import Sequences
+from playprint.play.table import Indices
 from playprint.store.file import StoredModel, Tensors
 
 LANDMARKS = 600

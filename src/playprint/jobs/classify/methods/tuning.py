@@ -14,7 +14,7 @@ from playprint.jobs.classify.methods.dual_ridge import (
     solve_exactly,
 )
 from playprint.parallel import Workers
-from playprint.play.cohort import Indices
+from playprint.play.table import Indices
 
 EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
 TUNING_SESSIONS = 1000

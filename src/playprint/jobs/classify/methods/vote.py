@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers
-from playprint.play.cohort import Cohort
+from playprint.play.labelled import LabelledPlay
 from playprint.store.file import StoredModel
 
 if TYPE_CHECKING:
@@ -23,30 +23,30 @@ _TIE_BREAK = 1e-9
 class Vote(Method):
     """Each of a player's sessions gives one vote to each of its k nearest labelled players."""
 
-    voters: Cohort
+    voters: LabelledPlay
     n_neighbors: int
 
     confidence_means = "the share of the neighbours' vote, not a probability"
     votes = True
 
     @classmethod
-    def fit(cls, cohort: Cohort, settings: Settings, pool: Workers) -> Vote:
-        return cls(cohort, settings.n_neighbors)
+    def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> Vote:
+        return cls(play, settings.n_neighbors)
 
     @classmethod
-    def restore(cls, stored: StoredModel, cohort: Cohort, settings: Settings) -> Vote:
-        return cls(cohort, settings.n_neighbors)
+    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Vote:
+        return cls(play, settings.n_neighbors)
 
     @staticmethod
-    def rough_seconds(cohort: Cohort, settings: Settings, n_folds: int) -> float:
-        return len(cohort.sequences) ** 2 * (settings.pair_seconds(cohort) + 1e-8)
+    def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
+        return len(play.sequences) ** 2 * (settings.pair_seconds(play) + 1e-8)
 
-    def probabilities(self, batch: Cohort, nearest: Nearest) -> NDArray[Any]:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> NDArray[Any]:
         """Vote shares. Among tied classes, that of the nearest member leads by a hair."""
         places, values = nearest(self.n_neighbors)
         allowed = np.isfinite(values)
-        owners = np.broadcast_to(batch.owners[:, None], places.shape)[allowed]
-        places, values = self.voters.owners[places[allowed]], values[allowed]
+        owners = np.broadcast_to(batch.session_owners[:, None], places.shape)[allowed]
+        places, values = self.voters.session_owners[places[allowed]], values[allowed]
         labels = self.voters.labels[places]
         votes = np.zeros((len(batch), len(self.voters.classes)))
         np.add.at(votes, (owners, labels), 1)
