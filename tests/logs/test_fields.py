@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from log_samples import CSV, as_csv, as_lines, as_workbook, plays, warned
 
 from playprint import InputError, read_log
+from playprint.logs import encoding
 from playprint.play.inputs import as_sequences, recoded
 
 HEADER = ["player", "time", "action", "x", "hit"]
@@ -240,3 +242,23 @@ def test_a_damaged_reading_is_refused(read, stored):
 )
 def test_a_field_may_be_an_item_of_a_list(read, text):
     assert read(text, fields="at.1").sequences.fields["at.1"].tolist() == [4.5]
+
+
+@pytest.mark.parametrize(
+    "late",
+    ["", " 2.5", "1e3", "1.234", '"2,5"', "inf", "NaN", "n/a", "high", "0x1F", "1_0", "+4", "2.5f"],
+)
+@pytest.mark.parametrize("early", ["1.5", "7"])
+def test_fields_parsed_with_their_block_equal_those_parsed_as_text(write, monkeypatch, early, late):
+    rows = [f"p{n % 7},walk,{early}" for n in range(900)]
+    rows[500], rows[650], rows[800] = f"p1,walk,{late}", ",,", "player,action,gold"
+    path = write("\n".join(["player,action,gold", *rows]))
+
+    def read():
+        with warnings.catch_warnings(action="ignore"):
+            log = read_log(path, fields="gold")
+        return log.to_frame().rows(), log._warnings
+
+    as_text = read()
+    monkeypatch.setattr(encoding, "BLOCK_BYTES", 500)
+    assert read() == as_text

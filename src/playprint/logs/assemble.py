@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, listing, quoted, warn
-from playprint.logs.buffers import Codes, Names, first_rows
+from playprint.logs.buffers import Codes, Names
 from playprint.logs.clock import as_stretches, check_untimed, run_on, settle_clock
 from playprint.logs.event_columns import MAX_ACTIONS, EventColumns, too_many_actions
 from playprint.logs.event_order import event_order
@@ -86,15 +86,16 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     del session, players.codes
 
     ids = [players.names[code] for code in owners]
-    check_ids(list(dict.fromkeys(ids)), name, used["player"])
+    check_ids(distinct := list(dict.fromkeys(ids)), name, used["player"])
     elapsed = _elapsed(times, order, offsets) if times else None
     starts = unix_seconds(times, order[offsets[:-1]]) if times else None
     opens = times.floats(order[offsets[:-1]]) if times else None
     del times
-    fields = {key: own.take(rows.keep, events.place)[order] for key, own in events.fields.items()}
+    moved = slice(None) if (order[1:] > order[:-1]).all() else order
+    fields = {key: own.take(rows.keep, events.place)[moved] for key, own in events.fields.items()}
     return ActionLog(
         ids,
-        Sequences(alphabet, actions.codes[order], offsets, elapsed, fields, unit, starts),
+        Sequences(alphabet, actions.codes[moved], offsets, elapsed, fields, unit, starts),
         [labels[code] for code in owners],
         groups,
         titles,
@@ -107,9 +108,9 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
         _left_out=dict(events.left_out),
         _candidate_fields=tuple(c for c in events.spare.numeric if c not in used.values()),
         _opens=opens,
-        _matches=columns["match"].codes[order] if "match" in columns else None,
+        _matches=columns["match"].codes[moved] if "match" in columns else None,
         _integer_ids=not events.ids_are_text
-        and all(_INTEGER.fullmatch(each) and abs(int(each)) < 2**63 for each in ids),
+        and all(_INTEGER.fullmatch(each) and abs(int(each)) < 2**63 for each in distinct),
     )
 
 
@@ -147,18 +148,19 @@ def _check_varies(players: Names, actions: Names, name: str, column: str) -> Non
 
 def _sessions(players: Names, sessions: Names | None) -> tuple[Codes, Order]:
     """Each row's session, numbered in the order of the result, and each session's first row."""
-    codes, count = players.codes, len(players.names)
-    player_heads = heads = first_rows(codes, count)
-    if sessions:
-        order = stable_order([players.codes, sessions.codes])
-        starts = changes(players.codes[order]) | changes(sessions.codes[order])
-        heads, codes = order[starts], np.empty_like(codes)
-        codes[order] = starts.cumsum(dtype=np.int32) - 1
-    used = np.flatnonzero(heads < len(codes))
-    used = used[np.lexsort((heads[used], player_heads[players.codes[heads[used]]]))]
-    number = np.zeros(len(heads), np.int32)
-    number[used] = np.arange(len(used))
-    return number[codes], heads[used]
+    columns = [players.codes, *([sessions.codes] if sessions else [])]
+    # Rows of one session often come in runs, for which the first can stand.
+    runs = np.flatnonzero(np.logical_or.reduce(list(map(changes, columns)))).astype(np.int32)
+    order = stable_order([codes[runs] for codes in columns])
+    rows = runs[order]
+    opens = [changes(codes[rows]) for codes in columns]
+    starts = np.flatnonzero(np.logical_or.reduce(opens))
+    heads, first = rows[starts], opens[0][starts]
+    player_heads = np.minimum.reduceat(heads, np.flatnonzero(first))[first.cumsum() - 1]
+    turn = np.lexsort((heads, player_heads))
+    numbers = np.empty_like(runs)
+    numbers[order] = np.argsort(turn).astype(np.int32).repeat(np.diff(starts, append=len(runs)))
+    return numbers.repeat(np.diff(runs, append=np.int32(len(players.codes)))), heads[turn]
 
 
 def _titles(

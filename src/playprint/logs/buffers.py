@@ -15,10 +15,10 @@ Codes = NDArray[np.int32]
 
 
 class GrowingArray:
-    """An array in one block that is resized in place. Rows that were never put are zero."""
+    """An array in one block that is resized in place. Rows that were never put are `blank`."""
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._dtype, self._bytes = np.dtype(dtype), bytearray()
+    def __init__(self, dtype: DTypeLike, blank: float = 0) -> None:
+        self._dtype, self._blank, self._bytes = np.dtype(dtype), blank, bytearray()
 
     def __bool__(self) -> bool:
         return bool(self._bytes)
@@ -39,7 +39,8 @@ class GrowingArray:
         return np.frombuffer(content, self._dtype)
 
     def _pad(self, length: int) -> None:
-        self._bytes += bytes(length * self._dtype.itemsize - len(self._bytes))
+        missing = length - len(self._bytes) // self._dtype.itemsize
+        self._bytes += np.full(missing, self._blank, self._dtype).data
 
 
 class Names:
@@ -114,10 +115,3 @@ class NameColumn:
         if len(code_of) < len(spellings):
             codes = np.array(target, np.int32)[codes]
         return Names(list(code_of), codes)
-
-
-def first_rows(codes: Codes, count: int) -> NDArray[np.int32]:
-    """The first row of each code, or the number of rows for one that has none."""
-    first = np.full(count, len(codes), np.int32)
-    np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
-    return first

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from playprint.errors import InputError, counted, quoted, warn
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
-from playprint.logs.number_parsers import NO_VALUE, Kind, number_kinds, thousands_kinds, tidy
+from playprint.logs.number_parsers import (
+    NO_VALUE,
+    Kind,
+    count_kinds,
+    number_kinds,
+    thousands_kinds,
+    tidy,
+)
 
 Floats = NDArray[np.float64]
 Kinds = NDArray[np.uint8]
@@ -24,9 +31,9 @@ _UNIT = r"\p{Sc} ?| ?[\p{Sc}\p{L}%°][\p{L}/]{0,7}$"
 class FieldColumn:
     def __init__(self, name: str, mark: Kind | None = None) -> None:
         self.name, self._mark = name, mark
-        self._values, self._kinds = GrowingArray(np.float64), GrowingArray(np.uint8)
+        self._values, self._kinds = GrowingArray(np.float64, np.nan), GrowingArray(np.uint8)
         self._examples: dict[Kind, tuple[int, str]] = {}
-        self._semicolons = False
+        self._counts, self._semicolons = np.zeros(len(Kind), np.int64), False
 
     @staticmethod
     def parse(values: pl.Series) -> tuple[Floats, Kinds]:
@@ -36,22 +43,26 @@ class FieldColumn:
             values = values.dt.total_microseconds() / 1e6
         if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
             numbers = values.cast(pl.Float64).to_numpy()
-            kinds = np.where(np.isnan(numbers), Kind.BLANK, Kind.NUMBER).astype(np.uint8)
+            kinds = ~np.isnan(numbers) * np.uint8(Kind.NUMBER)
         else:
             numbers, kinds = _from_text(as_strings(values, ""))
         kinds[(kinds > Kind.UNREADABLE) & ~np.isfinite(numbers)] = Kind.UNREADABLE
-        return numbers, kinds
+        missing = kinds <= Kind.UNREADABLE
+        return np.where(missing, np.nan, numbers) if missing.any() else numbers, kinds
 
     def put(
         self, start: int, values: pl.Series, parsed: tuple[Floats, Kinds], *, semicolons: bool
     ) -> None:
         numbers, kinds = parsed
         self._semicolons |= semicolons
-        for kind in map(Kind, np.flatnonzero(np.bincount(kinds)).tolist()):
+        counts = count_kinds(kinds)
+        for kind in map(Kind, np.flatnonzero((counts > 0) & (self._counts == 0)).tolist()):
             row = int((kinds == kind).argmax())
-            self._examples.setdefault(kind, (start + row, str(values[row]).strip()))
+            self._examples[kind] = start + row, str(values[row]).strip()
+        self._counts += counts
         self._values.put(start, numbers)
-        self._kinds.put(start, kinds)
+        if counts[Kind.POINT_OR_THOUSANDS :].any():
+            self._kinds.put(start, kinds)
 
     def view(self, length: int) -> Floats:
         return self._values.view(length)
@@ -63,12 +74,12 @@ class FieldColumn:
             row, text = self._examples[kind]
             return f"{place(row)}: {quoted(text)} in the field {quoted(self.name)}"
 
-        values, kinds = self._values.take(len(keep)), self._kinds.take(len(keep))
+        values = self._values.take(len(keep))
         for kind in thousands_kinds(set(self._examples), self._mark, self._semicolons, example):
-            values[kinds == kind] = np.rint(values[kinds == kind] * 1000)
-        values[kinds <= Kind.UNREADABLE] = np.nan
-        numbers = np.count_nonzero(kinds > Kind.UNREADABLE)
-        if texts := int(np.count_nonzero(kinds == Kind.UNREADABLE)):
+            rows = self._kinds.view(len(keep)) == kind
+            values[rows] = np.rint(values[rows] * 1000)
+        numbers = self._counts[Kind.NUMBER :].any()
+        if texts := int(self._counts[Kind.UNREADABLE]):
             if not numbers:
                 raise InputError(
                     f"{example(Kind.UNREADABLE)} is not a number, nor is any other value there. "

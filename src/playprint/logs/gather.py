@@ -25,8 +25,9 @@ def gather(source: Any, reading: Reading, labels_file: object) -> EventColumns:
     events, parts = EventColumns(reading, labelled=labels_file is not None), set()
     strays: list[tuple[str, NotALogError]] = []
     unmet = [(role, name) for role, names in reading.named.items() for name in names]
+    numbers = () if reading.time_format == "decimal-comma" else reading.fields
     for candidate in candidates(source, reading, without=labels_file):
-        request = Request(reading.named)
+        request = Request(reading.named, numbers=numbers)
         opened = partial(_open, candidate, reading, events.first, labelled=labels_file is None)
         try:
             # A stray file's troubles are not the log's.

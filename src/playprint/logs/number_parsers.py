@@ -73,8 +73,10 @@ def _plain_digits() -> dict[str, str]:
 
 def plain_numbers(values: pl.Series) -> Parsed:
     """Numbers as programs write them, or a numeric column."""
-    if short := _short_numbers(values):
-        return short
+    # Floats are exact for up to 15 digits, and twice as fast as decimals.
+    short = values.dtype == pl.String and not (values.str.len_bytes() > 16).any()
+    if short and (quick := millionths_of(values.cast(pl.Float64, strict=False).to_numpy())):
+        return quick
     exact = values.cast(pl.Decimal(38, 18), strict=False).to_physical()
     one = pl.Series([ONE], dtype=pl.Int128)
     whole = (exact // one).cast(pl.Int64, strict=False)
@@ -84,11 +86,8 @@ def plain_numbers(values: pl.Series) -> Parsed:
     )
 
 
-def _short_numbers(text: pl.Series) -> Parsed | None:
-    """Through floats, which is exact for up to 15 digits and twice as fast as decimals."""
-    if text.dtype != pl.String or text.null_count() or (text.str.len_bytes() > 16).any():
-        return None
-    floats = text.cast(pl.Float64, strict=False).to_numpy()
+def millionths_of(floats: NDArray[np.float64]) -> Parsed | None:
+    """Floats by their shortest spelling, if that is sure to be in whole millionths."""
     if not (np.abs(floats) < 4e9).all():
         return None
     millionths = np.rint(floats * 1e6)
@@ -97,7 +96,7 @@ def _short_numbers(text: pl.Series) -> Parsed | None:
     ticks = millionths.astype(np.int64)
     whole = ticks // 10**6
     return Parsed(
-        np.full(len(text), Kind.NUMBER, np.uint8), whole, (ticks - whole * 10**6) * 10**12
+        np.full(len(floats), Kind.NUMBER, np.uint8), whole, (ticks - whole * 10**6) * 10**12
     )
 
 
@@ -144,6 +143,14 @@ def thousands_kinds(
         elif own == Kind.POINT and semicolons:
             warn(f"{example(kind)} was read as a fraction, not as thousands. {remedy}")
     return thousands
+
+
+def count_kinds(kinds: NDArray[np.uint8]) -> Ints:
+    """`np.bincount`, without its copy to 64 bits."""
+    counts = np.zeros(len(Kind), np.int64)
+    for kind in range(kinds.min(), kinds.max() + 1):
+        counts[kind] = np.count_nonzero(kinds == kind)
+    return counts
 
 
 def kinds_of(good: NDArray[np.bool_], kind: Kind) -> NDArray[np.uint8]:

@@ -105,6 +105,8 @@ class Request:
     """The columns that the user named, by role."""
     needed: tuple[str, ...] = ("player", "action")
     skipped: Skipped = field(default_factory=Skipped)
+    numbers: tuple[str, ...] = ()
+    """Named columns that a reader of text may give as numbers, where they are plainly that."""
 
     @cached_property
     def keys(self) -> dict[str, set[str]]:

@@ -21,7 +21,9 @@ from playprint.logs.number_parsers import (
     Ints,
     Kind,
     Parsed,
+    count_kinds,
     local_numbers,
+    millionths_of,
     plain_numbers,
     thousands_kinds,
     tidy,
@@ -84,7 +86,7 @@ class TimeColumn:
 
     def put(self, start: int, values: pl.Series, parsed: Parsed, *, semicolons: bool) -> None:
         self._semicolons |= semicolons
-        counts = np.bincount(parsed.kind, minlength=len(Kind))
+        counts = count_kinds(parsed.kind)
         for kind in map(Kind, np.flatnonzero((counts > 0) & (self._counts == 0)).tolist()):
             row = int((parsed.kind == kind).argmax())
             text = values[row] if values.dtype == pl.String or values.dtype.is_numeric() else "…"
@@ -142,6 +144,9 @@ class TimeColumn:
         if dtype == pl.Time:
             return _from_ticks(values, 10**9, Kind.CLOCK)
         if dtype.is_float():  # by its shortest spelling, so that 0.3 - 0.1 is 0.2
+            plain = dtype == pl.Float64 and not self.formatted
+            if plain and (quick := millionths_of(values.to_numpy())):
+                return quick
             values = values.fill_nan(None).cast(pl.String)
         text = values if dtype.is_integer() else as_strings(values, "")
         quick = None if self.formatted else self._quick(text, typed=dtype.is_numeric())
@@ -170,7 +175,7 @@ class TimeColumn:
         if not ((parsed.kind == Kind.NUMBER) | blank).all():
             return None
         if not typed and parsed.fraction is not None:
-            parsed.kind[parsed.fraction != 0] = Kind.POINT
+            np.putmask(parsed.kind, parsed.fraction != 0, Kind.POINT)
             small = np.flatnonzero((parsed.whole >= 1) & (parsed.whole < 1000))
             three_places = text.gather(small).str.slice(-4, 1) == "."
             parsed.kind[small[three_places.to_numpy()]] = Kind.POINT_OR_THOUSANDS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,7 @@ from playprint.logs.formats.header import (
     samples_below,
     warn_of_rows_above,
 )
+from playprint.logs.synonyms import is_known
 from playprint.logs.table import (
     HEADER_ROWS,
     SAMPLE_ROWS,
@@ -29,6 +31,7 @@ from playprint.logs.table import (
     Request,
     Table,
     check_width,
+    find_named,
 )
 
 SEPARATORS = (",", ";", "\t", "|", " ")
@@ -36,6 +39,9 @@ MAX_CELL_LINES = 1_000
 MAX_UNCLOSED = 1_000
 
 _BARE_VECTOR = re.compile(rb"(?m)(^|,) ?(\([-+.\deE]+(?:, ?[-+.\deE]+)+\))(?=,|$)")
+_DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})")
+
+Types = dict[str, type[pl.DataType]]
 
 
 class _QuotedVectors(Text):
@@ -75,7 +81,8 @@ def open_delimited(text: Text, request: Request) -> Table:
 
     def batches(columns: list[str]) -> Iterator[Batch]:
         places = {column: index for index, column in enumerate(samples)}
-        for batch in _grid(Records(text, sep, request, header.index + 1), width, exact=exact):
+        records, types = Records(text, sep, request, header.index + 1), _types(samples, request)
+        for batch in _grid(records, width, types, exact=exact):
             batch = drop_furniture(batch, header.cells, text.name, "line")
             batch = _drop_long_rows(batch, len(samples), text.name, request)
             picked = [batch.frame.to_series(places[name]).alias(name) for name in columns]
@@ -83,6 +90,22 @@ def open_delimited(text: Text, request: Request) -> Table:
 
     headless = not header.merit[0] and len(lines) > HEADER_ROWS
     return Table(text.name, "line", samples, batches, semicolons=sep == ";", headless=headless)
+
+
+def _types(samples: dict[str, list[str]], request: Request) -> Types:
+    """The columns to parse as numbers at once, which is as quick as parsing them as text.
+
+    Their first values are whole, or show that a point is no mark of thousands.
+    """
+    types: Types = {}
+    wanted = {column for name in request.numbers for column in find_named(samples, name)}
+    for index, (column, values) in enumerate(samples.items()):
+        if column in wanted and request.roles(column) == {"field"} and not is_known(column):
+            if any(map(_DECIMAL.fullmatch, values)):
+                types[f"c{index}"] = pl.Float64
+            elif all(value.lstrip("-").isdecimal() for value in values):
+                types[f"c{index}"] = pl.Int64
+    return types
 
 
 def _has_bare_vectors(lines: list[str]) -> bool:
@@ -220,7 +243,7 @@ def _without_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
             yield block
 
 
-def _grid(records: Records, width: int, *, exact: bool) -> Iterator[Batch]:
+def _grid(records: Records, width: int, types: Types, *, exact: bool) -> Iterator[Batch]:
     """Every row, padded to `width` fields, and then a field that is blank unless it had more."""
 
     def fitted(row: list[str]) -> list[str]:
@@ -229,7 +252,9 @@ def _grid(records: Records, width: int, *, exact: bool) -> Iterator[Batch]:
 
     schema = {f"c{index}": pl.String for index in range(width + 1)}
     while block := records.next_block():
-        if (batch := _regular(records, block, list(schema)[:-1])) is not None:
+        # The first lines stay text, so that a field sees how its numbers are written.
+        known = types if records.line > HEADER_ROWS + SAMPLE_ROWS else {}
+        if (batch := _regular(records, block, list(schema)[:-1], known)) is not None:
             yield batch
             continue
         found = records.of(block)
@@ -239,7 +264,7 @@ def _grid(records: Records, width: int, *, exact: bool) -> Iterator[Batch]:
             yield Batch(frame, np.array([line for line, _ in some], np.int64))
 
 
-def _regular(records: Records, block: bytes, columns: list[str]) -> Batch | None:
+def _regular(records: Records, block: bytes, columns: list[str], types: Types) -> Batch | None:
     """Parse a block at speed, if its quotes leave no room for doubt."""
     sep, first = records.sep, records.line + 1
     if sep == " " or (len(columns) > 50 and block.count(b"\n") * len(columns) > 2 * len(block)):
@@ -254,22 +279,31 @@ def _regular(records: Records, block: bytes, columns: list[str]) -> Batch | None
             quote, (ends, size) = '"', _record_ends(block, sep, len(columns))
             if not size or not _contains(block[:size], regular("")):
                 return None
-    try:
-        # A header of our own fixes the width, and keeps the first bytes from passing for gzip.
-        frame = pl.read_csv(
-            b"".join([sep.join(columns).encode(), b"\n", memoryview(block)[:size]]),
-            separator=sep,
-            quote_char=quote,
-            infer_schema=False,
-            truncate_ragged_lines=False,
-        )
-    except pl.exceptions.PolarsError:
+    # A header of our own fixes the width, and keeps the first bytes from passing for gzip.
+    content = b"".join([sep.join(columns).encode(), b"\n", memoryview(block)[:size]])
+    if (frame := _parsed(content, sep, quote, types)) is None:
         return None
     if ends is None:
         records.line += frame.height
         return Batch(frame, range(first, first + frame.height))
     records.line, records.rest = records.line + int(ends[-1]), block[size:]
     return Batch(frame, first + np.concatenate([[0], ends[:-1]]))
+
+
+def _parsed(content: bytes, sep: str, quote: str | None, types: Types) -> pl.DataFrame | None:
+    """Columns of these `types` if every value fits, else of text, or None if a row is too long."""
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_csv(
+            content,
+            separator=sep,
+            quote_char=quote,
+            infer_schema=False,
+            schema_overrides=types,
+            truncate_ragged_lines=False,
+        )
+        if all(math.isfinite(frame[column].sum()) for column in types):
+            return frame
+    return _parsed(content, sep, quote, {}) if types else None
 
 
 def _contains(block: bytes, pattern: str) -> bool:

@@ -78,17 +78,20 @@ def samples_below(rows: Sequence[Row], header: Header) -> dict[str, list[str]]:
 
 
 def drop_furniture(batch: Batch, header: Row, name: str, unit: str) -> Batch:
-    """Leave out blank rows, rules and repeats of the header. `batch` has all columns, as text."""
+    """Leave out blank rows, rules and repeats of the header. `batch` has all columns."""
     names = [clean(cell) for cell in header]
+    worded = (c for c, name in zip(batch.frame, names, strict=False) if name[:1].isalpha())
+    if any(column.dtype.is_numeric() and not column.has_nulls() for column in worded):
+        return batch  # every row has a number where the header has a word
     probe = next(index for index, cell in enumerate(names) if cell)
     spellings = {
         form for cell in names for form in (cell, cell.lower(), cell.upper(), cell.title())
     }
-    cells = batch.frame.to_series(probe).str.strip_chars()
+    cells = batch.frame.to_series(probe).cast(pl.String).str.strip_chars()
     suspect = (cells.is_in(sorted(spellings | {""})) | cells.str.starts_with("---")).fill_null(True)
     if not suspect.any():
         return batch
-    rows = batch.frame.filter(suspect)
+    rows = batch.frame.filter(suspect).cast(pl.String)
     blank = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
     drop = rows.select(blank).to_series().to_numpy().copy()
     where = np.flatnonzero(suspect.to_numpy())
