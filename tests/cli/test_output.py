@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from made_logs import events
 
 from playprint import InputError
-from playprint.cli.output import check_output, deliver, print_json
+from playprint.cli.output import Outputs, check_output
 from playprint.jobs.result import Result
 from playprint.store.file import write_model
+from playprint.views.data import print_json
 from playprint.views.terminal.console import say, tell
 
 
@@ -40,7 +41,7 @@ def _in_a_folder_with_a_log(tmp_path, monkeypatch):
 
 def write(result, **paths):
     paths = {key: Path(path) for key, path in paths.items()}
-    deliver(result, [], lambda result: None, as_json=False, **paths)
+    Outputs(**paths).deliver(result, lambda result: None)
 
 
 @pytest.mark.parametrize("source", ["logs", "logs/*", "logs/*/*.csv", "**/e*.csv", "logs/../logs"])

@@ -8,7 +8,7 @@ PAGE = """{% extends "base.html" %}{% block charts %}{% endblock %}{% block body
 
 def test_a_table_sorts_by_number_and_is_searched_offline(open_report, tmp_path):
     rows = [("p10", "1,200"), ("p9", "n/a"), ("bot", "-3.5"), *((f"q{n}", n) for n in range(8, 17))]
-    html = _templates().from_string(PAGE).render(rows=rows, warnings=())
+    html = _templates().from_string(PAGE).render(rows=rows, result={"finding": "", "warnings": ()})
     (tmp_path / "page.html").write_text(html, "utf-8")
     page = open_report(tmp_path / "page.html")
     names = page.locator("tr:visible td:first-child").all_inner_texts

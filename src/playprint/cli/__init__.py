@@ -1,4 +1,4 @@
-"""The `playprint` command: arguments -> library call -> terminal.
+"""The `playprint` command: arguments -> a public call -> a view.
 
 Command modules import the library inside their functions, so that `--help` starts at once.
 """
@@ -7,22 +7,14 @@ from __future__ import annotations
 
 import atexit
 import gc
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from playprint import __version__
-from playprint.cli import (
-    classify,
-    demo,
-    explore,
-    hunt,
-    inspect,
-    population,
-    record,
-    simulate,
-    video,
-)
+from playprint.cli import classify, demo, explore, population, record, simulate, video
+from playprint.cli.command import command
 
 app = typer.Typer(
     help="Study players from their event logs, and score how human recorded play looks.",
@@ -30,16 +22,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
-app.command()(simulate.simulate)
-app.command()(record.record)
-actions = typer.Typer(
-    help="What kind of player is this? Work on action logs.", no_args_is_help=True
-)
-for group in (inspect, classify, explore, population, hunt):
-    actions.add_typer(group.app)
-app.add_typer(actions, name="actions")
-app.add_typer(video.app, name="video")
+
+
+def _add(group: typer.Typer, *functions: Callable[..., None]) -> None:
+    for function in functions:
+        group.command()(command(function))
+
+
+_add(app, demo.demo, simulate.simulate, record.record)
+
+_actions = typer.Typer(help="What kind of player is this? Work on action logs.")
+_add(_actions, explore.inspect, classify.evaluate, classify.train, classify.predict)
+_add(_actions, explore.similar, explore.cluster, explore.distances)
+_add(_actions, population.learn, population.screen, population.score, population.identify)
+_add(_actions, population.segment, population.verify, explore.rings)
+app.add_typer(_actions, name="actions", no_args_is_help=True)
+
+_video = typer.Typer(help="Score how human recorded play looks, from frames.")
+_add(_video, video.train, video.score, video.motion)
+app.add_typer(_video, name="video", no_args_is_help=True)
 
 
 def _show_version(asked: bool) -> None:

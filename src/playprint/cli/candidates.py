@@ -11,6 +11,7 @@ import typer
 
 from playprint.errors import InputError, counted, listing
 from playprint.files import expanded
+from playprint.views import wording
 from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
@@ -56,7 +57,6 @@ class Gates:
     def _failures(
         self, candidates: Sequence[JudgedCandidate], baseline: str | None
     ) -> Iterator[str]:
-        from playprint.jobs.candidate_result import changes
 
         gate = "--fail-if-worse" if self.fail_under is None else f"--fail-under {self.fail_under:g}"
         for each in candidates:
@@ -80,7 +80,7 @@ class Gates:
         if self.fail_if_worse:
             if len(candidates) == 1:
                 yield "--fail-if-worse fails: there is no candidate besides the baseline."
-            for each, sentence in changes(candidates, baseline):
+            for each, sentence in wording.changes(candidates, baseline):
                 if each.change in (None, "further"):
                     yield f"{each.name} fails --fail-if-worse: {sentence}"
 

@@ -8,20 +8,15 @@ from typing import Annotated
 import typer
 
 import playprint
-from playprint.cli.log_options import Log, Running, Warping, with_groups
-from playprint.cli.options import DISTANCES, Json, ModelFile, ReportFile, Seed, SplitBy, TableFile
-from playprint.cli.output import check_model_output, check_outputs, deliver, print_json
-from playprint.views.terminal.classify import show_evaluation, show_predictions
-from playprint.views.terminal.console import command, say
-
-app = typer.Typer()
+from playprint.cli.log_options import Log, Warping
+from playprint.cli.options import DISTANCES, Json, ModelFile, Running, Seed, SplitBy
+from playprint.cli.output import Outputs, check_model_output, print_summary
+from playprint.views.terminal.classify import show_evaluation, show_predictions, show_training
 
 _METHODS = f"auto, hmm, {DISTANCES}"
 Neighbors = Annotated[int, typer.Option("-k", help="Neighbours in the vote of a distance method.")]
 
 
-@app.command()
-@with_groups
 def evaluate(
     *,
     log: Log,
@@ -32,30 +27,25 @@ def evaluate(
     cv: Annotated[str, typer.Option(metavar="N|loo", help="Folds, or leave one out.")] = "5",
     k: Neighbors = 1,
     split_by: SplitBy = None,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     seed: Seed = 0,
     warping: Warping,
     running: Running,
 ) -> None:
     """Measure how well methods label players that they were not trained on."""
-    with command() as notes:
-        check_outputs(log.files, output, report)
-        result = playprint.evaluate(
-            log.read(split_by),
-            method=method or None,
-            cv=int(cv) if cv.isdecimal() else cv.lower(),
-            n_neighbors=k,
-            random_state=seed,
-            **warping.options(method or [], k),
-            **running.options,
-        )
-        deliver(result, notes, show_evaluation, as_json=as_json, output=output, report=report)
+    outputs.check(*log.files)
+    result = playprint.evaluate(
+        log.read(split_by),
+        method=method or None,
+        cv=int(cv) if cv.isdecimal() else cv.lower(),
+        n_neighbors=k,
+        random_state=seed,
+        **warping.options(method or [], k),
+        **running.options,
+    )
+    outputs.deliver(result, show_evaluation)
 
 
-@app.command()
-@with_groups
 def train(
     *,
     log: Log,
@@ -69,25 +59,24 @@ def train(
     running: Running,
 ) -> None:
     """Learn from the labelled players, and write a model."""
-    with command() as notes:
-        check_model_output(output, log.files)
-        options = warping.options([method], k) | running.options
-        read = log.read(split_by)
-        model = playprint.PlayerClassifier(method, n_neighbors=k, random_state=seed, **options)
-        model.fit(read).save(output)
-        labels = list(dict(zip(read.players, read.labels, strict=True)).values())
-        n_players, classes = len(labels) - labels.count(None), model.classes_.tolist()
-        if as_json:
-            counts = {"n_players": n_players, "n_unlabelled": labels.count(None)}
-            print_json({"method": method, **counts, "classes": classes, "warnings": notes})
-        else:
-            say(
-                f"Wrote {output}: {method}, from {n_players:,} players in {len(classes):,} classes."
-            )
+    check_model_output(output, log.files)
+    options = warping.options([method], k) | running.options
+    read = log.read(split_by)
+    model = playprint.PlayerClassifier(method, n_neighbors=k, random_state=seed, **options)
+    model.fit(read).save(output)
+    labels = list(dict(zip(read.players, read.labels, strict=True)).values())
+    summary = {
+        "method": method,
+        "n_players": len(labels) - labels.count(None),
+        "n_unlabelled": labels.count(None),
+        "classes": model.classes_.tolist(),
+    }
+    if as_json:
+        print_summary(summary)
+    else:
+        show_training(summary, output)
 
 
-@app.command()
-@with_groups
 def predict(
     *,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `actions train`.")],
@@ -109,19 +98,16 @@ def predict(
             metavar="SHARE", help="Flag the target, wrongly flagging this share of others."
         ),
     ] = None,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     running: Running,
 ) -> None:
     """Label players with a model, and give the reasons."""
-    with command() as notes:
-        check_outputs([model, *log.files], output, report)
-        classifier = playprint.load(model, kind="actions").set_params(**running.options)
-        result = classifier.explain(
-            log.read(remembered=classifier.reading_),
-            target=target,
-            base_rate=base_rate,
-            false_alarms=false_alarms,
-        )
-        deliver(result, notes, show_predictions, as_json=as_json, output=output, report=report)
+    outputs.check(model, *log.files)
+    classifier = playprint.load(model, kind="actions").set_params(**running.options)
+    result = classifier.explain(
+        log.read(remembered=classifier.reading_),
+        target=target,
+        base_rate=base_rate,
+        false_alarms=false_alarms,
+    )
+    outputs.deliver(result, show_predictions)

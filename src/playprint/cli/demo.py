@@ -11,12 +11,16 @@ import typer
 
 from playprint.cli import demo_jobs
 from playprint.cli.options import Jobs, Seed
-from playprint.cli.output import write_page
+from playprint.cli.output import page_bytes
 from playprint.errors import InputError, collect_warnings, require
-from playprint.files import expanded
-from playprint.views.terminal.console import command, say
+from playprint.files import expanded, replace_together
+from playprint.views.terminal.console import say
 
 _MARK = "<!-- playprint demo -->"
+_INDEX = {
+    "finding": "What kind of player is this, and how human does this play look?",
+    "warnings": (),
+}
 _CAVEAT = 'Every player here is simulated, the "humans" too. This says nothing about real people.'
 _OWN_FILES = """\
 playprint actions inspect events.csv
@@ -41,34 +45,33 @@ def demo(
 ) -> None:
     """Run each job on simulated play, in under three minutes, and write their reports."""
     folder = expanded(folder)
-    with command():
-        from playprint.views.pages.page import fill
+    from playprint.views.pages.page import fill
 
-        def write_index(links: list[tuple[str, str, str]], missing: str = "") -> None:
-            page = fill("demo.html", links=links, missing=missing, commands=_OWN_FILES, warnings=())
-            write_page(folder / "index.html", f"{page}\n{_MARK}\n")
+    def write_index(links: list[tuple[str, str, str]], missing: str = "") -> None:
+        page = fill("demo.html", _INDEX, links=links, missing=missing, commands=_OWN_FILES)
+        replace_together({folder / "index.html": page_bytes(f"{page}\n{_MARK}\n")})
 
-        _claim(folder)
-        write_index([], "The demo has not finished.")
-        links, missing = _written(folder, demo_jobs.on_logs(folder, jobs, seed)), ""
-        try:
-            require("video,games", "av", "cv2", "PIL", "gymnasium", "neat")
-        except InputError as error:
-            missing = f"The second half, which scores recorded play, was skipped. {error}"
-        else:
-            from playprint.network.options import EXTRA, has_torch
+    _claim(folder)
+    write_index([], "The demo has not finished.")
+    links, missing = _written(folder, demo_jobs.on_logs(folder, jobs, seed)), ""
+    try:
+        require("video,games", "av", "cv2", "PIL", "gymnasium", "neat")
+    except InputError as error:
+        missing = f"The second half, which scores recorded play, was skipped. {error}"
+    else:
+        from playprint.network.options import EXTRA, has_torch
 
-            if not (network := has_torch()):
-                missing = f"The paper's regularity was skipped. It needs {EXTRA}"
-            links += _written(folder, demo_jobs.on_frames(folder, jobs, seed, network=network))
-        write_index(links, missing)
+        if not (network := has_torch()):
+            missing = f"The paper's regularity was skipped. It needs {EXTRA}"
+        links += _written(folder, demo_jobs.on_frames(folder, jobs, seed, network=network))
+    write_index(links, missing)
 
-        for _, title, finding in links:
-            say("", title, f"  {finding}")
-        if missing:
-            say(f"\n{missing}")
-        say(f"\nOpen {folder / 'index.html'}", "\nTo do the same with your own files:\n")
-        say(*_OWN_FILES.splitlines())
+    for _, title, finding in links:
+        say("", title, f"  {finding}")
+    if missing:
+        say(f"\n{missing}")
+    say(f"\nOpen {folder / 'index.html'}", "\nTo do the same with your own files:\n")
+    say(*_OWN_FILES.splitlines())
 
 
 def _claim(folder: Path) -> None:
@@ -93,6 +96,6 @@ def _written(folder: Path, answers: Iterable[demo_jobs.Answer]) -> list[tuple[st
     with collect_warnings(silent=True):  # the reports show them, beside what they refer to
         for name, title, result in answers:
             noted = dataclasses.replace(result, warnings=(_CAVEAT, *result.warnings))
-            write_page(folder / name, noted.to_html())
+            replace_together({folder / name: page_bytes(noted.to_html())})
             links.append((name, title, result.finding))
     return links

@@ -1,30 +1,37 @@
-"""`playprint actions similar`, `cluster` and `distances`: the commands that compare players."""
+"""`playprint actions inspect`, `similar`, `cluster`, `distances` and `rings`: a log alone."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import playprint
-from playprint.cli.log_options import Log, Running, Warping, with_groups
-from playprint.cli.options import DISTANCES, Json, ReportFile, Seed, TableFile
-from playprint.cli.output import check_output, check_outputs, deliver, print_json
-from playprint.errors import counted
-from playprint.views.terminal.console import command, say, table
-
-if TYPE_CHECKING:
-    from playprint.jobs.cluster.result import Clusters
-    from playprint.jobs.similar.result import Pairs
-
-app = typer.Typer()
+from playprint.cli.log_options import Log, Warping
+from playprint.cli.options import DISTANCES, Json, Running, Seed, SplitBy
+from playprint.cli.output import TABLE_ENDINGS, Outputs, check_output, print_summary
+from playprint.jobs.false_alarms import check_false_alarms
+from playprint.views.terminal.cluster import show_clusters
+from playprint.views.terminal.logs import show_log
+from playprint.views.terminal.rings import show_rings
+from playprint.views.terminal.similar import show_distances, show_pairs
 
 Distance = Annotated[str, typer.Option("--method", metavar="METHOD", help=DISTANCES)]
+_WITH_GRAPH = typer.Option(
+    "-o", "--output", metavar="FILE", help="Write a .csv, .parquet, .json or .graphml file."
+)
 
 
-@app.command()
-@with_groups
+def inspect(log: Log, split_by: SplitBy = None, as_json: Json = False) -> None:
+    """Show how a log is read: its columns, players, actions, labels and fields."""
+    read = log.read(split_by)
+    if as_json:
+        print_summary(read.describe())
+    else:
+        show_log(read)
+
+
 def similar(
     *,
     log: Log,
@@ -33,22 +40,17 @@ def similar(
     ] = None,
     top: Annotated[int, typer.Option(help="How many pairs to list.")] = 10,
     method: Distance = "haar-dtw",
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     warping: Warping,
     running: Running,
 ) -> None:
     """List who plays most like one player (--to), or the closest pairs of all (bot farms)."""
-    with command() as notes:
-        check_outputs(log.files, output, report)
-        options = warping.options([method]) | running.options
-        result = playprint.similar(log.read(), to=to, top=top, method=method, **options)
-        deliver(result, notes, show_pairs, as_json=as_json, output=output, report=report)
+    outputs.check(*log.files)
+    options = warping.options([method]) | running.options
+    result = playprint.similar(log.read(), to=to, top=top, method=method, **options)
+    outputs.deliver(result, show_pairs)
 
 
-@app.command()
-@with_groups
 def cluster(
     *,
     log: Log,
@@ -56,25 +58,20 @@ def cluster(
         int | None, typer.Option(help="How many clusters.", show_default="chosen")
     ] = None,
     method: Distance = "haar-dtw",
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     seed: Seed = 0,
     warping: Warping,
     running: Running,
 ) -> None:
     """Group players who play alike, without labels."""
-    with command() as notes:
-        check_outputs(log.files, output, report)
-        options = warping.options([method]) | running.options
-        result = playprint.cluster(
-            log.read(), n_clusters=clusters, method=method, random_state=seed, **options
-        )
-        deliver(result, notes, show_clusters, as_json=as_json, output=output, report=report)
+    outputs.check(*log.files)
+    options = warping.options([method]) | running.options
+    result = playprint.cluster(
+        log.read(), n_clusters=clusters, method=method, random_state=seed, **options
+    )
+    outputs.deliver(result, show_clusters)
 
 
-@app.command()
-@with_groups
 def distances(
     *,
     log: Log,
@@ -87,58 +84,33 @@ def distances(
     running: Running,
 ) -> None:
     """Write the distances between all sessions. --json lists the player of each row."""
-    with command() as notes:
-        check_output(output, [".npy"], log.files)
-        options, read = warping.options([method]) | running.options, log.read()
-        playprint.player_distances(read, method=method, path=output, **options)
-        if as_json:
-            print_json({"players": read.players, "sessions": read.sessions, "warnings": notes})
-        else:
-            size = counted(len(read), "session" if read.sessions else "player")
-            say(f"Wrote the distances between {size} to {output}. --json lists them in order.")
+    check_output(output, [".npy"], log.files)
+    options, read = warping.options([method]) | running.options, log.read()
+    playprint.player_distances(read, method=method, path=output, **options)
+    if as_json:
+        print_summary({"players": read.players, "sessions": read.sessions})
+    else:
+        show_distances(read, output)
 
 
-def show_pairs(result: Pairs) -> None:
-    say(result.finding, "")
-    rows = (
-        (
-            pair.player,
-            pair.other,
-            f"{pair.distance:,.3f}",
-            result.share_text(pair),
-            "little information" if pair.low_information else "",
-        )
-        for pair in result.pairs
-    )
-    table(["Player", "Other", "Distance", "Players with one as close", "Doubt"], rows, "llrr")
-    say(
-        "",
-        f"A player's nearest neighbour is usually {result.typical_nearest_distance:,.2f} away, "
-        f"and a typical pair is {result.typical_distance:,.2f} apart.",
-        'Someone is always nearest. To ask "same person?", use `playprint actions identify`.',
-    )
-
-
-def show_clusters(result: Clusters) -> None:
-    say(result.finding)
-    for each in result.clusters:
-        size = counted(each.size, "player")
-        say(
-            "",
-            f"{each.name}: {size}, such as {each.representative}; stability {each.stability:.2f}",
-        )
-        for trait in each.traits:
-            say(f"  {trait}")
-    if len(result.counts) > 1:
-        say()
-        rows = (
-            (
-                each.n_clusters,
-                f"{each.silhouette:.3f}",
-                f"{each.stability:.2f}",
-                "chosen" if each.n_clusters == len(result.clusters) else "",
-            )
-            for each in result.counts
-        )
-        table(["Clusters", "Silhouette", "Stability", ""], rows, "rrr")
-    say("", "-o FILE and --json give each player's cluster, fit and runner-up.")
+def rings(
+    *,
+    log: Log,
+    match: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="What players share by design, such as a match. Acting together in one is fine.",
+        ),
+    ] = None,
+    false_alarms: Annotated[
+        float, typer.Option(metavar="SHARE", help="The chance of any ring in an honest log.")
+    ] = 0.01,
+    outputs: Annotated[Outputs, _WITH_GRAPH],
+    running: Running,
+) -> None:
+    """Find groups of accounts that act in step, or that run the same script. No model needed."""
+    check_false_alarms(false_alarms)
+    outputs.check(*log.files, endings=(*TABLE_ENDINGS, ".graphml"))
+    result = playprint.rings(log.read(match=match), None, false_alarms, **running.options)
+    outputs.deliver(result, show_rings)

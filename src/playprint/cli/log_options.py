@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from playprint.cli.options import Jobs, Scheduler
-from playprint.errors import counted, listing, quoted, warn
-from playprint.views.terminal.console import tell
+from playprint.errors import InputError, warn
+from playprint.views.terminal.logs import show_reading
 
 if TYPE_CHECKING:
     from playprint.play.log import ActionLog
@@ -80,25 +77,21 @@ class Log:
         options["source"] = self.source[0] if len(self.source) == 1 else self.source
         options["fields"] = options.pop("field")
         log = read_log(**options, split_by=split_by, match=match, remembered=remembered)
-        tell(_how_read(log.describe()))
+        show_reading(log.describe())
         return log
 
+    def at(self, path: str) -> Log:
+        """Another log, to be read in the same way."""
+        return replace(self, source=[path])
 
-def _how_read(summary: dict[str, Any]) -> str:
-    columns, gap = summary["columns"], summary["session_gap"]
-    used = [f"{role} = {quoted(name)}" for role, name in columns.items() if name is not None]
-    if summary["fields"]:
-        used.append(f"fields = {listing(list(summary['fields']), 20)}")
-    if columns["time"] is None:
-        used.append("no times, so file order")
-    parts = [f"Columns: {', '.join(used)}"]
-    if gap and columns["time"]:
-        doubt = "" if summary["time_units_per_second"] else ", taking the times as seconds"
-        parts.append(f"a new session after {gap:,g} s{doubt}")
-    if summary["vendor"]:
-        parts.append(f"read as an export of {summary['vendor']}")
-    parts += [f"{rule} left out {counted(n, 'row')}" for rule, n in summary["left_out"].items()]
-    return "; ".join(parts)
+    def one_or_two(self, command: str, names: str) -> list[Log]:
+        """Each path as a log of its own."""
+        if len(self.source) > 2:
+            raise InputError(
+                f"{command} takes one log or two, {names}; got {len(self.source)}. "
+                'For a log of several files, pass their folder or a quoted glob such as "*.csv".'
+            )
+        return list(map(self.at, self.source))
 
 
 @dataclass(frozen=True)
@@ -128,40 +121,3 @@ class Warping:
         if methods and n_neighbors > 1 and {"auto", "hmm"}.issuperset(methods):
             warn(f"-k does not change the labels of {', '.join(methods)}, which takes no vote.")
         return vars(self)
-
-
-@dataclass(frozen=True)
-class Running:
-    n_jobs: Jobs = None
-    scheduler: Scheduler = None
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return vars(self) | {"progress": True}
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each dataclass parameter as options of the command itself."""
-    hints = get_type_hints(command, include_extras=True)
-    groups = {
-        name: kind for name, kind in hints.items() if isinstance(kind, type) and is_dataclass(kind)
-    }
-    flat = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if name in groups:
-            inner = get_type_hints(groups[name], include_extras=True)
-            members = inspect.signature(groups[name]).parameters.values()
-            flat += [member.replace(annotation=inner[member.name]) for member in members]
-        else:
-            flat.append(parameter.replace(annotation=hints[name]))
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        for name, kind in groups.items():
-            values[name] = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
-        command(**values)
-
-    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
-    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run

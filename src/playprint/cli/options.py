@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+DISTANCES = "haar-dtw, dtw, transitions or frequency."
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")]
 ReportFile = Annotated[
@@ -35,4 +38,12 @@ SplitBy = Annotated[
     ),
 ]
 
-DISTANCES = "haar-dtw, dtw, transitions or frequency."
+
+@dataclass(frozen=True)
+class Running:
+    n_jobs: Jobs = None
+    scheduler: Scheduler = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return vars(self) | {"progress": True}

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
 import glob
-import io
 import json
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from playprint.cli.command import warnings_so_far
+from playprint.cli.options import Json, ReportFile, TableFile
 from playprint.errors import InputError, collect_warnings
 from playprint.files import check_target, expanded, replace_together
+from playprint.views.data import print_json, table_bytes
 from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from playprint.jobs.result import Result
 
 Shown = TypeVar("Shown", bound="Result")
@@ -26,7 +26,64 @@ Shown = TypeVar("Shown", bound="Result")
 TABLE_ENDINGS = (".csv", ".parquet", ".json")
 REPORT_ENDINGS = (".html", ".htm")
 
-_RUN = 1000  # items of a list that are printed at a time
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where a command's result goes."""
+
+    output: TableFile = None
+    report: ReportFile = None
+    as_json: Json = False
+
+    def check(self, *inputs: str | Path | None, endings: Collection[str] = TABLE_ENDINGS) -> None:
+        """Refuse `-o` and `--report` before the job starts."""
+        check_output(self.output, endings, inputs)
+        if self.output and _is_log(expanded(self.output), inputs):
+            raise InputError(
+                f"{self.output} is a log, which the result would destroy. Write the result to "
+                "another file, or delete this one first."
+            )
+        check_output(self.report, REPORT_ENDINGS, inputs)
+
+    def deliver(
+        self,
+        result: Shown,
+        show: Callable[[Shown], None],
+        beside: Mapping[Path, bytes] | None = None,
+    ) -> None:
+        """Write the files, then print the result with all of the command's warnings.
+
+        Those asked for and any `beside` them are written together or not at all.
+        """
+        warnings = dict.fromkeys([*warnings_so_far(), *result.warnings])
+        result = replace(result, warnings=tuple(warnings))
+        contents = {self.report: page_bytes(result.to_html())} if self.report else {}
+        if self.output:
+            contents[self.output] = _file_bytes(result, self.output.suffix.lower())
+        replace_together({**contents, **(beside or {})})
+        for path in reversed(contents):
+            tell(f"Wrote {path}")
+        if self.as_json:
+            print_json(result.to_dict())
+        else:
+            show(result)
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    """Print `--json` for a command that has no result, with its warnings."""
+    print_json(summary | {"warnings": warnings_so_far()})
+
+
+def page_bytes(page: str) -> bytes:
+    return page.encode(errors="backslashreplace")
+
+
+def _file_bytes(result: Any, ending: str) -> bytes:
+    if ending == ".json":
+        return f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode()
+    if ending == ".graphml":
+        return str(result.to_graphml()).encode()
+    return table_bytes(result.to_frame(), ending)
 
 
 def check_output(
@@ -63,72 +120,6 @@ def check_model_output(path: Path, inputs: Iterable[Path | str | None]) -> None:
     check_model_target(path)
 
 
-def check_outputs(
-    inputs: list[str | Path | None], output: Path | None, report: Path | None
-) -> None:
-    """Check a result's `-o` and `--report`."""
-    check_output(output, TABLE_ENDINGS, inputs)
-    if output and _is_log(expanded(output), inputs):
-        raise InputError(
-            f"{output} is a log, which the result would destroy. Write the result to another "
-            "file, or delete this one first."
-        )
-    check_output(report, REPORT_ENDINGS, inputs)
-
-
-def deliver(
-    result: Shown,
-    notes: list[str],
-    show: Callable[[Shown], None],
-    *,
-    as_json: bool,
-    output: Path | None = None,
-    report: Path | None = None,
-) -> None:
-    """Write the files asked for, then print the result with all of the command's warnings."""
-    result = dataclasses.replace(result, warnings=tuple(dict.fromkeys([*notes, *result.warnings])))
-    contents = {report: _page_bytes(result.to_html())} if report else {}
-    if output:
-        contents[output] = _table_bytes(result, output.suffix.lower())
-    replace_together(contents)
-    for path in reversed(contents):
-        tell(f"Wrote {path}")
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        show(result)
-
-
-def write_page(path: Path, page: str) -> None:
-    """Write an HTML page."""
-    replace_together({path: _page_bytes(page)})
-
-
-def write_table(path: Path, frame: pl.DataFrame) -> None:
-    """Write a .csv or .parquet file."""
-    replace_together({path: _frame_bytes(frame, path.suffix.lower())})
-
-
-def print_json(values: dict[str, Any]) -> None:
-    """Print one strict JSON object. A long list goes in runs, as its whole text would be large."""
-    encode = json.JSONEncoder(allow_nan=False).encode
-    print(end="{")
-    for number, (key, value) in enumerate(values.items()):
-        print(", " * bool(number) + encode(key), end=": ")
-        if isinstance(value, list) and len(value) > _RUN:
-            for start in range(0, len(value), _RUN):
-                print(
-                    ", " if start else "[",
-                    encode(value[start : start + _RUN])[1:-1],
-                    sep="",
-                    end="",
-                )
-            print(end="]")
-        else:
-            print(end=encode(value))
-    print("}")
-
-
 def _files_of(source: Path) -> Iterator[Path]:
     """The files that a path, folder or glob stands for."""
     matches = [source] if os.path.lexists(source) else glob.iglob(str(source), recursive=True)  # noqa: PTH207
@@ -140,7 +131,7 @@ def _files_of(source: Path) -> Iterator[Path]:
 
 def _is_log(path: Path, inputs: Iterable[Path | str | None]) -> bool:
     """Whether a file has an input's header, or reads as timed events, which no result does."""
-    if not path.exists():
+    if path.suffix.lower() not in TABLE_ENDINGS or not path.exists():
         return False
     from playprint.logs.read import read_log
 
@@ -158,44 +149,3 @@ def _first_line(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
         return file.readline(1 << 16).strip()
     return b""
-
-
-def _page_bytes(page: str) -> bytes:
-    return page.encode(errors="backslashreplace")
-
-
-def _table_bytes(result: Result, ending: str) -> bytes:
-    if ending == ".json":
-        return f"{json.dumps(result.to_dict(), allow_nan=False)}\n".encode()
-    return _frame_bytes(result.to_frame(), ending)
-
-
-def _frame_bytes(frame: pl.DataFrame, ending: str) -> bytes:
-    import polars as pl
-
-    buffer = io.BytesIO()
-    if ending == ".parquet":
-        frame.write_parquet(buffer)
-    else:
-        cells = frame.select(map(_spreadsheet_column, frame))
-        cells.columns = _spreadsheet_column(pl.Series(frame.columns)).to_list()
-        cells.write_csv(buffer, quote_style="never")
-    return buffer.getvalue()
-
-
-def _spreadsheet_column(column: pl.Series) -> pl.Series:
-    """CSV cells: nested values as JSON, and an apostrophe before text that would run as a formula.
-
-    Text is quoted if it holds any usual separator, since a spreadsheet splits by its own locale's.
-    """
-    import polars as pl
-
-    if column.dtype.is_nested():
-        cells = [None if v is None else json.dumps(v, ensure_ascii=False) for v in column.to_list()]
-        column = pl.Series(column.name, cells, pl.String)
-    if column.dtype != pl.String:
-        return column
-    formula = column.str.contains(r"^(\s*[=+\-@]|[\t\r])") & ~column.str.contains(r"^-\d+(\.\d+)?$")
-    text = ("'" + column).zip_with(formula, column)
-    enclosed = '"' + text.str.replace_all('"', '""', literal=True) + '"'
-    return enclosed.zip_with(text.str.contains(r'[",;\t\r\n]|^$'), text).alias(column.name)

@@ -1,9 +1,9 @@
-"""`playprint actions learn`, `screen`, `score`, `identify` and `segment`: no labels needed."""
+"""`playprint actions learn`, and the commands that use its model: no labels needed."""
 
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -12,49 +12,38 @@ import typer
 
 import playprint
 from playprint.cli.candidates import Baseline, FailIfWorse, FailUnder, Gates, named_path
-from playprint.cli.log_options import Log, Running, with_groups
-from playprint.cli.options import Json, ModelFile, ReportFile, Seed, TableFile
-from playprint.cli.output import (
-    REPORT_ENDINGS,
-    check_model_output,
-    check_output,
-    check_outputs,
-    deliver,
-)
+from playprint.cli.log_options import Log
+from playprint.cli.options import Json, ModelFile, ReportFile, Running, Seed
+from playprint.cli.output import REPORT_ENDINGS, Outputs, check_model_output, check_output
 from playprint.errors import InputError
-from playprint.files import replace_together
-from playprint.views.terminal import population as views
-from playprint.views.terminal.console import command, tell
+from playprint.jobs.false_alarms import check_false_alarms
+from playprint.views.terminal.compare import show_cohorts
+from playprint.views.terminal.console import tell
+from playprint.views.terminal.identify import show_matches
+from playprint.views.terminal.learn import show_summary
+from playprint.views.terminal.screen import show_screening
+from playprint.views.terminal.segment import show_segmentation
+from playprint.views.terminal.verify import show_verification
 
 if TYPE_CHECKING:
     from playprint.jobs.population import Population
 
-app = typer.Typer()
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="From `actions learn`.")]
 
 
-@dataclass(frozen=True)
-class Candidates(Log):
-    source: Annotated[
-        list[str],
-        typer.Argument(metavar="[NAME=]LOG...", help="Each a file, a folder or a quoted glob."),
-    ]
+_CANDIDATES = typer.Argument(
+    metavar="[NAME=]LOG...", help="Each a file, a folder or a quoted glob."
+)
+_KNOWN_AND_UNKNOWN = typer.Argument(
+    metavar="KNOWN [UNKNOWN]",
+    help="The people, and the accounts to match to them. One log is matched to itself.",
+)
+_LOG_AND_NEW = typer.Argument(
+    metavar="LOG [NEW]", help="The accounts' sessions, and perhaps later ones to set against them."
+)
 
 
-@dataclass(frozen=True)
-class Accounts(Log):
-    source: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="KNOWN [UNKNOWN]",
-            help="The people, and the accounts to match to them. One log is matched to itself.",
-        ),
-    ]
-
-
-@app.command()
-@with_groups
 def learn(
     *,
     log: Log,
@@ -75,29 +64,20 @@ def learn(
     running: Running,
 ) -> None:
     """Learn what ordinary players are like, without labels, and write a model."""
-    with command() as notes:
-        check_model_output(output, [verdicts, *log.files])
-        check_output(report, REPORT_ENDINGS, [verdicts, *log.files])
-        if report and report.resolve() == output.resolve():
-            raise InputError(f"{report} is both -o and --report. Write one to another file.")
-        population = playprint.Population(segments, seed, **running.options)
-        population.fit(log.read(), verdicts=verdicts)
-        summary = population.summary_
-        if report:
-            warnings = tuple(dict.fromkeys([*notes, *summary.warnings]))
-            page = replace(summary, warnings=warnings).to_html().encode(errors="backslashreplace")
-            with TemporaryDirectory() as folder:
-                population.save(saved := Path(folder, "model"))
-                replace_together({report: page, output: saved.read_bytes()})
-            tell(f"Wrote {report}")
-        else:
-            population.save(output)
-        deliver(summary, notes, views.summary, as_json=as_json)
-        tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
+    check_model_output(output, [verdicts, *log.files])
+    check_output(report, REPORT_ENDINGS, [verdicts, *log.files])
+    if report and report.resolve() == output.resolve():
+        raise InputError(f"{report} is both -o and --report. Write one to another file.")
+    population = playprint.Population(segments, seed, **running.options)
+    population.fit(log.read(), verdicts=verdicts)
+    with TemporaryDirectory() as folder:
+        # With a report, the model waits here, so that both are written or neither is.
+        population.save(saved := Path(folder, "model") if report else output)
+        waiting = {output: saved.read_bytes()} if report else None
+    Outputs(None, report, as_json).deliver(population.summary_, show_summary, waiting)
+    tell(f"Wrote {output}. Next: playprint actions screen {shlex.quote(str(output))} LOG")
 
 
-@app.command()
-@with_groups
 def screen(
     *,
     model: Model,
@@ -109,101 +89,89 @@ def screen(
         Path | None,
         typer.Option(metavar="FILE.json", help="An earlier result. Flags that are new come first."),
     ] = None,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     running: Running,
 ) -> None:
     """Rank players by how unlike the population they are, and flag the oddest for review."""
-    with command() as notes:
-        check_outputs([model, *log.files], output, report)
-        population = _load(model, running)
-        events = log.read(remembered=population.reading_)
-        result = population.screen(events, false_alarms, previous)
-        deliver(result, notes, views.screening, as_json=as_json, output=output, report=report)
+    outputs.check(model, *log.files)
+    population = _load(model, running)
+    events = log.read(remembered=population.reading_)
+    result = population.screen(events, false_alarms, previous)
+    outputs.deliver(result, show_screening)
 
 
-@app.command()
-@with_groups
 def score(
     *,
     model: Model,
-    logs: Candidates,
+    logs: Annotated[Log, _CANDIDATES],
     fail_under: FailUnder = None,
     baseline: Baseline = None,
     fail_if_worse: FailIfWorse = False,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     seed: Seed = 0,
     running: Running,
 ) -> None:
     """Say whether a set of players can be told from the population, and by what."""
-    with command() as notes:
-        from playprint.jobs.candidates import find_baseline, name_candidates
+    from playprint.jobs.candidates import find_baseline, name_candidates
 
-        gates = Gates(fail_under, baseline, fail_if_worse)
-        paths = name_candidates(list(map(named_path, logs.source)), {})
-        baseline = find_baseline(baseline, paths)
-        check_outputs([model, logs.labels_file, *paths.values()], output, report)
-        population = _load(model, running).set_params(random_state=seed)
-        read = (
-            (name, replace(logs, source=[path]).read(remembered=population.reading_))
-            for name, path in paths.items()
-        )
-        result = population.compare(*read, baseline=baseline)
-        candidates = tuple(replace(each, path=paths[each.name]) for each in result.candidates)
-        result = replace(result, candidates=candidates)
-        deliver(result, notes, views.cohorts, as_json=as_json, output=output, report=report)
+    gates = Gates(fail_under, baseline, fail_if_worse)
+    paths = name_candidates(list(map(named_path, logs.source)), {})
+    baseline = find_baseline(baseline, paths)
+    outputs.check(model, logs.labels_file, *paths.values())
+    population = _load(model, running).set_params(random_state=seed)
+    read = (
+        (name, logs.at(path).read(remembered=population.reading_)) for name, path in paths.items()
+    )
+    result = population.compare(*read, baseline=baseline)
+    candidates = tuple(replace(each, path=paths[each.name]) for each in result.candidates)
+    result = replace(result, candidates=candidates)
+    outputs.deliver(result, show_cohorts)
     gates.enforce(result.candidates, result.baseline)
 
 
-@app.command()
-@with_groups
 def identify(
     *,
     model: Model,
-    logs: Accounts,
+    logs: Annotated[Log, _KNOWN_AND_UNKNOWN],
     top: Annotated[int, typer.Option(help="How many matches to list for each account.")] = 5,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    outputs: Outputs,
     running: Running,
 ) -> None:
     """Match accounts to known people, or group the accounts of one log by likely owner."""
-    with command() as notes:
-        if len(logs.source) > 2:
-            raise InputError(
-                f"identify takes one log or two, KNOWN and UNKNOWN; got {len(logs.source)}. "
-                'For a log of several files, pass their folder or a quoted glob such as "*.csv".'
-            )
-        check_outputs([model, *logs.files], output, report)
-        population = _load(model, running)
-        known, *unknown = (
-            replace(logs, source=[path]).read(remembered=population.reading_)
-            for path in logs.source
-        )
-        result = population.identify(known, unknown[0] if unknown else None, top)
-        deliver(result, notes, views.matches, as_json=as_json, output=output, report=report)
+    both = logs.one_or_two("identify", "KNOWN and UNKNOWN")
+    outputs.check(model, *logs.files)
+    population = _load(model, running)
+    known, *unknown = (each.read(remembered=population.reading_) for each in both)
+    result = population.identify(known, unknown[0] if unknown else None, top)
+    outputs.deliver(result, show_matches)
 
 
-@app.command()
-@with_groups
-def segment(
+def segment(*, model: Model, log: Log, outputs: Outputs, running: Running) -> None:
+    """Put players into a model's segments, and say how the shares have changed."""
+    outputs.check(model, *log.files)
+    population = _load(model, running)
+    result = population.segment(log.read(remembered=population.reading_))
+    outputs.deliver(result, show_segmentation)
+
+
+def verify(
     *,
     model: Model,
-    log: Log,
-    output: TableFile = None,
-    report: ReportFile = None,
-    as_json: Json = False,
+    logs: Annotated[Log, _LOG_AND_NEW],
+    false_alarms: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of one-person accounts to flag.")
+    ] = 0.01,
+    outputs: Outputs,
     running: Running,
 ) -> None:
-    """Put players into a model's segments, and say how the shares have changed."""
-    with command() as notes:
-        check_outputs([model, *log.files], output, report)
-        population = _load(model, running)
-        result = population.segment(log.read(remembered=population.reading_))
-        deliver(result, notes, views.segmentation, as_json=as_json, output=output, report=report)
+    """Find accounts that changed hands or are shared, and say since when and what changed."""
+    both = logs.one_or_two("verify", "LOG and NEW")
+    check_false_alarms(false_alarms)
+    outputs.check(model, *logs.files)
+    population = _load(model, running)
+    log, *new = (each.read(remembered=population.reading_) for each in both)
+    result = population.verify(log, new[0] if new else None, false_alarms)
+    outputs.deliver(result, show_verification)
 
 
 def _load(path: Path, running: Running) -> Population:

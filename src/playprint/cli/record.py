@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from playprint.cli.options import Seed
-from playprint.errors import InputError, counted, require
-from playprint.views.terminal.console import command, say, table
+from playprint.errors import InputError, require
+from playprint.views.terminal.record import show_recorded
 
 
 def record(
@@ -49,44 +49,32 @@ def record(
     seed: Seed = 0,
 ) -> None:
     """Record play from a Gymnasium game: a video of each episode, and a log of the actions."""
-    with command():
-        require("games", "gymnasium", "av", "portalocker")
-        _prepare_process()
-        from playprint.games import episode_log, play
+    require("games", "gymnasium", "av", "portalocker")
+    _prepare_process()
+    from playprint.games import episode_log, play
 
-        try:
-            if replay is not None:
-                if agent is not None or episodes != 1:
-                    raise InputError("--replay plays one movie. Leave out --agent and --episodes.")
-                saved = play.replay(env, output, replay, player=player, fps=fps)
-            else:
-                agent = "keyboard" if agent is None else agent
-                if agent == "keyboard" and player is None:
-                    player = _ask_name()
-                saved = play.record(
-                    env,
-                    output,
-                    agent=agent,
-                    episodes=episodes,
-                    player=player,
-                    fps=fps,
-                    random_state=seed,
-                    progress=True,
-                )
-        except KeyboardInterrupt:
-            raise KeyboardInterrupt(f"Stopped. Any play so far is saved in {output}.") from None
-        if not saved:
-            say("Nothing was played, so nothing was recorded.")
-            return
-        rows = [
-            (output / each.player / each.path.name, f"{each.steps:,}", f"{each.reward:,.6g}")
-            for each in saved
-        ]
-        table(["Recording", "Steps", "Reward"], rows, "lrr")
-        log = output / episode_log.NAME
-        say(f"\nRecorded {counted(len(saved), 'episode')} in {output}")
-        if log.exists():
-            say(f"Actions are in {log}")
+    try:
+        if replay is not None:
+            if agent is not None or episodes != 1:
+                raise InputError("--replay plays one movie. Leave out --agent and --episodes.")
+            saved = play.replay(env, output, replay, player=player, fps=fps)
+        else:
+            agent = "keyboard" if agent is None else agent
+            if agent == "keyboard" and player is None:
+                player = _ask_name()
+            saved = play.record(
+                env,
+                output,
+                agent=agent,
+                episodes=episodes,
+                player=player,
+                fps=fps,
+                random_state=seed,
+                progress=True,
+            )
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"Stopped. Any play so far is saved in {output}.") from None
+    show_recorded(saved, output, output / episode_log.NAME)
 
 
 def _prepare_process() -> None:

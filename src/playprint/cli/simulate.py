@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +15,7 @@ from playprint.cli.options import Seed
 from playprint.cli.output import TABLE_ENDINGS, check_output
 from playprint.errors import InputError, collect_warnings, counted
 from playprint.files import expanded, replacing
-from playprint.views.terminal.console import command, say
+from playprint.views.terminal.console import say
 
 if TYPE_CHECKING:
     from playprint.play.log import ActionLog
@@ -30,17 +32,16 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Write a labelled log of simulated players who do three missions in different orders."""
-    with command():
-        check_output(output, () if output.name.lower().endswith(".csv.gz") else TABLE_ENDINGS)
-        if not _is_expendable(expanded(output)):
-            raise InputError(
-                f"{output} is not a log of simulated players, and this would destroy it. Write to "
-                "another file, or delete this one first."
-            )
-        log = playprint.simulate(n_players=players, random_state=seed)
-        write_log(log, output)
-        events = counted(len(log.sequences.codes), "event")
-        say(f"Wrote {output}: {events} of {counted(len(log), 'simulated player')}")
+    check_output(output, () if output.name.lower().endswith(".csv.gz") else TABLE_ENDINGS)
+    if not _is_expendable(expanded(output)):
+        raise InputError(
+            f"{output} is not a log of simulated players, and this would destroy it. Write to "
+            "another file, or delete this one first."
+        )
+    log = playprint.simulate(n_players=players, random_state=seed)
+    write_log(log, output)
+    events = counted(len(log.sequences.codes), "event")
+    say(f"Wrote {output}: {events} of {counted(len(log), 'simulated player')}")
 
 
 def _is_expendable(path: Path) -> bool:
@@ -54,23 +55,7 @@ def _is_expendable(path: Path) -> bool:
 
 def write_log(log: ActionLog, path: Path) -> None:
     """Write a simulated log, one row an event."""
-    import gzip
-    import io
-
-    import numpy as np
-    import polars as pl
-
-    sequences, ending = log.sequences, path.suffix.lower()
-    owners = np.repeat(np.arange(len(log)), sequences.lengths)
-    frame = pl.DataFrame(
-        {
-            "player": pl.Series(log.players).gather(owners),
-            "time": sequences.times,
-            "action": pl.Series(sequences.alphabet).gather(sequences.codes),
-            "label": pl.Series(log.labels).gather(owners),
-        }
-    )
-    buffer = io.BytesIO()
+    frame, ending, buffer = log.to_frame(), path.suffix.lower(), io.BytesIO()
     if ending == ".parquet":
         frame.write_parquet(buffer)
     elif ending == ".json":

@@ -69,9 +69,9 @@ class Result(ABC):
         return render(self)
 
     def _repr_html_(self) -> str:
-        from playprint.views.pages.notebook import summary
+        from playprint.views.pages import notebook
 
-        return summary(self)
+        return notebook(self)
 
 
 def plain(value: Any) -> Any:

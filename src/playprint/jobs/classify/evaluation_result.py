@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from playprint.errors import listing
 from playprint.jobs.portrait_result import ActionResult
 from playprint.jobs.result import plain
 
@@ -104,14 +103,3 @@ class Evaluation(ActionResult):
             f"correctly (95% interval {low:.1%} to {high:.1%}), {standing} {bar:.1%} for the "
             "stronger baseline."
         )
-
-    @property
-    def advice(self) -> str:
-        step = f"To label new players, train with --method {self.best} and the same options."
-        if self.methods[self.best].accuracy_interval[0] <= max(self.baselines.values()):
-            step = "Label more players, or log more of their play, before training a model."
-        if self.spare_fields:
-            step += (
-                f" auto may do better with --field, which can read {listing(self.spare_fields)}."
-            )
-        return step

@@ -13,8 +13,6 @@ from playprint.jobs.classify.evaluation_result import ErrorRates
 from playprint.jobs.portrait_result import ActionResult
 from playprint.jobs.result import plain
 
-_SHOWN_CLASSES = 4
-
 
 @dataclass(frozen=True, slots=True)
 class Neighbor:
@@ -146,39 +144,3 @@ class Predictions(ActionResult):
             f"Of {total}, {count:,} {'is' if count == 1 else 'are'} {found}. The likeliest is "
             f"{first.player}, at {first.target_probability:.1%}."
         )
-
-    @property
-    def shown_classes(self) -> list[str]:
-        """The classes whose probabilities get a column: the target, and all if they are few."""
-        names = list(self.predictions[0].probabilities)
-        if len(names) > _SHOWN_CLASSES:
-            return [] if self.target is None else [self.target]
-        return sorted(names, key=lambda name: name != self.target)
-
-    @property
-    def advice(self) -> str:
-        if self.target is None:
-            return "To look for one class, rank the players by it with --target LABEL."
-        steps = ["Review from the top: a probability or a flag is a reason to look, never proof."]
-        if self.base_rate is None:
-            steps.append(f"If {self.target} is rarer here than in training, pass --base-rate.")
-        if self.false_alarms is None and self.thresholds:
-            steps.append("To flag players, choose a threshold with --false-alarms.")
-        return " ".join(steps)
-
-    @property
-    def performance(self) -> list[str]:
-        """How far to trust the model, in a sentence for each kind of evidence."""
-        lines = []
-        for rates, who in ((self.held_out, "held-out training"), (self.on_labels, "labelled")):
-            if rates is not None:
-                where = "" if rates is self.held_out else " in this log"
-                line = (
-                    f"Of {counted(rates.n_players, f'{who} player')}{where}, it labelled "
-                    f"{rates.accuracy:.1%} correctly (balanced accuracy "
-                    f"{rates.balanced_accuracy:.1%})."
-                )
-                shares = ((rates.caught, self.target), (rates.accused, "the others"))
-                parts = [f"{share:.1%} of {name}" for share, name in shares if share is not None]
-                lines.append(line + (f" It flagged {' and '.join(parts)}." if parts else ""))
-        return lines

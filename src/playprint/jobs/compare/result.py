@@ -11,7 +11,6 @@ from playprint.jobs.candidate_result import JudgedCandidate
 from playprint.jobs.result import Result, plain
 from playprint.jobs.screen.result import TELLS
 from playprint.jobs.traces import Trace
-from playprint.judging.tells import Feature
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,16 +23,6 @@ class ActionRate:
     rate_interval: tuple[float, float]
     population_rate: float
     population_rate_interval: tuple[float, float]
-
-    @property
-    def cells(self) -> list[str]:
-        cells, percent = [self.action, self.change], Feature("", "", share=True).figure
-        for rate, (low, high) in (
-            (self.rate, self.rate_interval),
-            (self.population_rate, self.population_rate_interval),
-        ):
-            cells += [percent(rate, 3), f"{percent(low, 3)} to {percent(high, 3)}"]
-        return cells
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,19 +26,6 @@ class Match:
     def likely(self) -> bool:
         return self.probability is not None and self.probability > 0.5
 
-    @property
-    def chance(self) -> str:
-        """Never rounded to certainty."""
-        if self.probability is None:
-            return "n/a"
-        return (
-            ">99%"
-            if self.probability > 0.99
-            else "<1%"
-            if self.probability < 0.01
-            else f"{self.probability:.0%}"
-        )
-
 
 @dataclass(frozen=True, slots=True)
 class Matched:

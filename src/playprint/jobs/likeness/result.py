@@ -21,16 +21,6 @@ if TYPE_CHECKING:
 UNUSUAL = 0.1  # a typicality this low is unusual
 
 
-def left_out(cut: float, masked: float, how: str, whole: float = 0.0) -> str:
-    """Seconds that were cut, out of any `whole`, and a masked share of the picture, in words."""
-    of = f" of {whole:,.0f} s" * bool(whole)
-    parts = [
-        f"{cut:,.1f} s{of} as menus, loading screens or freezes" * bool(cut),
-        f"{how} {masked:.0%} of the picture as a HUD, a weapon or a facecam" * (masked >= 0.005),
-    ]
-    return ", and ".join(filter(None, parts))
-
-
 @dataclass(frozen=True)
 class Replay:
     """A few frames of a moment, as uint8: the input in RGB, the rest (frames, height, width)."""
@@ -105,13 +95,6 @@ class Candidate(JudgedCandidate):
     @property
     def typicalities(self) -> list[float]:
         return [r.typicality for r in self.recordings if r.typicality is not None]
-
-    @property
-    def left_out(self) -> str:
-        """What was found not to be play, in words; empty if nothing was."""
-        cut = sum(recording.cut_seconds for recording in self.recordings)
-        whole = sum(recording.seconds for recording in self.recordings)
-        return left_out(cut, max(r.masked_share for r in self.recordings), "up to", whole)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -129,11 +129,6 @@ class Rings(Result):
         return f"{members:,} of {total} are in {counted(len(self.rings), 'ring')}."
 
 
-def p_text(p_value: float) -> str:
-    """No test vouches for a chance below one in a million."""
-    return "p < 0.000001" if p_value < 1e-6 else f"p = {p_value:.6f}".rstrip("0")
-
-
 def _xml(value: object) -> str:
     """Text with the characters that XML cannot hold spelled out."""
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], str(value))

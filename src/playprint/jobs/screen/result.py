@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -38,21 +37,10 @@ class Screened:
     verdict: str | None = None
     """What reviewers had decided of it when the model was learnt."""
 
-    @property
-    def marks(self) -> list[str]:
-        """What a list should say beside its id."""
-        found = ["new" * bool(self.new), "like the banned" * bool(self.like_banned), self.group]
-        return [*filter(None, found), *[f"already {self.verdict}"] * bool(self.verdict)]
-
 
 @dataclass(frozen=True, slots=True)
 class Group:
     """Players far from the rest of the learnt log, and near each other: bots, or a style."""
-
-    NOTE: ClassVar[str] = (
-        "A group may be bots or an honest style, so its members are not flagged. Review a few, and "
-        "give the verdicts to `actions learn --verdicts`."
-    )
 
     name: str
     n_players: int
@@ -62,11 +50,6 @@ class Group:
     """Some members to review. A stored model has none, since it holds no ids."""
     cleared: bool = False
     """Whether reviewers have cleared its members."""
-
-    @property
-    def heading(self) -> str:
-        size = f"{counted(self.n_players, 'player')}, {self.share:.1%} of the log"
-        return f"{self.name.capitalize()}{', cleared' * self.cleared}: {size}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +87,6 @@ class Screening(Result):
             pl.Series(k, [getattr(p, k) for p in self.players], kind) for k, kind in kinds.items()
         )
         return pl.DataFrame(columns).with_columns(tells, *marks)
-
-    @property
-    def left_out_in_words(self) -> str:
-        return "; ".join(f"{cause}, {count:,}" for cause, count in self.left_out.items())
 
     @property
     def flagged(self) -> list[Screened]:

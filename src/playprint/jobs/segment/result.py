@@ -93,13 +93,6 @@ class Share:
         low, high = self.change_interval
         return "grew" if low > 0 else "shrank" if high < 0 else ""
 
-    @property
-    def cells(self) -> list[str]:
-        low, high = (100 * end for end in self.change_interval)
-        change = f"{100 * self.shift:+.1f} ({low:+.1f} to {high:+.1f})"
-        shares = f"{self.share:.1%}", f"{self.learned_share:.1%}"
-        return [self.name, f"{self.n_players:,}", *shares, change, self.change]
-
 
 @dataclass(frozen=True, slots=True)
 class Member:

@@ -66,10 +66,3 @@ class Pairs(ActionResult):
         if self.to is None or (len(self.nearest) - 2) * _UNUSUAL < 1:
             return f"; {usual}"
         return f", which is unusually close: {usual}"
-
-    def share_text(self, pair: Pair) -> str:
-        """`share_as_close`, no finer than its sample allows."""
-        if pair.share_as_close is None:
-            return "n/a"
-        least = max(0.01, 1 / (len(self.nearest) - 1))
-        return f"{'under ' * (pair.share_as_close < least)}{max(pair.share_as_close, least):.0%}"

@@ -39,20 +39,6 @@ class Verified:
     tells: tuple[Tell, ...]
     sessions: tuple[VerifiedSession, ...]
 
-    @property
-    def shown_typicality(self) -> str:
-        """No population vouches for a chance below one in a million."""
-        if self.typicality is None:
-            return "n/a"
-        return "under 1e-06" if self.typicality < 1e-6 else f"{self.typicality:.2g}"
-
-    @property
-    def verdict(self) -> str:
-        """`changed hands at session 7`, or nothing unless flagged."""
-        if not self.flagged:
-            return ""
-        return f"{self.kind} {'since' if self.kind == 'shared' else 'at'} session {self.since}"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Verification(Result):

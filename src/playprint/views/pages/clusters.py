@@ -26,9 +26,7 @@ def render(result: Clusters) -> str:
     borderline = (member for member in result.players if member.fit is not None)
     return fill(
         "clusters.html",
-        result=result,
-        warnings=result.warnings,
-        finding=result.finding,
+        result,
         drawings={each.name: [_drawing(curve) for curve in each.curves] for each in clusters},
         heat=[(each.name, _cells(each)) for each in clusters],
         alike_overall=not any(any(each.mix.effects) for each in clusters),

@@ -7,8 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.jobs.candidate_result import changes
 from playprint.jobs.compare.result import CandidateLog, Cohorts
+from playprint.views import wording
 from playprint.views.pages import guidance, traces
 from playprint.views.pages.page import chart, chart_text, fill
 
@@ -32,12 +32,11 @@ def render(result: Cohorts) -> str:
 
     return fill(
         "cohorts.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         ranked=ranked,
         likeness=guidance.likeness_chart(ranked, colors),
         distance=guidance.distance_chart(ranked, colors),
-        changes=changes(ranked, result.baseline),
+        changes=wording.changes(ranked, result.baseline),
         sections=list(map(section, ranked)),
     )
 

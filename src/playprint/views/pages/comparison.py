@@ -8,8 +8,8 @@ import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.jobs.candidate_result import changes
 from playprint.jobs.likeness.result import Candidate, Comparison, ScoredRecording
+from playprint.views import wording
 from playprint.views.pages import guidance
 from playprint.views.pages.footage import footage, network_panels, still
 from playprint.views.pages.page import GREY, chart, chart_text, fill
@@ -28,12 +28,12 @@ def render(result: Comparison) -> str:
     typical = [candidate for candidate in ranked if candidate.typicalities]
     return fill(
         "comparison.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         ranked=ranked,
         sentences=[(candidate, _sentence(result, candidate)) for candidate in ranked],
-        changes=changes(ranked, result.baseline),
+        changes=wording.changes(ranked, result.baseline),
         clips=clips,
+        not_play=list(filter(wording.not_play, ranked)),
         still=still,
         colors=colors,
         tell_chart=lambda tell, name: guidance.tell_chart(tell, name, colors[name]),

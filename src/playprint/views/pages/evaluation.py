@@ -18,9 +18,7 @@ def render(result: Evaluation) -> str:
     portrait, best = result.portrait(), result.methods[result.best]
     return fill(
         "evaluation.html",
-        result=result,
-        warnings=result.warnings,
-        finding=result.finding,
+        result,
         best=best,
         comparison=_comparison(result),
         confusion=_confusion(best.confusion),

@@ -1,24 +1,26 @@
-"""The pictures that clusters and segments share. `group_parts.html` lays them out.
+"""The pictures of clusters and segments. `group_parts.html` lays them out.
 
-They are drawn in ink alone, since in these reports a colour means an action.
+Those that both have are drawn in ink alone, since beside clusters a colour means an action.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.views.pages.page import chart
+from playprint.views.pages.page import PALETTE, chart, chart_text
 
 if TYPE_CHECKING:
+    from playprint.jobs.segment.result import Segment, SegmentMap
     from playprint.judging.clustering import Count
 
 INK = "#1c2430"
 
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
 _DARKEST = 3.0  # standard deviations
 _CLEARLY_LESS = -0.5
 
@@ -57,3 +59,36 @@ def counts_chart(counts: Sequence[Count], chosen: int, noun: str) -> Markup:
     figure.update_xaxes(title=f"{noun.title()}s", dtick=1 + len(sizes) // 12, row=2)
     figure.update_layout(showlegend=False)
     return chart(figure, 380, f"The silhouette and stability of each number of {noun}s")
+
+
+def segment_pictures(segment_map: SegmentMap, segments: Sequence[Segment]) -> dict[str, Any]:
+    """What the macro `segments` needs."""
+    figure = go.Figure(layout={"showlegend": True, "legend": {"orientation": "h", "y": -0.02}})
+    names = segment_map.players
+    for number, segment in enumerate(segments):
+        (members,) = (segment_map.segments == number).nonzero()
+        figure.add_scatter(
+            x=segment_map.points[members, 0].round(4).tolist(),
+            y=segment_map.points[members, 1].round(4).tolist(),
+            name=chart_text(f"{number + 1}. {segment.name}", 44),
+            mode="markers",
+            marker={
+                "color": PALETTE[number % len(PALETTE)],
+                "symbol": _SYMBOLS[number % len(_SYMBOLS)],
+                "opacity": 0.75,
+            },
+            hoverinfo="text" if names else "skip",
+            hovertext=names and [chart_text(names[p], 80) for p in members],
+        )
+    for update in (figure.update_xaxes, figure.update_yaxes):
+        update(showticklabels=False, ticks="", mirror=True)
+    heat = [
+        (f"Segment {number}", [Cell(*cell) for cell in cells])
+        for number, cells in enumerate(segment_map.cells, 1)
+    ]
+    return {
+        "segments": segments,
+        "segment_map": segment_map,
+        "heat": heat,
+        "map": chart(figure, 440 + 10 * len(segments), "A map of the players, by segment"),
+    }

@@ -7,7 +7,7 @@ from playprint.views.pages import traces
 from playprint.views.pages.histograms import similarity_chart
 from playprint.views.pages.page import fill
 
-_ROWS = 2000
+ROWS = 2000
 
 
 def render(result: Matches) -> str:
@@ -15,13 +15,12 @@ def render(result: Matches) -> str:
     best = [each.matches[0].similarity for each in result.players]
     return fill(
         "matches.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         overview=similarity_chart(result.same, result.different, best),
         cards=[
             (each, traces.panel(each.traces, [habit.topic for habit in each.habits], colours))
             for each in result.evidence
         ],
-        rows=result.players[:_ROWS],
-        owners=result.owners[:_ROWS],
+        rows=result.players[:ROWS],
+        owners=result.owners[:ROWS],
     )

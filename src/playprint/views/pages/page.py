@@ -12,15 +12,16 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from playprint import errors
+from playprint.views import wording
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#222222")
 GREY = "#B8BEC6"
 
 
-def fill(template: str, **values: Any) -> str:
-    """Render a template that extends `base.html`. Every value is escaped."""
-    return _templates().get_template(template).render(**values)
+def fill(template: str, result: object, **values: Any) -> str:
+    """Render a template, escaping every value. `base.html` shows the finding and the warnings."""
+    return _templates().get_template(template).render(result=result, **values)
 
 
 def chart_text(text: object, width: int = 40) -> str:
@@ -54,7 +55,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["plotly_script"] = lambda: Markup(get_plotlyjs())
+    environment.globals.update(words=wording, plotly_script=lambda: Markup(get_plotlyjs()))
     environment.filters.update(
         percent=lambda value, digits=1: "n/a" if value is None else f"{value:.{digits}%}",
         figure=errors.figure,

@@ -18,9 +18,7 @@ def render(result: Pairs) -> str:
     links = [(pair.player, pair.other) for pair in listed]
     return fill(
         "pairs.html",
-        result=result,
-        warnings=result.warnings,
-        finding=result.finding,
+        result,
         listed=listed,
         yardstick=_yardstick(result),
         portrait=portrait,

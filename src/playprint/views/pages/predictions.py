@@ -30,9 +30,7 @@ def render(result: Predictions) -> str:
     sizes = Counter(portrait.sizes).most_common()
     return fill(
         "predictions.html",
-        result=result,
-        warnings=result.warnings,
-        finding=result.finding,
+        result,
         labels=[(label, size, confidence[label] / size, novel[label]) for label, size in sizes],
         listed=listed[:_LISTED],
         portrait=portrait,

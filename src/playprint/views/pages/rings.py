@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from playprint.jobs.rings.result import Rings, Timeline, p_text
+from playprint.jobs.rings.result import Rings, Timeline
 from playprint.views.pages.page import GREY, PALETTE, fill
 
-_ROWS = 2000
+ROWS = 2000
 
 
 def render(result: Rings) -> str:
@@ -18,12 +18,10 @@ def render(result: Rings) -> str:
     members = result.to_frame()
     return fill(
         "rings.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         cards=cards,
-        rows=members.head(_ROWS).to_dicts(),
+        rows=members.head(ROWS).to_dicts(),
         n_members=len(members),
-        p_text=p_text,
         grey=GREY,
     )
 

@@ -11,7 +11,7 @@ from playprint.views.pages.histograms import oddness_chart
 from playprint.views.pages.page import PALETTE, fill
 
 _DRAWN_TELLS = 2
-_ROWS = 2000
+ROWS = 2000
 
 
 def render(result: Screening) -> str:
@@ -24,9 +24,8 @@ def render(result: Screening) -> str:
     oddness = np.array([each.oddness for each in result.players])
     return fill(
         "screening.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         overview=oddness_chart(result.usual, oddness, result.limit),
         cards=cards,
-        rows=result.players[:_ROWS],
+        rows=result.players[:ROWS],
     )

@@ -6,21 +6,20 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from playprint.jobs.segment.result import Segmentation
+from playprint.views.pages.groups import segment_pictures
 from playprint.views.pages.guidance import name_axis
 from playprint.views.pages.page import GREY, PALETTE, chart, fill
-from playprint.views.pages.segment_pictures import pictures
 
-_ROWS = 2000
+ROWS = 2000
 
 
 def render(result: Segmentation) -> str:
     return fill(
         "segmentation.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         shares=_shares(result),
-        pictures=pictures(result.segment_map, result.learnt),
-        rows=result.players[:_ROWS],
+        pictures=segment_pictures(result.segment_map, result.learnt),
+        rows=result.players[:ROWS],
     )
 
 

@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from playprint.jobs.verify.result import Verification, Verified
+from playprint.views import wording
 from playprint.views.pages.page import GREY, PALETTE, chart, chart_text, fill
 
 _CARDS = 30
-_ROWS = 2000
+ROWS = 2000
 _LABELS = 20  # sessions that are named along a timeline
 
 
@@ -17,11 +18,10 @@ def render(result: Verification) -> str:
     flagged = [each for each in result.players if each.flagged]
     return fill(
         "verification.html",
-        result=result,
-        warnings=result.warnings,
+        result,
         n_flagged=len(flagged),
         cards=[(each, _timeline(each)) for each in flagged[:_CARDS]],
-        rows=result.players[:_ROWS],
+        rows=result.players[:ROWS],
     )
 
 
@@ -49,4 +49,6 @@ def _timeline(account: Verified) -> Markup:
     figure.update_xaxes(title="Session", tickvals=list(named), ticktext=labels)
     figure.update_yaxes(title="Similarity to the owner")
     figure.update_layout(legend={"orientation": "h", "y": 1.2})
-    return chart(figure, 250, f"The sessions of {account.player}, which {account.verdict}")
+    return chart(
+        figure, 250, f"The sessions of {account.player}, which {wording.takeover(account)}"
+    )

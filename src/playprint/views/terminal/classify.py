@@ -1,17 +1,18 @@
-"""Evaluations and predictions in a terminal."""
+"""`actions evaluate`, `train` and `predict` in a terminal."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from playprint.views.terminal.console import more, say, table
+from playprint.views import wording
+from playprint.views.terminal.console import ROWS, more, say, table
 
 if TYPE_CHECKING:
     from playprint.jobs.classify.evaluation_result import Evaluation, MethodScore
     from playprint.jobs.classify.prediction_result import Predictions
 
-_ROWS = 20
 _PLAYERS = 50
 _MATRIX_CLASSES = 12
 
@@ -35,20 +36,17 @@ def show_evaluation(result: Evaluation) -> None:
     _show_classes(result.best, best)
     if result.differences:
         say("\nWhat separates the classes:\n")
-        say(*(f"  {each.text}" for each in result.differences[:_ROWS]))
-        more(len(result.differences) - _ROWS, "--report and --json list all")
+        say(*(f"  {each.text}" for each in result.differences[:ROWS]))
+        more(len(result.differences) - ROWS, "--report and --json list all")
     if best.suspects:
         say(f"\nLabels that {result.best} confidently disagrees with:\n")
         table(
             ["Player", "Label", "Predicted", "Confidence"],
-            (
-                (s.player, s.label, s.predicted, f"{s.confidence:.1%}")
-                for s in best.suspects[:_ROWS]
-            ),
+            ((s.player, s.label, s.predicted, f"{s.confidence:.1%}") for s in best.suspects[:ROWS]),
             "lllr",
         )
-        more(len(best.suspects) - _ROWS, "--json lists all")
-    say(f"\n{result.advice}")
+        more(len(best.suspects) - ROWS, "--json lists all")
+    say(f"\n{wording.after_evaluating(result)}")
 
 
 def _show_classes(method: str, score: MethodScore) -> None:
@@ -78,9 +76,14 @@ def _show_classes(method: str, score: MethodScore) -> None:
     more(len(labels) - len(hardest), "--report and --json have the whole confusion matrix")
 
 
+def show_training(summary: dict[str, Any], output: Path) -> None:
+    players = f"{summary['n_players']:,} players in {len(summary['classes']):,} classes"
+    say(f"Wrote {output}: {summary['method']}, from {players}.")
+
+
 def show_predictions(result: Predictions) -> None:
     say(f"{result.finding}\n")
-    listed, classes = result.predictions[:_PLAYERS], result.shown_classes
+    listed, classes = result.predictions[:_PLAYERS], wording.shown_classes(result)
     columns = {
         "Player": [each.player for each in listed],
         "Label": [each.label for each in listed],
@@ -98,7 +101,7 @@ def show_predictions(result: Predictions) -> None:
     columns = {name: cells for name, cells in columns.items() if cells}
     align = "ll" + "r" * (max(1, len(classes)) + 1)
     table(list(columns), zip(*columns.values(), strict=True), align)
-    more(len(result.predictions) - _PLAYERS, "-o FILE and --json have all")
+    more(len(result.predictions) - _PLAYERS)
     if noted := [each for each in listed if each.note]:
         say(f"\n* Not the label. For {noted[0].player}: {noted[0].note}")
     if result.thresholds:
@@ -115,5 +118,8 @@ def show_predictions(result: Predictions) -> None:
         )
         header = ["False alarms", "Threshold", "Targets caught", "Others accused", "Flags here"]
         table(header, rows, "rrrrr")
-    say(f"\nWith {result.method}, confidence is {result.confidence_means}.", *result.performance)
-    say(result.advice)
+    say(
+        f"\nWith {result.method}, confidence is {result.confidence_means}.",
+        *wording.performance(result),
+    )
+    say(wording.after_predicting(result))

@@ -1,18 +1,13 @@
-"""Printing, where users' text stays text, and how a command ends."""
+"""Printing, where users' text stays text."""
 
 from __future__ import annotations
 
-import io
 import re
 import sys
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import typer
-
-from playprint.errors import InputError, PlayprintWarning, collect_warnings
+ROWS = 20  # of a list or a table
+REASONS = 3  # for each player
 
 # Control characters and text-direction overrides, which a terminal would obey.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -54,36 +49,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = 
         print("  ".join(cells).rstrip())
 
 
-@contextmanager
-def command() -> Iterator[list[str]]:
-    """Run a command's body: print warnings as they come, and exit 2 on bad input, 130 on Ctrl-C.
-
-    Yields the warnings so far, for `--json`.
-    """
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-
-    def show(message: Warning | str, *details: Any, **more: Any) -> None:
-        tell(f"Warning: {message}")
-
-    with warnings.catch_warnings(), collect_warnings() as notes:
-        warnings.simplefilter("always", PlayprintWarning)
-        warnings.showwarning = show
-        try:
-            yield notes
-        except InputError as error:
-            tell(f"Error: {error}")
-            raise typer.Exit(2) from None
-        except MemoryError:
-            tell("Error: this job ran out of memory. Give it less data or a larger machine.")
-            raise typer.Exit(2) from None
-        except KeyboardInterrupt as stop:
-            tell(str(stop) or "Stopped.")
-            raise typer.Exit(130) from None
-
-
-def more(count: int, where: str) -> None:
+def more(count: int, where: str = "-o FILE and --json have all") -> None:
     """Say how many rows a table left out, and where to find them."""
     if count > 0:
         say(f"... and {count:,} more; {where}.")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from playprint.errors import figure
+from playprint.views import wording
 from playprint.views.terminal.console import say, table
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 def show_guidance(candidates: Sequence[JudgedCandidate], baseline: str | None) -> None:
     """Print each candidate's distance and tells, and its change from the baseline."""
-    from playprint.jobs.candidate_result import changes
 
     measured = [candidate for candidate in candidates if candidate.distance is not None]
     if measured:
@@ -23,9 +23,13 @@ def show_guidance(candidates: Sequence[JudgedCandidate], baseline: str | None) -
         table(["candidate", "distance", "95% interval"], rows, "lrr")
         say()
     for each in measured:
-        lead = f"What gives {each.name} away:" if each.tells else f"{each.name}: {each.no_tells}"
+        lead = (
+            f"What gives {each.name} away:"
+            if each.tells
+            else f"{each.name}: {wording.no_tells(each)}"
+        )
         say(lead, *(f"  {n}. {found.text}" for n, found in enumerate(each.tells, 1)), "")
-    for each, sentence in changes(candidates, baseline):
+    for each, sentence in wording.changes(candidates, baseline):
         say(sentence, *(f"  - {found.text}" for found in each.changed_tells), "")
 
 

@@ -1,4 +1,4 @@
-"""`playprint actions inspect`: how a log is read."""
+"""How a log was read, and `actions inspect`, in a terminal."""
 
 from __future__ import annotations
 
@@ -7,37 +7,32 @@ from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-import typer
-
-from playprint.cli.log_options import Log, with_groups
-from playprint.cli.options import Json, SplitBy
-from playprint.cli.output import print_json
-from playprint.errors import counted, listing
-from playprint.views.terminal.console import command, more, say, table
+from playprint.errors import counted, listing, quoted
+from playprint.views.terminal.console import ROWS, more, say, table, tell
 
 if TYPE_CHECKING:
     from playprint.play.log import ActionLog
 
-app = typer.Typer()
 
-_ROWS = 20
+def show_reading(summary: dict[str, Any]) -> None:
+    columns, gap = summary["columns"], summary["session_gap"]
+    used = [f"{role} = {quoted(name)}" for role, name in columns.items() if name is not None]
+    if summary["fields"]:
+        used.append(f"fields = {listing(list(summary['fields']), 20)}")
+    if columns["time"] is None:
+        used.append("no times, so file order")
+    parts = [f"Columns: {', '.join(used)}"]
+    if gap and columns["time"]:
+        doubt = "" if summary["time_units_per_second"] else ", taking the times as seconds"
+        parts.append(f"a new session after {gap:,g} s{doubt}")
+    if summary["vendor"]:
+        parts.append(f"read as an export of {summary['vendor']}")
+    parts += [f"{rule} left out {counted(n, 'row')}" for rule, n in summary["left_out"].items()]
+    tell("; ".join(parts))
 
 
-@app.command()
-@with_groups
-def inspect(log: Log, split_by: SplitBy = None, as_json: Json = False) -> None:
-    """Show how a log is read: its columns, players, actions, labels and fields."""
-    with command() as notes:
-        read = log.read(split_by)
-        summary = read.describe() | {"warnings": notes}
-        if as_json:
-            print_json(summary)
-        else:
-            show_log(read, summary)
-
-
-def show_log(log: ActionLog, summary: dict[str, Any]) -> None:
-    lengths = sorted(log.sequences.lengths.tolist())
+def show_log(log: ActionLog) -> None:
+    summary, lengths = log.describe(), sorted(log.sequences.lengths.tolist())
     counts = (
         counted(summary[f"n_{noun}s"], noun) for noun in ("event", "player", "session", "action")
     )
@@ -47,16 +42,16 @@ def show_log(log: ActionLog, summary: dict[str, Any]) -> None:
     for noun, unit in (("action", "Events"), ("label", "Players")):
         if entries := summary[f"{noun}s"]:
             say()
-            rows = ((name, f"{count:,}") for name, count in islice(entries.items(), _ROWS))
+            rows = ((name, f"{count:,}") for name, count in islice(entries.items(), ROWS))
             table([noun.title(), unit], rows, "lr")
-            more(len(entries) - _ROWS, "--json lists all")
+            more(len(entries) - ROWS, "--json lists all")
     if summary["n_unlabelled"]:
         say(f"\nNo label: {counted(summary['n_unlabelled'], 'player')}.")
     if summary["fields"]:
         say("")
         table(["Field", "Events", "Least", "Median", "Most"], _field_rows(log), "lrrrr")
     if names := summary["candidate_fields"]:
-        say(f"\nColumns of numbers, for --field: {listing(names, _ROWS)}.")
+        say(f"\nColumns of numbers, for --field: {listing(names, ROWS)}.")
 
 
 def _field_rows(log: ActionLog) -> Iterator[list[str]]:
