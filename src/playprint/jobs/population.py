@@ -23,12 +23,13 @@ from playprint.jobs.false_alarms import check_false_alarms
 from playprint.jobs.identify.job import identify
 from playprint.jobs.identify.result import Matches
 from playprint.jobs.learn.job import FittedPopulation
+from playprint.jobs.learn.result import Summary
 from playprint.jobs.result import Result
 from playprint.jobs.reward_scorer import WindowScorer
 from playprint.jobs.screen.job import screen
 from playprint.jobs.screen.previous import flagged_before
 from playprint.jobs.screen.result import Screening
-from playprint.jobs.segment.result import Segmentation, Summary
+from playprint.jobs.segment.result import Segmentation
 from playprint.jobs.segment.segmenter import MOST_SEGMENTS
 from playprint.jobs.verify.job import verify
 from playprint.jobs.verify.result import Verification

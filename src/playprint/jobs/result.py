@@ -1,21 +1,26 @@
-"""What every result offers."""
+"""What every result offers. The package's root imports this, so it loads no heavy library."""
 
 from __future__ import annotations
 
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from playprint.errors import require
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+
+
+class Pages(Protocol):
+    """Whatever draws results as HTML."""
+
+    def render(self, result: Result) -> str: ...
+    def notebook(self, result: Result) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +32,7 @@ class Result(ABC):
     """
 
     _ID_COLUMNS: ClassVar[tuple[str, ...]] = ("player", "other", "representative")
+    _pages: ClassVar[Callable[[], Pages]]  # which the package's root sets
 
     warnings: tuple[str, ...] = ()
     _integer_ids: bool = dataclasses.field(default=False, repr=False, compare=False)
@@ -64,14 +70,10 @@ class Result(ABC):
 
     def to_html(self) -> str:
         """The report: one HTML page that opens offline."""
-        from playprint.views.pages import render
-
-        return render(self)
+        return Result._pages().render(self)
 
     def _repr_html_(self) -> str:
-        from playprint.views.pages import notebook
-
-        return notebook(self)
+        return Result._pages().notebook(self)
 
 
 def plain(value: Any) -> Any:
@@ -82,7 +84,7 @@ def plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         return plain(value.tolist())
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}

@@ -17,12 +17,13 @@ from playprint.jobs.learn.action_counts import ActionCounts
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.learn.reference_sample import ReferenceSample
+from playprint.jobs.learn.result import Summary
 from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
 from playprint.jobs.result import plain
 from playprint.jobs.screen import learning
 from playprint.jobs.screen.model import Screen
 from playprint.jobs.screen.sample import LISTED_AT
-from playprint.jobs.segment.result import Member, Segment, Segmentation, SegmentMap, Summary
+from playprint.jobs.segment.result import Member, Segment, Segmentation, SegmentMap
 from playprint.jobs.segment.segmenter import Segmenter, describe, shares
 from playprint.judging.clustering import Count
 from playprint.judging.traits import strongest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from playprint.jobs.segment.result import Summary
+from playprint.jobs.learn.result import Summary
 from playprint.views.pages.groups import counts_chart, segment_pictures
 from playprint.views.pages.histograms import similarity_chart
 from playprint.views.pages.page import fill

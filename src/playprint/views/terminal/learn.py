@@ -8,7 +8,7 @@ from playprint.views.terminal.console import say
 from playprint.views.terminal.screen import show_groups
 
 if TYPE_CHECKING:
-    from playprint.jobs.segment.result import Summary
+    from playprint.jobs.learn.result import Summary
 
 
 def show_summary(result: Summary) -> None:
