@@ -6,7 +6,6 @@ Speeds are set against the usual speed of the play that was learned from, so uni
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.wording import Column
-from playprint.play.channels import Values, session_steps
+from playprint.play.channels import Values, session_steps, words
 from playprint.play.log import Sequences
+from playprint.play.units import whole_turn
 from playprint.store.file import StoredModel, Tensors, text_tensors
 
 # The last word of a field that holds a view's rate of turning, or its angle.
 _RATES, _ANGLES = ("turn",), ("yaw", "heading", "azimuth")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 # In usual speeds. Below the first, optical flow mistakes sidesteps for turns.
 _STILL, _BRISK, _FLICK = 0.4, 1.5, 3.0
@@ -78,14 +77,14 @@ class Aiming:
         Times of no stated unit count as seconds, as in any other the events would be too far apart.
         """
         for field in sorted(sequences.fields) if sequences.times is not None else ():
-            words = [word.lower() for word in _WORDS.findall(field)]
-            rated = bool({"rate", "speed", "velocity"} & set(words))
-            if not set(words) & {*_ANGLES, *_RATES} or not (rated or words[-1] in _ANGLES + _RATES):
+            name = [word for word in words(field) if word.isalpha()]
+            rated = bool({"rate", "speed", "velocity"} & set(name))
+            if not set(name) & {*_ANGLES, *_RATES} or not (rated or name[-1] in _ANGLES + _RATES):
                 continue
             values = sequences.fields[field]
             if len(values := values[np.isfinite(values)]) < 2:
                 continue
-            circle = 0 if rated or words[-1] in _RATES else _circle(values)
+            circle = 0 if rated or name[-1] in _RATES else whole_turn(field, values) or 360.0
             rates, spans = cls(field, circle, 1).rates(sequences)
             both_ways = (rates < 0).any() and (rates > 0).any()  # unlike the number of a turn
             if both_ways and np.nanmedian(spans) <= _SOON:
@@ -164,12 +163,6 @@ def usual_speed(rates: Values) -> float:
         return 0.0
     weights = np.sqrt(np.minimum(speeds, np.quantile(speeds, 0.99, method="lower")))
     return float(np.quantile(speeds, 0.5, weights=weights, method="inverted_cdf"))
-
-
-def _circle(angles: Values) -> float:
-    """A whole turn: the common one that the angles fill, or else one in degrees."""
-    span = float(np.ptp(np.quantile(angles, [0.001, 0.999])))
-    return next((c for c in (1, 2 * np.pi, 256, 360, 65536) if 0.75 * c < span <= c), 360.0)
 
 
 def _usual_spans(spans: Values, owners: NDArray[Any]) -> Values:

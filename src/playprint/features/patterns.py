@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.pace import Pace
 from playprint.jit import kernel
 from playprint.play.log import Sequences
+from playprint.play.pace import Pace
 
 PLAIN, POSITION, QUARTER, PAUSE, FINE_PAUSE, ELAPSED = range(6)
 

@@ -39,6 +39,7 @@ from playprint.logs.verdicts import read_verdicts
 from playprint.parallel import Workers, workers
 from playprint.play.log import ActionLog
 from playprint.play.table import Play
+from playprint.play.terms import Terms
 from playprint.progress import Progress
 from playprint.seeds import RandomState, seed_of
 from playprint.store.file import StoredModel, write_model
@@ -114,7 +115,7 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         before = None if previous is None else flagged_before(previous)
         with self._job() as (pool, notes):
             log, model = self._read(log), self._fitted
-            events, changes = model.reference.translate(log, self.reading_.get("ignore", ()))
+            events, changes = self._terms.translate(Play.of(log), log._name)
             found = screen(
                 model.screen,
                 model.reference.pseudonyms,
@@ -217,8 +218,11 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return log if isinstance(log, ActionLog) else read_log(log, remembered=self.reading_)
 
     def _admit(self, log: ActionLog, as_played: bool = False) -> Play:
-        ignored = self.reading_.get("ignore", ())
-        return self._fitted.reference.admit(log, ignored, as_played=as_played)
+        return self._terms.admit(Play.of(log), log._name, as_played=as_played)
+
+    @property
+    def _terms(self) -> Terms:
+        return self._fitted.reference.terms(self.reading_.get("ignore", ()))
 
     @contextmanager
     def _job(self) -> Iterator[tuple[Workers, list[str]]]:

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from playprint.play.channels import session_steps
 from playprint.play.inputs import recoded
-from playprint.play.table import Play
+from playprint.play.table import AnyPlay, Play
 from playprint.play.text import caseless
 
 _LOOKED_AT = 400_000  # events
@@ -20,7 +20,7 @@ _RATE = np.log(3)  # between a cut or a patch and the population, a rate moves b
 _NEIGHBOURS = 0.5  # and what comes before and after it, in total variation
 
 
-def under_old_names(usual: Play, events: Play) -> tuple[Play, list[str]]:
+def under_old_names(usual: Play, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
     """The log with each renamed action under the population's name, and the renames in words.
 
     A new action stands for a known one if its users have stopped using that.

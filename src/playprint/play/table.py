@@ -178,6 +178,7 @@ class Play:
         return np.argsort(np.array([digest(name) for name in ids], np.uint64), kind="stable")
 
 
+AnyPlay = TypeVar("AnyPlay", bound=Play)
 Part_co = TypeVar("Part_co", covariant=True)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import counted
 from playprint.play.channels import TIMES, Values, words
-from playprint.play.table import Play
+from playprint.play.table import AnyPlay, Play
 
 BULK = 30
 """The fewest players who can show what is ordinary today. Fewer may all be suspects."""
@@ -21,10 +21,14 @@ _UNITS = np.array([*10.0 ** np.arange(1, 10), 30, 180 / math.pi, 60, 3600, 60_00
 _PLAIN = 50  # no play explains a factor this large, even in a few players
 _FAR_SIDE = 0.08  # a wave of bots leaves more people than this beyond the population's median
 _SAME_SHAPE = 0.04  # a mean difference in rank, as a shift of a seventh of a deviation gives
+# Beyond the learnt players' gaps: a player is in doubt past the first, and a new unit must bring it
+# within the second. So a bot is never slowed down unless it is 500 times as fast as the slowest.
+_FAR, _NEAR = 5, 2
+_TURNS, _ENGINES_TURNS = (2 * math.pi, 360.0), (1.0, 2.0**8, 2.0**16)
 _ANGLES = {"heading", "yaw", "angle", "bearing", "azimuth", "rotation", "orientation", "direction"}
 
 
-def in_units_of(usual: Play, events: Play, any_factor: bool) -> tuple[Play, list[str]]:
+def in_units_of(usual: Play, events: AnyPlay, any_factor: bool) -> tuple[AnyPlay, list[str]]:
     """The log in the population's units, and what had changed.
 
     Without `any_factor`, only those between well-known units are undone: a set of players that is
@@ -45,9 +49,11 @@ def in_units_of(usual: Play, events: Play, any_factor: bool) -> tuple[Play, list
             changes.append(f"{subject} {_in_words(factor, offset)}")
             continue
         if column == TIMES:
-            factor, chosen = theirs.thousandfold(sizes)
-        else:
-            chosen, factor, offset = _staged(theirs, events, column, sizes, any_factor)
+            usual_range = np.quantile(theirs.sizes, [0.01, 0.99])
+            columns[column], found = in_unit_of_time(events, sizes, *usual_range)
+            changes += found
+            continue
+        chosen, factor, offset = _staged(theirs, events, column, sizes, any_factor)
         if chosen.any():
             undone = _undone(values - offset, factor)
             columns[column] = np.where(chosen[events.owners], undone, values)
@@ -61,24 +67,51 @@ def in_units_of(usual: Play, events: Play, any_factor: bool) -> tuple[Play, list
     return events.with_columns(directions), changes
 
 
-def angles(events: Play) -> dict[str, float]:
-    """The fields that are directions, each with its whole turn: 360 or 2 pi.
+def in_unit_of_time(
+    events: Play, gaps: Values, low: float, high: float
+) -> tuple[Values, list[str]]:
+    """The times in the unit in which players' typical gaps run from `low` to `high`, and changes.
 
-    Such a field is named as one, or fills exactly one turn from 0 or around it.
+    One platform may log milliseconds where the others log seconds. So a player is rescaled whose
+    own typical gap, of `gaps`, is far from that range and a power of 1,000 from being near it.
     """
-    found = {}
-    for field, values in events.sequences.fields.items():
-        if len(np.unique(values := values[np.isfinite(values)][:_LOOKED_AT])) < 16:
-            continue
-        ends, named = np.quantile(values, [0.005, 0.995]), bool(_ANGLES & set(words(field)))
-        for turn in (2 * math.pi, 360.0):
-            inside = [np.all(abs(ends - middle) <= 0.5001 * turn) for middle in (0, turn / 2)]
-            if any(inside) and np.ptp(ends) > 0.95 * turn and (named or _even(values, turn)):
-                found[field] = turn
-        if named and field not in found and np.ptp(ends) > math.pi:
-            steps = np.quantile(abs(np.diff(values)), 0.9)
-            found[field] = 360.0 if steps > 2 * math.pi or np.ptp(ends) > 100 else 2 * math.pi
-    return found
+    times = events.columns[TIMES]
+    powers = np.round(np.log10(gaps / math.sqrt(low * high)) / 3)
+    factors, far = 1000.0**powers, (gaps < low / _FAR) | (gaps > high * _FAR)
+    moved = far & (gaps / factors >= low / _NEAR) & (gaps / factors <= high * _NEAR)
+    if not moved.any():
+        return times, []
+    changes = []
+    for factor, count in zip(*np.unique(factors[moved], return_counts=True), strict=True):
+        some = f"for {count:,} of {counted(len(events), 'player')}, " * int(count < len(events))
+        changes.append(f"{some}times are {_in_words(factor, 0)}, as in another unit")
+    undone = _undone(times, np.repeat(factors, events.lengths))
+    return np.where(np.repeat(moved, events.lengths), undone, times), changes
+
+
+def angles(events: Play) -> dict[str, float]:
+    """The fields that are directions, each with its whole turn."""
+    fields = events.sequences.fields
+    turns = {field: whole_turn(field, values) for field, values in fields.items()}
+    return {field: turn for field, turn in turns.items() if turn}
+
+
+def whole_turn(field: str, values: Values) -> float | None:
+    """A whole turn in the field's unit, if it holds directions.
+
+    Such a field is named as one, or evenly fills exactly one turn of degrees or radians.
+    """
+    if len(np.unique(values := values[np.isfinite(values)][:_LOOKED_AT])) < 16:
+        return None
+    ends, named = np.quantile(values, [0.005, 0.995]), bool(_ANGLES & set(words(field)))
+    for turn in _TURNS + _ENGINES_TURNS * named:
+        inside = [np.all(abs(ends - middle) <= 0.5001 * turn) for middle in (0, turn / 2)]
+        if any(inside) and np.ptp(ends) > 0.95 * turn and (named or _even(values, turn)):
+            return turn
+    if not named or np.ptp(ends) <= math.pi:
+        return None
+    steps = np.quantile(abs(np.diff(values)), 0.9)
+    return 360.0 if steps > 2 * math.pi or np.ptp(ends) > 100 else 2 * math.pi
 
 
 def within_one_turn(events: Play, turns: Mapping[str, float]) -> Play:
@@ -151,15 +184,6 @@ class _Column:
         gaps = [self.gap(_undone(values - o, f)) + _SAME_SHAPE * (not _known(f)) for f, o in tries]
         return tries[int(np.argmin(gaps))] if tries and min(gaps) < self.gap(values) / 2 else (1, 0)
 
-    def thousandfold(self, sizes: Values) -> tuple[float, NDArray[np.bool_]]:
-        """The unit of time that some players' logs are in, as one platform's may be, and whose."""
-        low, high = np.quantile(self.sizes, [0.01, 0.99])
-        far, best = (sizes > 5 * high) | (sizes < low / 5), (1.0, np.zeros(len(sizes), bool))
-        for unit in (1e3, 1e-3, 1e6, 1e-6):
-            chosen = far & (sizes / unit >= low / 2) & (sizes / unit <= 2 * high)
-            best = (unit, chosen) if chosen.sum() > best[1].sum() else best
-        return best
-
 
 def _staged(
     theirs: _Column, events: Play, field: str, sizes: Values, any_factor: bool
@@ -209,7 +233,7 @@ def _present(values: Values) -> Values:
     return np.sort(values[np.isfinite(values)])
 
 
-def _undone(values: Values, factor: float) -> Values:
+def _undone(values: Values, factor: float | Values) -> Values:
     return (values / factor).clip(-1e20, 1e20).round(9)
 
 

@@ -20,12 +20,12 @@ from playprint import (
     simulate,
 )
 from playprint.features import patterns
-from playprint.features.pace import Pace
 from playprint.features.vocabulary import Vocabulary
 from playprint.jobs.classify.methods import dual_ridge, shape_likeness, tuning
 from playprint.jobs.classify.methods.familiarity import Landmarks
 from playprint.parallel import Workers
 from playprint.play.inputs import as_sequences
+from playprint.play.pace import Pace
 
 sequence_lists = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=30), min_size=1, max_size=6

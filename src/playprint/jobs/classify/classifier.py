@@ -20,7 +20,6 @@ from playprint.jobs.classify.explanation import Explainer
 from playprint.jobs.classify.folds import mention_groupings
 from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods import Settings
-from playprint.jobs.classify.newcomers import admit
 from playprint.jobs.classify.prediction_result import Predictions
 from playprint.jobs.classify.review import Review
 from playprint.jobs.classify.track_record import examine
@@ -106,7 +105,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         given, model = gather(sequences), self._contents.model
-        players = admit(given, model, self._contents.ignored, source_name(sequences))
+        players = model.admit(given, self._contents.ignored, source_name(sequences))
         if len(players) < len(given):
             raise InputError(
                 "Some players have only actions that the model ignores, and so get no label. "
@@ -141,7 +140,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         contents, source = self._contents, source_name(log)
         model, names = contents.model, contents.model.training.names
         with collect_warnings() as notes, self._workers() as pool:
-            players = admit(gather(log), model, contents.ignored, source)
+            players = model.admit(gather(log), contents.ignored, source)
             check_fits(
                 120.0 * len(players) * len(names),
                 f"The probabilities of {len(names):,} classes for {len(players):,} players",

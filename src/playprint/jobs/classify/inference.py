@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.distances.nearest import Index
+from playprint.errors import warn
 from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers
@@ -34,6 +35,21 @@ class Trained:
         return Index.of(
             self.settings.measure, self.training.sequences, self.training.session_owners
         )
+
+    def admit(self, players: LabelledPlay, ignored: Sequence[str], source: str) -> LabelledPlay:
+        """New players in the model's terms. Each one's unit is its place in training, or -1."""
+        training = self.training
+        players = self.method.terms(training.sequences.alphabet, ignored).admit(players, source)
+        ids = training.players if players.named and training.named else ()
+        places = {player: place for place, player in enumerate(ids)}
+        units = np.array([places.get(player, -1) for player in players.players])
+        if known := int((units >= 0).sum()):
+            seen = "" if self.method.votes else ", but the model has learnt from their labels"
+            warn(
+                f"The training log also had {known:,} of these player ids. No player is its own "
+                f"neighbour{seen}. Use evaluate to measure accuracy."
+            )
+        return replace(players, units=units)
 
     def nearest(
         self, batch: LabelledPlay, keys: Indices, count: int, **options: Any

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, listing, warn
-from playprint.features.adapting import in_alphabet
 from playprint.features.extractor import Extractor
 from playprint.features.scaling import Table
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.traces import Trace
 from playprint.play.channels import channels, positions
-from playprint.play.log import ActionLog, Sequences
-from playprint.play.renames import under_old_names
+from playprint.play.log import Sequences
 from playprint.play.table import Play
-from playprint.play.text import caseless
-from playprint.play.units import in_units_of
+from playprint.play.terms import Terms
 from playprint.store.file import StoredModel, Tensors, text_tensors
 
 _TRACED = 150  # events
@@ -41,63 +37,9 @@ class ReferenceSample:
     def rows(self) -> Table:
         return self.extractor.rows(self.events)
 
-    def admit(self, log: ActionLog, ignored: Sequence[str], *, as_played: bool = False) -> Play:
-        """A new log's players in the population's terms, with a warning of each change."""
-        events, changes = self.translate(log, ignored, as_played=as_played)
-        for change in changes:
-            warn(f"In {log._name}, {change}. That was undone, and counts for nothing.")
+    def terms(self, ignored: Sequence[str]) -> Terms:
         own = self.events.sequences
-        for name, values in events.sequences.fields.items():
-            if np.isnan(values).all() and not np.isnan(own.fields[name]).all():
-                raise InputError(
-                    f"The model learnt from the field {listing([name])}, which is blank throughout "
-                    f"{log._name}. Export it with the events, or learn a model without it."
-                )
-        return replace(events, sequences=in_alphabet(events.sequences, own.alphabet))
-
-    def translate(
-        self, log: ActionLog, ignored: Sequence[str], *, as_played: bool = False
-    ) -> tuple[Play, list[str]]:
-        """A log of the same game in the population's units and names, and what had changed.
-
-        With `as_played`, what may be a finding stays: names, and factors that are no known unit's.
-        """
-        own, source = self.events.sequences, log._name
-        events = _without(Play.of(log), ignored, source)
-        self._check_actions(events.sequences, source)
-        self.extractor.signals.check(log.sequences, source)
-        if own.times is not None and log.sequences.times is None:
-            raise InputError(
-                f"The model learnt from times, and {source} has none. Name their column with "
-                "--time, or learn a model from a log without times."
-            )
-        if extra := [name for name in log.sequences.fields if name not in own.fields]:
-            warn(f"The model did not learn from the field {listing(extra)}, and does not use it.")
-        sequences = replace(
-            events.sequences,
-            times=None if own.times is None else events.sequences.times,
-            fields={name: events.sequences.fields[name] for name in own.fields},
-        )
-        events, changes = in_units_of(
-            self.events, replace(events, sequences=sequences), not as_played
-        )
-        if as_played:
-            return events, changes
-        events, renames = under_old_names(self.events, events)
-        return events, changes + renames
-
-    def _check_actions(self, sequences: Sequences, source: str) -> None:
-        spellings = set(map(caseless, self.events.sequences.alphabet))
-        known = np.array([caseless(action) in spellings for action in sequences.alphabet])
-        counts = np.bincount(sequences.codes, minlength=len(known))
-        if 2 * counts[known].sum() < counts.sum() and known[counts > 0].mean() < 0.5:
-            common = [sequences.alphabet[c] for c in np.argsort(-counts * ~known)[: (~known).sum()]]
-            raise InputError(
-                f"{source} looks like a log of another game: the model never saw "
-                f"{counts[~known].sum() / counts.sum():.0%} of its events' actions, such as "
-                f"{listing(common[:3])}, and knows {listing(self.extractor.habits.actions, 3)}. "
-                "Check --action, or learn a model from this game."
-            )
+        return Terms(own.alphabet, ignored, self.extractor.signals.fields, self.events)
 
     def tensors(self) -> Tensors:
         key = np.frombuffer(self.pseudonyms.key, np.uint8)
@@ -158,19 +100,6 @@ def restore_events(
         tuple(alphabet), codes, offsets, times, numbers, 1.0 if in_seconds else None
     )
     return Play(players, sequences, first)
-
-
-def _without(events: Play, ignored: Sequence[str], source: str) -> Play:
-    dropped = set(map(caseless, ignored))
-    kept = np.array([caseless(action) not in dropped for action in events.sequences.alphabet])
-    if kept.all():
-        return events
-    if not kept.any():
-        raise InputError(f"{source} has only actions that the model ignores. Pass another log.")
-    rest = events.only(kept[events.sequences.codes])
-    if skipped := len(events) - len(rest):
-        warn(f"Skipped {counted(skipped, 'player')} with only actions that the model ignores.")
-    return rest
 
 
 def trace(events: Play, player: int, *, named: bool = True) -> Trace:

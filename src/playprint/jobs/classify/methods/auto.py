@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from scipy import special
 
 from playprint.errors import warn
-from playprint.features.pace import Pace
 from playprint.features.patterns import VIEWS, PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jobs.classify.methods import tuning
@@ -30,7 +30,9 @@ from playprint.jobs.classify.methods.shape_likeness import LANDMARKS, Shapes
 from playprint.memory import check_fits
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
+from playprint.play.pace import Pace
 from playprint.play.table import Indices
+from playprint.play.terms import Terms
 from playprint.store.file import StoredModel, Tensors
 
 if TYPE_CHECKING:
@@ -129,12 +131,9 @@ class Auto(Method):
         solving = 2e-7 * exact**2 + 1e-6 * tuned**2 + 3e-6 * n * len(play.classes)
         return n_folds * (0.02 + solving + shapes + 1e-6 * events)
 
-    def adapt(self, players: LabelledPlay, source: str) -> LabelledPlay:
-        if self.fields:
-            self.fields.signals.check(players.sequences, source)
-        if (pace := self.patterns.vocabulary.counter.pace) is None:
-            return players
-        return replace(players, sequences=pace.rescaled(players.sequences, players.first))
+    def terms(self, alphabet: tuple[str, ...], ignored: Sequence[str]) -> Terms:
+        fields = self.fields.signals.fields if self.fields else ()
+        return Terms(alphabet, ignored, fields, self.patterns.vocabulary.counter.pace)
 
     def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Matrix:
         return self._verdicts(batch, self.shapes.likeness(batch.sequences)).chances

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from playprint.jobs.classify.methods.reasons import PatternWeights, Reasons
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
+from playprint.play.terms import Terms
 from playprint.store.file import StoredModel, Tensors
 
 if TYPE_CHECKING:
@@ -81,9 +82,9 @@ class Method(ABC):
         """What a model file must hold besides the training players."""
         return {}
 
-    def adapt(self, players: LabelledPlay, source: str) -> LabelledPlay:
-        """New players in the terms that it learnt in."""
-        return players
+    def terms(self, alphabet: tuple[str, ...], ignored: Sequence[str]) -> Terms:
+        """What new players must be put into. By default only their actions matter."""
+        return Terms(alphabet, ignored, (), None)
 
     def reasons(self, training: LabelledPlay, with_rates: bool) -> Reasons:
         """By default, the player's patterns that are most typical of the class."""
