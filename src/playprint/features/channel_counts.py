@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.features.search import search
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
 from playprint.play.channels import Channel, Values
@@ -56,14 +57,20 @@ class ChannelCounts:
         favourites = distinct[common[uses[common] > max(2, 0.01 * len(values))]]
         return cls(channel, knots, ranks, np.unique(edges), favourites)
 
-    def count(self, values: Values, steps: Any, cuts: Any) -> tuple[Any, Any, Any]:
-        """Each player's hits and trials of each of `features`, and each event's eighth or -1."""
-        bins = np.searchsorted(self.edges, np.arange(len(self.ranks)))
-        knots = np.pad(self.knots, (0, _RANKS - len(self.knots)), constant_values=np.inf)
-        found: tuple[Any, Any, Any] = _count(
-            values, steps, cuts, knots, self.ranks, bins, self.favourites
+    @property
+    def size(self) -> int:
+        """The number of `features`."""
+        return 2 * len(self.edges) - 1 + len(self.favourites) + _PATTERNS
+
+    def count(self, values: Values, offsets: Any, first: Any, hits: Any, trials: Any) -> Any:
+        """Fill in each player's `hits` and `trials`, and give each event's eighth, or -1.
+
+        `offsets` cut the values into sessions, and `first` those into players.
+        """
+        places = search(self.knots, values)
+        return _count(
+            values, places, offsets, first, self.ranks, self.edges, self.favourites, hits, trials
         )
-        return found
 
     def features(self, topic: str) -> list[Countable]:
         channel, it = self.channel, self.channel.subject
@@ -112,54 +119,66 @@ def _above(value: float) -> float:
 
 @kernel
 def _count(
-    values: Any, steps: Any, cuts: Any, knots: Any, rank_at: Any, bin_at: Any, favourites: Any
-) -> tuple[Any, Any, Any]:
-    n_edges = bin_at[-1]
-    liked = 2 * n_edges - 1
+    values: Any,
+    places: Any,
+    offsets: Any,
+    first: Any,
+    rank_at: Any,
+    edges: Any,
+    favourites: Any,
+    all_hits: Any,
+    all_trials: Any,
+) -> Any:
+    eighths, longest = np.full(len(values), -1, np.int8), np.diff(offsets[first]).max()
+    # One player's values without the blanks. Each later loop over them is simple enough for SIMD.
+    own, ranks = np.empty(longest), np.empty(longest, np.int16)
+    at_place, below = np.empty(len(rank_at), np.int32), np.empty(2 * _RANKS, np.int32)
+    slots, uses = np.empty(8 * longest), np.empty(8 * longest, np.int32)
+    liked = 2 * len(edges) - 1
     at = liked + len(favourites)
-    all_hits = np.zeros((len(cuts) - 1, at + _PATTERNS), np.float32)
-    all_trials, ranks = np.zeros_like(all_hits), np.full(len(values), -1, np.int8)
-    below, by_bin = np.zeros(_RANKS + 1, np.int64), np.zeros(n_edges + 1, np.int64)
-    for p in range(len(cuts) - 1):
+    for p in range(len(first) - 1):
         hits, trials = all_hits[p], all_trials[p]
-        below[:], by_bin[:] = 0, 0
-        n, pairs, triples, last, before = 0, 0, 0, -1, -1
-        same, near, far, turns, echoes = 0, 0, 0, 0, 0
-        for e in range(cuts[p], cuts[p + 1]):
-            value = values[e]
-            if np.isnan(value):
-                continue
-            place = 0
-            for stride in (32, 16, 8, 4, 2, 1):  # np.searchsorted(knots, value), with no branch
-                place += stride * (knots[place + stride - 1] < value)
-            rank = rank_at[place]
-            ranks[e] = rank
-            n += 1
-            below[rank + 1] += 1
-            by_bin[bin_at[place]] += 1
-            for f in range(len(favourites)):
-                hits[liked + f] += value == favourites[f]
-            if last >= e - steps[e]:
-                pairs, jump = pairs + 1, abs(rank - ranks[last])
-                same += value == values[last]
+        at_place[:], below[:] = 0, 0
+        n, pairs, triples, same, near, far, turns, echoes = 0, 0, 0, 0, 0, 0, 0, 0
+        for session in range(first[p], first[p + 1]):
+            start = n
+            for e in range(np.uint64(offsets[session]), np.uint64(offsets[session + 1])):
+                if not np.isnan(values[e]):
+                    rank = rank_at[places[e]]
+                    own[np.uint64(n)], ranks[np.uint64(n)] = values[e], rank
+                    eighths[e] = rank // (_RANKS // 8)
+                    at_place[places[e]] += 1
+                    n += 1
+            v, r = own[start:n], ranks[start:n]
+            pairs, triples = pairs + max(len(v) - 1, 0), triples + max(len(v) - 2, 0)
+            for i in range(len(v) - 1):
+                jump = abs(r[i + 1] - r[i])
+                same += v[i + 1] == v[i]
                 near, far = near + (jump <= _RANKS // 16), far + (jump > _RANKS // 4)
-            if before >= e - steps[e]:
-                triples += 1
-                turns += (value - values[last]) * (values[last] - values[before]) < 0
-                echoes += abs(rank - ranks[before]) <= _RANKS // 16
-            last, before = e, last
+            for i in range(len(v) - 2):
+                turns += (v[i + 2] - v[i + 1]) * (v[i + 1] - v[i]) < 0
+                echoes += abs(r[i + 2] - r[i]) <= _RANKS // 16
+        for f, favourite in enumerate(favourites):
+            total = 0
+            for i in range(n):
+                total += own[i] == favourite
+            hits[liked + f] = total
         total = 0
-        for edge in range(n_edges):
-            total += by_bin[edge]
-            hits[edge] = total
-            if edge:
-                hits[n_edges + edge - 1] = by_bin[edge]
-        narrow, wide = 1, 1
-        for top in range(1, _RANKS + 1):
-            below[top] += below[top - 1]
-            narrow = max(narrow, below[top] - below[max(top - _RANKS // 8, 0)])
-            wide = max(wide, below[top] - below[max(top - _RANKS // 3, 0)])
-        mode = _mode(values[cuts[p] : cuts[p + 1]])
+        for place in range(len(rank_at)):
+            below[np.uint64(_RANKS + rank_at[place])] += at_place[place]
+            total += at_place[place]
+            at_place[place] = total
+        for edge in range(len(edges)):
+            hits[edge] = at_place[edges[edge]]
+        for edge in range(1, len(edges)):
+            hits[len(edges) + edge - 1] = hits[edge] - hits[edge - 1]
+        total, narrow, wide = 0, 1, 1
+        for top in range(_RANKS, 2 * _RANKS):
+            total += below[top]
+            below[top] = total
+            narrow = max(narrow, total - below[top - _RANKS // 8])
+            wide = max(wide, total - below[top - _RANKS // 3])
+        mode = _mode(own[:n], slots, uses)
         for column, count in enumerate(
             (same, near, far, turns, echoes, mode, narrow - 1, wide - 1)
         ):
@@ -167,24 +186,23 @@ def _count(
         trials[:] = n
         trials[at : at + 3], trials[at + 3 : at + 5] = pairs, triples
         trials[at + 6 :] = max(n - 1, 0)
-    return all_hits, all_trials, ranks // (_RANKS // 8)
+    return eighths
 
 
 @kernel
-def _mode(values: Any) -> int:
-    """How often the commonest value comes, if more than once. An open hash table beats a sort."""
-    size, most = 16, 0
-    while size < 2 * len(values):
+def _mode(values: Any, slots: Any, uses: Any) -> int:
+    """How often the commonest value comes, if more than once. A sparse hash table beats a sort."""
+    size, most = 8, 0
+    while size < 4 * len(values):
         size *= 2
-    slots, counts = np.empty(size), np.zeros(size, np.int64)
+    uses[:size], mask = 0, np.uint64(size - 1)
     for value in values:
-        if not np.isnan(value):
-            bits = np.float64(value + 0.0).view(np.uint64)  # adding 0 makes -0 plain
-            mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-            slot = np.int64(mixed >> np.uint64(32)) & (size - 1)
-            while counts[slot] and slots[slot] != value:
-                slot = (slot + 1) & (size - 1)
-            slots[slot] = value
-            counts[slot] += 1
-            most = max(most, counts[slot])
+        bits = np.float64(value + 0.0).view(np.uint64)  # adding 0 makes -0 plain
+        mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        slot = (mixed >> np.uint64(32)) & mask
+        while uses[slot] * (slots[slot] != value):
+            slot = (slot + np.uint64(1)) & mask
+        slots[slot] = value
+        uses[slot] += 1
+        most = max(most, uses[slot])
     return most if most > 1 else 0

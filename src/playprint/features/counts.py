@@ -6,7 +6,7 @@ and reads as a sentence.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from playprint.features.channel_counts import ChannelCounts, Countable
 from playprint.features.habits import action_places, loops
 from playprint.features.scaling import Table
-from playprint.play.channels import Channel, Values, channels, session_steps
+from playprint.jit import kernel
+from playprint.play.channels import channels, session_steps
 from playprint.play.log import Sequences
 
 Indices = NDArray[np.int64]
@@ -100,47 +101,41 @@ class Counts:
 
     def tally(self, sequences: Sequences, first: Indices) -> Tally:
         """Player `p` has `sequences[first[p] : first[p + 1]]`. Pass a large log in chunks."""
-        cuts, steps = sequences.offsets[first], session_steps(sequences)
-        codes, parts = action_places(sequences, self.actions), []
-        marks = [(codes, len(self.actions) + 1)]
-        for each, (channel, values) in zip(self.channels, self._values(sequences), strict=True):
-            hits, trials, eighths = each.count(values, steps, cuts)
-            parts.append((hits, trials))
+        hits, trials = np.zeros((2, len(first) - 1, len(self.features)), np.float32)
+        places, offsets, at = action_places(sequences, self.actions), sequences.offsets, 0
+        marks = [(places, len(self.actions) + 1)]
+        found = channels(sequences, self.fields, self.timed, self.unit, self.angles)
+        for each, (channel, values) in zip(self.channels, found, strict=True):
+            own = np.s_[:, at : (at := at + each.size)]
+            eighths = each.count(values, offsets, first, hits[own], trials[own])
             marks += [(eighths + 1, 9)] * channel.main
-        parts += self._of_actions(sequences, codes, steps, cuts)
-        return Tally(
-            np.hstack([hits for hits, _ in parts], dtype=np.float32),
-            np.hstack([np.broadcast_to(n, hits.shape) for hits, n in parts], dtype=np.float32),
-            np.diff(cuts),
-            _ends(sequences, first, marks),
-        )
+        layout = offsets, first, len(self.actions) + 1, self.pairs
+        _count_actions(sequences.codes, places, *layout, hits[:, at:], trials[:, at:])
+        trials[:, -1], hits[:, -1] = loops(sequences, first)
+        return Tally(hits, trials, np.diff(offsets[first]), _ends(sequences, first, marks))
 
-    def _values(self, sequences: Sequences) -> Iterator[tuple[Channel, Values]]:
-        return channels(sequences, self.fields, self.timed, self.unit, self.angles)
 
-    def _of_actions(
-        self, sequences: Sequences, codes: Indices, steps: Indices, cuts: Indices
-    ) -> list[tuple[Any, Any]]:
-        n, size, follows = len(cuts) - 1, len(self.actions) + 1, steps > 0
-        owners, lengths = np.repeat(np.arange(n), np.diff(cuts)), np.diff(cuts)[:, None]
-
-        def total(marked: Any) -> Any:
-            return np.add.reduceat(marked, cuts[:-1], dtype=np.int64)[:, None]
-
-        def by_column(columns: Indices, width: int) -> Any:
-            return np.bincount(owners * width + columns, None, n * width).reshape(n, width)
-
-        shares, places = by_column(codes, size), np.full(size * size, len(self.pairs))
-        places[self.pairs] = np.arange(len(self.pairs))
-        pairs = np.where(follows, places[np.roll(codes, 1) * size + codes], len(self.pairs))
-        again, same = loops(sequences, owners)
-        return [
-            (shares, lengths),
-            (by_column(pairs, len(self.pairs) + 1)[:, :-1], total(follows)),
-            (total(follows & (sequences.codes == np.roll(sequences.codes, 1))), total(follows)),
-            (shares[:, :-1].max(1, keepdims=True, initial=0), lengths),
-            (total(same), total(again)),
-        ]
+@kernel
+def _count_actions(
+    codes: Any, places: Any, offsets: Any, first: Any, size: int, pairs: Any, hits: Any, trials: Any
+) -> None:
+    """The actions' shares, the pairs', the repeats and the commonest action's share."""
+    repeats, columns = size + len(pairs), np.zeros(size * size, np.int64)
+    for number, pair in enumerate(pairs):
+        columns[pair] = size + number
+    for p in range(len(first) - 1):
+        own, length = hits[p], offsets[first[p + 1]] - offsets[first[p]]
+        for session in range(first[p], first[p + 1]):
+            own[places[offsets[session]]] += 1
+            for e in range(offsets[session] + 1, offsets[session + 1]):
+                column = columns[places[e - 1] * size + places[e]]
+                own[places[e]] += 1
+                own[column] += column > 0
+                own[repeats] += codes[e] == codes[e - 1]
+        for action in range(size - 1):
+            own[repeats + 1] = max(own[repeats + 1], own[action])
+        trials[p] = length
+        trials[p, size : repeats + 1] = length - (first[p + 1] - first[p])
 
 
 def _commonest(keys: NDArray[Any], most: int) -> Indices:

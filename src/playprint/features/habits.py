@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.features.search import search
 from playprint.features.signals import OPENING
 from playprint.features.wording import Column, edge
+from playprint.jit import kernel
 from playprint.play.channels import positions, session_steps
 from playprint.play.log import Sequences
 from playprint.store.file import StoredModel, Tensors, text_tensors
@@ -89,7 +91,7 @@ class Habits:
         everything = np.ones(len(codes), bool)
         parts = [
             _shares(codes, everything, owners, np.arange(len(self.actions) + 1)),
-            _regularity(sequences, owners),
+            _regularity(sequences, first, owners),
         ]
         for family, found, counted in self._families(sequences, codes):
             parts.append(_shares(found, counted, owners, self.keys[family]))
@@ -112,7 +114,7 @@ class Habits:
         yield "opening", keyed(steps < OPENING, steps)[0], steps == 0
         if self.place:
             x, y = (sequences.fields.get(f, np.full(len(codes), np.nan)) for f in self.place)
-            cells = np.searchsorted(self.grid[0], x) * _GRID + np.searchsorted(self.grid[1], y)
+            cells = search(self.grid[0], x).astype(np.int64) * _GRID + search(self.grid[1], y)
             placed = ~np.isnan(x) & ~np.isnan(y)
             yield "places", *keyed(placed, cells)
             yield "early places", *keyed(placed & (steps < OPENING), cells)
@@ -185,29 +187,29 @@ def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
     return np.sort(distinct[best[users[best] >= fewest]])
 
 
-def _share_of(hits: Any, chances: Any, owners: Keys, fewest: int = 1) -> NDArray[np.float64]:
-    """Each owner's hits over its chances, or NaN if it had too few."""
+def _share_of(hits: Any, chances: Any, owners: Keys) -> NDArray[np.float64]:
+    """Each owner's hits over its chances, or NaN if it had none."""
     found, totals = (np.bincount(owners, each, owners[-1] + 1) for each in (hits, chances))
-    return np.where(totals >= fewest, found / np.maximum(totals, 1), np.nan)
+    return found / np.where(totals > 0, totals, np.nan)
 
 
 def _shares(found: Keys, counted: Any, owners: Keys, keys: Keys) -> NDArray[np.float64]:
     """(owners, keys): how often each key is `found`, among the events that are `counted`."""
-    columns, shape = np.searchsorted(keys, found), (owners[-1] + 1, len(keys))
+    columns, shape = search(keys, found), (owners[-1] + 1, len(keys))
     cells = (owners * len(keys) + columns)[np.append(keys, -2)[columns] == found]
     counts, totals = np.bincount(cells, None, np.prod(shape)), np.bincount(owners, counted)
     return counts.reshape(shape) / np.where(totals > 0, totals, np.nan)[:, None]
 
 
-def _regularity(sequences: Sequences, owners: Keys) -> NDArray[np.float64]:
+def _regularity(sequences: Sequences, first: Keys, owners: Keys) -> NDArray[np.float64]:
     """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
     codes, steps, size = sequences.codes, session_steps(sequences), len(sequences.alphabet)
     repeats = _share_of((codes == np.roll(codes, 1)) & (steps > 0), steps > 0, owners)
     used, counts = np.unique(owners * size + codes, return_counts=True)
     lengths = np.bincount(owners)[used // size]
     equal = _share_of(counts * (counts - 1), counts * (lengths - 1), used // size)
-    again, same = loops(sequences, owners)
-    return np.column_stack([repeats, equal, _share_of(same, again, owners, fewest=3)])
+    again, same = loops(sequences, first)
+    return np.column_stack([repeats, equal, same / np.where(again >= 3, again, np.nan)])
 
 
 def action_places(sequences: Sequences, actions: tuple[str, ...]) -> Keys:
@@ -217,15 +219,32 @@ def action_places(sequences: Sequences, actions: tuple[str, ...]) -> Keys:
     return np.array(codes, np.int64)[sequences.codes]
 
 
-def loops(sequences: Sequences, owners: Keys) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """The events that follow two actions seen before, and those that go on as last time."""
-    codes, steps, size = sequences.codes, session_steps(sequences), len(sequences.alphabet)
-    # In this order, an event follows the last of its player's that had the same two before it.
-    contexts = np.where(
-        steps > 1, (owners * size + np.roll(codes, 2)) * size + np.roll(codes, 1), -1
+def loops(sequences: Sequences, first: Keys) -> tuple[Keys, Keys]:
+    """Each player's events that follow two actions seen before, and those that go on as then."""
+    found: tuple[Keys, Keys] = _loops(sequences.codes, sequences.offsets, first)
+    return found
+
+
+@kernel
+def _loops(codes: Any, offsets: Any, first: Any) -> tuple[Any, Any]:
+    (again, same), lengths = np.zeros((2, len(first) - 1), np.int64), np.diff(offsets[first])
+    contexts, followers = (
+        np.empty(4 * lengths.max(), np.int64),
+        np.empty(4 * lengths.max(), np.int32),
     )
-    order = np.argsort(contexts, kind="stable")
-    again, same = np.zeros((2, len(codes)), bool)
-    again[order[1:]], same[order[1:]] = (np.diff(each[order]) == 0 for each in (contexts, codes))
-    again &= steps > 1
-    return again, again & same
+    for p, length in enumerate(lengths):
+        size = 2
+        while size < 2 * length:
+            size *= 2
+        contexts[:size] = -1  # an open hash table
+        for session in range(first[p], first[p + 1]):
+            for e in range(offsets[session] + 2, offsets[session + 1]):
+                context = np.int64(codes[e - 2]) << 32 | codes[e - 1]
+                slot = (context * 0x5851F42D4C957F2D >> 34) & (size - 1)
+                while contexts[slot] >= 0 and contexts[slot] != context:
+                    slot = (slot + 1) & (size - 1)
+                seen = contexts[slot] == context
+                again[p] += seen
+                same[p] += seen & (followers[slot] == codes[e])
+                contexts[slot], followers[slot] = context, codes[e]
+    return again, same

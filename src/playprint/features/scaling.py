@@ -17,6 +17,7 @@ Table = NDArray[np.float32]
 
 _LEVELS = ndtr(np.linspace(-3, 3, 25))
 _FARTHEST = 8.0
+_TINY = np.finfo(np.float32).tiny
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,34 +60,48 @@ def _quantiles(table: Table) -> tuple[Table, NDArray[np.float64]]:
     """Each column's quantiles, and the middle rank of each."""
     columns, counts = np.sort(np.ascontiguousarray(table.T)), (~np.isnan(table)).sum(0)[:, None]
     knots = np.take_along_axis(columns, (_LEVELS * counts).astype(int), 1)  # NaN sorts last
-    ends = [
-        column.searchsorted(own) + column.searchsorted(own, "right")
-        for column, own in zip(columns, knots, strict=True)
-    ]
-    ranks = np.reshape(ends, knots.shape) / (2 * np.maximum(counts, 1))
+    ranks = _both_ends(columns, knots) / (2 * np.maximum(counts, 1))
     return np.nan_to_num(knots), np.where(counts > 0, ranks, 0.5)
 
 
 @kernel
+def _both_ends(columns: Any, knots: Any) -> Any:
+    """For each knot, the values of its sorted column that are less, plus those that are no more."""
+    ends = np.zeros(knots.shape, np.int64)
+    for j, column in enumerate(columns):
+        less = within = 0
+        for level, knot in enumerate(knots[j]):
+            while less < len(column) and column[less] < knot:
+                less += 1
+            within = max(within, less)
+            while within < len(column) and column[within] == knot:
+                within += 1
+            ends[j, level] = less + within
+    return ends
+
+
+@kernel
 def _scores(table: Any, knots: Any, scores: Any) -> Any:
-    out, last = np.zeros(table.shape, np.float32), knots.shape[1] - 1
+    out, last = np.empty(table.shape, np.float32), knots.shape[1] - 1
+    by_level, places = knots.T.copy(), np.empty(len(knots), np.uint32)
     for i in range(len(table)):
-        for j in range(len(knots)):
-            value = table[i, j]
-            if np.isnan(value):
-                continue
-            k = 0
-            for level in range(last + 1):  # faster than a binary search, having no branch
-                k += knots[j, level] < value
-            if 0 < k <= last:
-                part = (value - knots[j, k - 1]) / (knots[j, k] - knots[j, k - 1])
-                out[i, j] = scores[j, k - 1] + part * (scores[j, k] - scores[j, k - 1])
-                continue
-            # Past either end a score grows by the logarithm of the distance, in mean steps of
-            # one score. A column that never varied takes a hundredth of its value as a step.
-            end = min(k, last)
-            step = (knots[j, last] - knots[j, 0]) / max(scores[j, last] - scores[j, 0], 1.0)
-            step = step or 0.01 * (abs(knots[j, end]) or 1.0)
-            past = value - knots[j, end]
-            out[i, j] = scores[j, end] + np.sign(past) * min(np.log1p(abs(past) / step), _FARTHEST)
+        row, found = table[i], out[i]
+        places[:] = 0
+        for level in range(1, last):  # a whole row at a time, which SIMD does with no branch
+            own = by_level[level]
+            for j in range(len(row)):
+                places[j] += own[j] < row[j]
+        for j in range(len(row)):
+            k, value = places[j], row[j]
+            low, high = knots[j, k], knots[j, k + np.uint32(1)]
+            least, most = scores[j, k], scores[j, k + np.uint32(1)]
+            inside = min(max(value, low), high)
+            score = least + (inside - low) / max(high - low, _TINY) * (most - least)
+            found[j] = score if value == value else np.float32(0)
+            if abs(value - inside) > 0:
+                # Past either end a score grows by the logarithm of the distance, in mean steps of
+                # one score. A column that never varied takes a hundredth of its value as a step.
+                step = (knots[j, last] - knots[j, 0]) / max(scores[j, last] - scores[j, 0], 1.0)
+                step, past = step or 0.01 * (abs(inside) or 1.0), value - inside
+                found[j] += np.sign(past) * min(np.log1p(abs(past) / step), _FARTHEST)
     return out

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import InputError, listing
 from playprint.features.favourites import Favourites
+from playprint.features.search import search
 from playprint.features.wording import Column, edge
 from playprint.jit import kernel
 from playprint.play.channels import Channel, channels, session_steps
@@ -128,12 +129,12 @@ class Signals:
         """
         cuts = sequences.offsets if first is None else sequences.offsets[first]
         actions, steps = self._places(sequences), session_steps(sequences)
-        parts, paired = [np.empty((len(cuts) - 1, 0))], []
+        parts, paired, ages = [np.empty((len(cuts) - 1, 0))], [], np.log1p(steps)
         for number, (channel, values) in enumerate(channels(sequences, self.fields, self.timed)):
             levels, knots = self._scales[number]
-            ranks = np.where(np.isnan(values), np.nan, np.interp(values, knots, levels))
+            ranks = _ranks(values, places := search(knots, values), knots, levels)
             n_actions = len(self.actions) if channel.main else 0
-            parts.append(_summaries(values, ranks, steps, cuts, self._edges[number]))
+            parts.append(_summaries(values, places, ranks, steps, ages, cuts, self._edges[number]))
             parts.append(_by_action(ranks, actions, cuts, n_actions))
             if number in self._paired:
                 paired.append(ranks)
@@ -257,9 +258,47 @@ def _add(sums: Any, x: float, y: float) -> Any:
 
 
 @kernel
-def _summaries(values: Any, ranks: Any, steps: Any, cuts: Any, edges: Any) -> Any:
+def _ranks(values: Any, places: Any, knots: Any, levels: Any) -> Any:
+    """`np.interp(values, knots, levels)`, from each value's place among the knots."""
+    ranks, slopes = np.empty(len(values)), np.zeros(len(knots) + 1)
+    for k in range(1, len(knots)):
+        slopes[k] = (levels[k] - levels[k - 1]) / (knots[k] - knots[k - 1])
+    for e, value in enumerate(values):
+        place, upper = places[e], np.uint64(min(places[e], len(knots) - 1))
+        rank = levels[upper] + slopes[place] * (value - knots[upper])
+        ranks[e] = levels[upper] if np.isinf(value) or value == knots[upper] else rank
+    return ranks
+
+
+@kernel
+def _sorted(values: Any, places: Any, ordered: Any, starts: Any) -> Any:
+    """The values that are not NaN. Their places among the knots nearly sort a short run of them."""
+    starts[:] = 0
+    for e, value in enumerate(values):
+        starts[places[e] + np.uint8(1)] += value == value
+    for place in range(1, len(starts)):
+        starts[place] += starts[place - 1]
+    for e, value in enumerate(values):
+        if value == value:
+            ordered[starts[places[e]]] = value
+            starts[places[e]] += 1
+    ordered = ordered[: starts[-1]]
+    if len(ordered) > 8 * _KNOTS:
+        ordered.sort()
+    for i in range(1, len(ordered)):
+        value, j = ordered[i], i
+        while j and ordered[j - 1] > value:
+            ordered[j], j = ordered[j - 1], j - 1
+        ordered[j] = value
+    return ordered
+
+
+@kernel
+def _summaries(
+    values: Any, places: Any, ranks: Any, steps: Any, ages: Any, cuts: Any, edges: Any
+) -> Any:
     table = np.full((len(cuts) - 1, _SUMMARIES + len(edges) + 1), np.nan)
-    kept = np.empty(len(values))
+    kept, starts = np.empty(len(values)), np.empty(_KNOTS + 2, np.uint32)
     for p in range(len(table)):
         row, n, early, n_early, repeats, jumps = table[p], 0, 0.0, 0, 0, 0.0
         lag1 = lag2 = trend = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -268,9 +307,8 @@ def _summaries(values: Any, ranks: Any, steps: Any, cuts: Any, edges: Any) -> An
             if np.isnan(values[e]):
                 continue
             start = e - steps[e]
-            kept[n] = values[e]
             n += 1
-            trend = _add(trend, ranks[e], np.log1p(steps[e]))
+            trend = _add(trend, ranks[e], ages[e])
             if steps[e] < OPENING:
                 early, n_early = early + ranks[e], n_early + 1
             if last >= start:
@@ -282,8 +320,8 @@ def _summaries(values: Any, ranks: Any, steps: Any, cuts: Any, edges: Any) -> An
             last, before = e, last
         if n == 0:
             continue
-        ordered = kept[:n]
-        ordered.sort()
+        own = slice(cuts[p], cuts[p + 1])
+        ordered = _sorted(values[own], places[own], kept, starts)
         row[0] = trend[1] / n
         for column, level in ((3, 0.1), (4, 0.5), (5, 0.9)):
             at = min(max(level * n - 0.5, 0), n - 1)

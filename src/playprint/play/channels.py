@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.jit import kernel
 from playprint.play.log import Sequences
 
 Values = NDArray[np.float64]
@@ -72,59 +72,67 @@ def channels(
     Which channels come, and in what order, depends on `fields` and `timed` alone. `unit` is the
     times'. `angles` has the whole turn of each field whose changes go the shorter way round.
     """
-    starts = np.repeat(sequences.offsets[:-1], sequences.lengths)
-    blank = np.full(len(starts), np.nan)
+    offsets, blank = sequences.offsets, np.full(len(sequences.codes), np.nan)
     times = blank if sequences.times is None else sequences.times
     # Clipped so that every figure that is made of them fits 32 bits.
     numbers = {field: sequences.fields.get(field, blank).clip(-1e20, 1e20) for field in fields}
     if timed:
         # Seconds since 1970 hold about seven decimals, and what lies below is not rhythm.
-        gaps = _change(times, starts).round(6)
+        gaps = _change(times, offsets).round(6)
         pause = Channel("pause between actions", True, unit, "the ", ("shorter", "longer"), TIMES)
         yield pause, gaps
         unevenness = Channel("change from one pause to the next", False, unit, source=TIMES)
-        yield unevenness, abs(_change(gaps, starts))
+        yield unevenness, abs(_change(gaps, offsets))
     for field in fields:
         values = numbers[field]
-        change = _change(values, starts)
+        change = _change(values, offsets)
         if angles and (turn := angles.get(field)):
             change = ((change + turn / 2) % turn - turn / 2).round(6)
         yield Channel(field, article="", source=field), values
         yield Channel(f"change in {field}", False, source=field), change
-        yield Channel(f"jerk in {field}", False, source=field), abs(_change(change, starts))
+        yield Channel(f"jerk in {field}", False, source=field), abs(_change(change, offsets))
     for pair in positions(fields):
         x, y = (numbers[field] for field in pair)
         where = "in {} and {}".format(*pair)
         placed = np.where(np.isnan(x) | np.isnan(y), np.nan, 0.0)
-        dx, dy = _change(x + placed, starts), _change(y + placed, starts)
+        dx, dy = _change(x + placed, offsets), _change(y + placed, offsets)
         steps = np.hypot(dx, dy)
         headings = np.where(steps > 0, np.degrees(np.arctan2(dy, dx)), np.nan)
-        turns = (_change(headings, starts) + 180) % 360 - 180
+        turns = _change(headings, offsets) + 180
+        turns += 360.0 * (turns < 0) - 360.0 * (turns >= 360)  # % 360, at a fraction of its cost
+        turns -= 180
         yield Channel(f"step {where}"), steps
-        yield Channel(f"change of step {where}", False), _relative(steps, starts)
+        yield Channel(f"change of step {where}", False), _relative(steps, offsets)
         yield Channel(f"turn {where}", unit="degrees"), abs(turns)
         yield Channel(f"signed turn {where}", False, "degrees"), turns
         if timed:
-            spans = _change(times + placed, starts).round(6)
+            spans = _change(times + placed, offsets).round(6)
             speeds = steps / np.where(spans > 0, spans, np.nan)
             yield Channel(f"speed {where}"), speeds
-            yield Channel(f"change of speed {where}", False), _relative(speeds, starts)
+            yield Channel(f"change of speed {where}", False), _relative(speeds, offsets)
 
 
-def _previous(values: Values, starts: NDArray[Any]) -> Values:
+@kernel
+def _previous(values: Values, offsets: NDArray[np.int64]) -> Values:
     """The session's last value before each event, past events that have none."""
-    earlier = np.arange(-1, len(values) - 1)
-    missing = np.isnan(values)
-    if missing.any():
-        earlier = np.maximum.accumulate(np.where(missing[earlier], -1, earlier))
-    return np.where(earlier >= starts, values[earlier], np.nan)
+    before = np.empty(len(values))
+    for session in range(len(offsets) - 1):
+        last = np.nan
+        for e in range(np.uint64(offsets[session]), np.uint64(offsets[session + 1])):
+            before[e] = last
+            last = last if np.isnan(values[e]) else values[e]
+    return before
 
 
-def _change(values: Values, starts: NDArray[Any]) -> Values:
-    return (values - _previous(values, starts)).round(9)
+@kernel
+def _change(values: Values, offsets: NDArray[np.int64]) -> Values:
+    changes = _previous(values, offsets)
+    for e in range(len(values)):
+        changes[e] = np.rint((values[e] - changes[e]) * 1e9) / 1e9
+    return changes
 
 
-def _relative(sizes: Values, starts: NDArray[Any]) -> Values:
+def _relative(sizes: Values, offsets: NDArray[np.int64]) -> Values:
     """How much each size differs from the last, as a share of the larger."""
-    before = _previous(sizes, starts)
+    before = _previous(sizes, offsets)
     return (abs(sizes - before) / np.maximum(np.maximum(sizes, before), 1e-12)).round(6)

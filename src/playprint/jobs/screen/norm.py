@@ -11,6 +11,7 @@ from scipy import special
 
 from playprint.features.counts import Tally
 from playprint.features.scaling import NormalScores, Table
+from playprint.features.shares import arcsine_roots, bounded, residuals
 from playprint.judging.outliers import distances, whitener
 from playprint.play.table import Indices
 
@@ -43,12 +44,12 @@ class CountNorm:
 
     @classmethod
     def fit(cls, tally: Tally, n_of_channels: int) -> CountNorm:
-        angles, seen = _angles(tally.hits, tally.trials), tally.trials > 0
+        angles, seen = arcsine_roots(tally.hits, tally.trials), tally.trials > 0
         weights = (seen / np.maximum(seen.sum(0), 1)).astype(np.float32)
         means = (weights * angles).sum(0)
         between = (weights * ((angles - means) ** 2 - 1 / (4 * tally.trials + 2))).sum(0)
         variances = np.maximum(between, 0) + np.float32(1e-4)
-        scaling = NormalScores.learn(_residuals(tally, means, variances))
+        scaling = NormalScores.learn(residuals(tally.hits, tally.trials, means, variances)[0])
         parts = np.hsplit(cls(means, variances, scaling).scores(tally), [n_of_channels])
         return cls(
             means,
@@ -59,12 +60,8 @@ class CountNorm:
 
     def scores(self, tally: Tally) -> Table:
         """No score exceeds what its count can show once one event is forgiven. Missing is 0."""
-        expected = np.sin(self.means) ** 2 * tally.trials
-        forgiven = tally.hits - np.clip(tally.hits - expected, -1, 1)
-        bounds = abs(_angles(forgiven, tally.trials) - self.means) * np.sqrt(tally.trials)
-        bounds *= 2 * _LUCK
-        scores = self.scaling(_residuals(tally, self.means, self.variances))
-        return np.clip(scores, -bounds, bounds, out=scores)
+        found, bounds = residuals(tally.hits, tally.trials, self.means, self.variances)
+        return bounded(self.scaling(found), bounds, np.float32(_LUCK))
 
     def whitened(self, scores: Table) -> Table:
         parts = np.hsplit(scores, [len(self.whiteners[0])])
@@ -126,10 +123,10 @@ class Rarity:
         return cls(nodes, medians, ranges, knots, -np.log((n - first + 1) / (n + 1)), slope)
 
     def __call__(self, scores: Matrix, lengths: Indices) -> Matrix:
-        median, reach = (
+        median, spread = (
             _along(lengths, self.lengths, v)[:, 0] for v in (self.medians, self.ranges)
         )
-        standard = (scores - median) / reach
+        standard = (scores - median) / spread
         past = np.maximum(standard - self.knots[-1], 0)
         return np.asarray(
             np.interp(standard, self.knots, self.levels) + 4 * np.log1p(past * self.slope / 4)
@@ -143,19 +140,6 @@ def left_out(tally: Tally, kept: Flags, folds: Indices, n_of_channels: int) -> M
         norm = CountNorm.fit(tally[kept & (folds != fold)], n_of_channels)
         found[folds == fold] = norm.distances(norm.scores(tally[folds == fold]), np.inf)
     return found
-
-
-def _angles(hits: Table, trials: Table) -> Table:
-    shares = np.clip(hits / np.maximum(trials, 1), 0, 1)
-    return np.asarray(np.arcsin(np.sqrt(shares, out=shares), out=shares))
-
-
-def _residuals(tally: Tally, means: Table, variances: Table) -> Table:
-    found = (_angles(tally.hits, tally.trials) - means) / np.sqrt(
-        variances + 1 / (4 * tally.trials + 2)
-    )
-    found[tally.trials == 0] = np.nan
-    return np.asarray(found)
 
 
 def _banded(

@@ -24,7 +24,7 @@ from playprint.jobs.screen.owners import folds_of
 from playprint.jobs.screen.sample import BANNED, CLEARED, ScreenSample
 from playprint.jobs.screen.waking import Waking
 from playprint.parallel import Workers
-from playprint.play.table import Indices, Play, digest
+from playprint.play.table import Indices, Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles
 
@@ -253,4 +253,7 @@ def _mixed(oddness: Matrix, chances: Matrix) -> Matrix:
 
 
 def _digests(tally: Tally) -> list[int]:
-    return [digest(row) for row in tally.hits]
+    """64 bits that stand for each player's counts."""
+    weights = np.random.default_rng(0).integers(2**63, size=tally.hits.shape[1])
+    found: list[int] = (tally.hits.astype(np.int64) @ weights).tolist()
+    return found
