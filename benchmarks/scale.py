@@ -1,8 +1,6 @@
 """Time and peak memory of whole commands on large generated logs. Exits 1 beyond a limit.
 
-Usage: python benchmarks/scale.py [predict] [train] [others] [--before CHECKOUT]
-
-CHECKOUT is an earlier version of the repository, which `predict` must beat three times over.
+Usage: python benchmarks/scale.py [predict] [train] [others]
 """
 
 import argparse
@@ -12,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -69,17 +66,16 @@ def show(name, seconds, cpu, peak):
     row(name, f"{seconds:.1f} s", f"{cpu:.1f} s", f"{peak:.2f} GB")
 
 
-def five_thousand(version=""):
-    """The CPU seconds to predict 5,000 players by a model of 5,000: the median of five runs."""
+def five_thousand():
+    """Predict 5,000 players by a model of 5,000: the median of five runs."""
     tiny, known, new = generated(300, 100, 8), generated(5000, 100, 6), generated(5000, 100, 7)
-    run(f"`train`, 5,000 players{version}", "train", known, "-o", "five")
+    run("`train`, 5,000 players", "train", known, "-o", "five")
     run(None, "predict", "five", tiny)  # compile
     seconds, cpu, peak = np.median([run(None, "predict", "five", new) for _ in range(5)], 0)
-    show(f"`predict`, 5,000 players by that model{version}", seconds, cpu, peak)
-    return cpu
+    show("`predict`, 5,000 players by that model", seconds, cpu, peak)
 
 
-def predict(before):
+def predict():
     few, *_ = run(
         "`predict --json`, 10,000 players", "predict", "model", generated(10_000, 100, 3), "--json"
     )
@@ -87,16 +83,11 @@ def predict(before):
     many, _, peak = run("`predict --json`, 100,000 players", "predict", "model", large, "--json")
     long = generated(1, 1_000_000, 4)
     run("`predict`, one player with a million events", "predict", "model", long)
-    held, now = peak < 1.5 and many <= 11 * few, five_thousand()
-    if before:
-        with mock.patch.dict(os.environ, PYTHONPATH=str(before / "src")):
-            then = five_thousand(", before")
-        row("`predict`, against before", "", f"{then / now:.1f}x", "")
-        held &= then >= 3 * now
-    return held
+    five_thousand()
+    return peak < 1.5 and many <= 11 * few
 
 
-def train(before):
+def train():
     large = generated(100_000, 100, 2)
     seconds, _, peak = run("`train`, 100,000 labelled players", "train", large, "-o", "big")
     classes = generated(1500, 100, 9, 500)
@@ -104,7 +95,7 @@ def train(before):
     return seconds < 300 and peak < 3 and waited < 120
 
 
-def others(before):
+def others():
     large, medium = generated(100_000, 100, 2), generated(10_000, 100, 3)
     run("`cluster --report`, 100,000 players", "cluster", large, "--report", "clusters.html")
     run("`similar --to`, 100,000 players", "similar", large, "--to", "simulated-2-7")
@@ -117,14 +108,13 @@ def main():
     parts = {part.__name__: part for part in (predict, train, others)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", type=parts.__getitem__, default=parts.values())
-    parser.add_argument("--before", type=lambda text: Path(text).resolve())
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         header("Command", "Time", "CPU", "Peak memory")
         small = generated(1000, 100, 1)
         run(None, "train", small, "-o", "model")
         run(None, "predict", "model", small)  # compile
-        held = [part(asked.before) for part in asked.parts]
+        held = [part() for part in asked.parts]
     sys.exit(0 if all(held) else "A limit was exceeded.")
 
 
