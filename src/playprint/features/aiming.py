@@ -16,7 +16,7 @@ from playprint.features.wording import Column
 from playprint.play.channels import Values, session_steps, words
 from playprint.play.log import Sequences
 from playprint.play.units import whole_turn
-from playprint.store.file import StoredModel, Tensors, text_tensors
+from playprint.store.schema import NonNegative, Positive
 
 # The last word of a field that holds a view's rate of turning, or its angle.
 _RATES, _ANGLES = ("turn",), ("yaw", "heading", "azimuth")
@@ -67,8 +67,8 @@ class Aiming:
     """Which field shows the turning of a view, and how fast that usually is."""
 
     field: str
-    circle: float  # a whole turn in the field's unit if it holds an angle, and 0 if a rate
-    usual: float  # in the field's unit a second
+    circle: NonNegative  # a whole turn in the field's unit if it holds an angle, and 0 if a rate
+    usual: Positive  # in the field's unit a second
 
     @classmethod
     def learn(cls, sequences: Sequences) -> Aiming | None:
@@ -133,20 +133,6 @@ class Aiming:
         for column, (events, amounts) in enumerate(_tally(rates, np.nan_to_num(spans))):
             sums[:, column] = np.bincount(owners[events], amounts, len(sums))
         return sums
-
-    def tensors(self, prefix: str) -> Tensors:
-        return {
-            **text_tensors(f"{prefix}.field", [self.field]),
-            f"{prefix}.scale": np.array([self.circle, self.usual], np.float64),
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str) -> Aiming:
-        (field,) = stored.texts(f"{prefix}.field")
-        circle, usual = stored.tensor(f"{prefix}.scale", np.float64, 2).tolist()
-        if not (circle >= 0 and usual > 0):
-            raise ValueError(f"{prefix}.scale is out of range")
-        return cls(field, circle, usual)
 
 
 def ratios(tallies: NDArray[Any]) -> NDArray[np.float32]:

@@ -14,7 +14,6 @@ from playprint.features.signals import Signals
 from playprint.features.wording import Column
 from playprint.parallel import Workers
 from playprint.play.table import Chunks, Play
-from playprint.store.file import StoredModel, Tensors
 
 _LEARNT_EVENTS = 1_000_000
 
@@ -36,12 +35,11 @@ class Extractor:
 
     @cached_property
     def features(self) -> list[Column]:
-        return [feature for part in self._parts.values() for feature in part.features]
+        return [feature for part in self._parts for feature in part.features]
 
     @property
-    def _parts(self) -> dict[str, Signals | Habits | Aiming]:
-        aiming = {"aiming": self.aiming} if self.aiming else {}
-        return {"signals": self.signals, "habits": self.habits, **aiming}
+    def _parts(self) -> list[Signals | Habits | Aiming]:
+        return [part for part in (self.signals, self.habits, self.aiming) if part]
 
     @property
     def n_signals(self) -> int:
@@ -49,17 +47,9 @@ class Extractor:
 
     def rows(self, events: Play) -> Table:
         """A row for each player of a small log."""
-        parts = (part.table(events.sequences, events.first) for part in self._parts.values())
+        parts = (part.table(events.sequences, events.first) for part in self._parts)
         return np.hstack(list(parts))
 
     def table(self, events: Play, pool: Workers, stage: str = "Measuring players") -> Table:
         """`rows` for a log of any size."""
         return np.vstack(list(pool.map(Extractor.rows, self, Chunks(events), stage)))
-
-    def tensors(self) -> Tensors:
-        return {k: v for name, part in self._parts.items() for k, v in part.tensors(name).items()}
-
-    @classmethod
-    def restore(cls, stored: StoredModel) -> Extractor:
-        aiming = Aiming.restore(stored, "aiming") if "aiming.scale" in stored.tensors else None
-        return cls(Signals.restore(stored, "signals"), Habits.restore(stored, "habits"), aiming)

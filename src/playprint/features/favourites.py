@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.wording import Column
 from playprint.play.log import Sequences
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array
 
 _MOST = 8  # a field
 _LEAST_SHARE = 0.01  # of the field's values
@@ -25,7 +25,7 @@ _SAME = 2e-7  # relatively, so that a log stored in 32 bits has the same favouri
 class Favourites:
     """Each field's commonest values. Its columns are a player's share of each."""
 
-    values: dict[str, NDArray[np.float64]]
+    values: Annotated[dict[str, NDArray[np.float64]], Array(None)]
 
     @classmethod
     def learn(cls, sequences: Sequences, fields: Sequence[str]) -> Favourites:
@@ -67,18 +67,3 @@ class Favourites:
             present = ~np.isnan(sequences.fields[field])
             totals[:, column] = np.add.reduceat(present, cuts[:-1], dtype=int)
         return np.repeat(totals, [len(values) for values in self.values.values()], axis=1)
-
-    def tensors(self, prefix: str) -> Tensors:
-        return {
-            f"{prefix}.values": np.concatenate([np.empty(0), *self.values.values()]),
-            f"{prefix}.offsets": np.cumsum([0, *map(len, self.values.values())], dtype=np.int64),
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str, fields: Sequence[str]) -> Favourites:
-        """Format 2 has none."""
-        if f"{prefix}.values" not in stored.tensors:
-            return cls({field: np.empty(0) for field in fields})
-        values = stored.tensor(f"{prefix}.values", np.float64, None)
-        cuts = stored.offsets(f"{prefix}.offsets", len(values))
-        return cls({f: values[a:b] for f, a, b in zip(fields, cuts[:-1], cuts[1:], strict=True)})

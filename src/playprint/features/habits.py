@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from playprint.features.wording import Column, edge
 from playprint.jit import kernel
 from playprint.play.channels import positions, session_steps
 from playprint.play.log import Sequences
-from playprint.store.file import StoredModel, Tensors, text_tensors
+from playprint.store.schema import Array, expect
 
 Keys = NDArray[np.int64]
 
@@ -41,9 +41,9 @@ class Habits:
     actions: tuple[str, ...]
     place: tuple[str, ...]
     """The two fields of a position, or none."""
-    grid: NDArray[np.float64]
-    """(len(place), _GRID - 1): the highest value of each cell but the last."""
-    keys: dict[str, Keys]
+    grid: Annotated[NDArray[np.float64], Array("place", _GRID - 1)]
+    """The highest value of each cell but the last."""
+    keys: Annotated[dict[str, Keys], Array(None, low=0, order="rising")]
     """For each family in `_MOST`, its habits in sorted order."""
 
     @classmethod
@@ -146,27 +146,10 @@ class Habits:
             return f"{field} at {edges[cell]}"
         return f"{field} from {edges[cell - 1]} to {edges[cell]}"
 
-    def tensors(self, prefix: str) -> Tensors:
-        return {
-            **text_tensors(f"{prefix}.actions", self.actions),
-            **text_tensors(f"{prefix}.place", self.place),
-            f"{prefix}.grid": self.grid,
-            **{f"{prefix}.{family}": keys for family, keys in self.keys.items()},
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str) -> Habits:
-        actions, place = (tuple(stored.texts(f"{prefix}.{name}")) for name in ("actions", "place"))
-        grid = stored.tensor(f"{prefix}.grid", np.float64, 2 if place else 0, _GRID - 1)
-        keys = {
-            family: stored.tensor(f"{prefix}.{family}", np.int64, None)
-            for family in _MOST
-            if place or "places" not in family
-        }
-        ordered = all((np.diff(each, prepend=-1) > 0).all() for each in keys.values())
-        if len(place) != len(grid) or not ordered or (not actions and any(map(len, keys.values()))):
-            raise ValueError(f"{prefix} is inconsistent")
-        return cls(actions, place, grid, keys)
+    def validate(self) -> None:
+        families = [family for family in _MOST if self.place or "places" not in family]
+        expect(len(self.place) in (0, 2) and list(self.keys) == families, "its habits are unknown")
+        _ = self.features  # every key has a name
 
 
 def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Column:

@@ -7,7 +7,7 @@ hash are part of the model format.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from playprint.jit import kernel
 from playprint.play.log import Sequences
 from playprint.play.pace import Pace
+from playprint.store.schema import AnySubclass, expect
 
 PLAIN, POSITION, QUARTER, PAUSE, FINE_PAUSE, ELAPSED = range(6)
 
@@ -64,7 +65,7 @@ class PatternCounter:
     """Counts the patterns of the first `n_views` views. Timing needs a `pace`, as its unit."""
 
     n_views: int
-    pace: Pace | None = None
+    pace: Annotated[Pace, AnySubclass] | None = None
 
     @classmethod
     def of_all(cls, pace: Pace | None) -> PatternCounter:
@@ -108,15 +109,18 @@ class PatternCounter:
             return actions, f" (within events {2**tag:,} to {2 ** (tag + 1) - 1:,})"
         if tag == _AT_ONCE:
             return actions, " (at the very start)" if kind == ELAPSED else " (with no pause)"
-        pace = self.pace or Pace(1.0)
-        about = pace.spelled(pace.gap * 2 ** (tag / _STEPS_PER_DOUBLING[kind]))
+        pace = self.pace or Pace(1.0, (1.0, 1.0))
+        time = pace.gap * 2 ** (tag / _STEPS_PER_DOUBLING[kind])
         if kind == ELAPSED:
-            when = f"about {about} into a session" if pace.span else f"at about time {about}"
-            return actions, f" ({when})"
+            return actions, f" ({pace.elapsed(time)})"
+        about = pace.spelled(time)
         return (
             actions,
             f" (after a pause of about {about})" if length == 1 else f" (about {about} apart)",
         )
+
+    def validate(self) -> None:
+        expect(self == self.of_all(self.pace), "its patterns do not match its pace")
 
 
 @kernel

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from playprint.jit import kernel
-from playprint.store.file import StoredModel, Tensors
 from playprint.store.schema import Array
 
 Table = NDArray[np.float32]
@@ -41,19 +40,6 @@ class NormalScores:
         """The scores of a table's rows. A missing value scores 0."""
         scores: Table = _scores(np.ascontiguousarray(table), self.knots, self.scores)
         return scores
-
-    def tensors(self, prefix: str) -> Tensors:
-        return {f"{prefix}.knots": self.knots, f"{prefix}.scores": self.scores}
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str, n_features: int) -> NormalScores:
-        knots, scores = (
-            stored.tensor(f"{prefix}.{name}", np.float32, n_features, len(_LEVELS))
-            for name in ("knots", "scores")
-        )
-        if (knots[:, 1:] < knots[:, :-1]).any():
-            raise ValueError(f"{prefix}.knots is out of order")
-        return cls(knots, scores)
 
 
 def _quantiles(table: Table) -> tuple[Table, NDArray[np.float64]]:

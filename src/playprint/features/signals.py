@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from playprint.features.wording import Column, edge
 from playprint.jit import kernel
 from playprint.play.channels import Channel, channels, session_steps
 from playprint.play.log import Sequences
-from playprint.store.file import StoredModel, Tensors, text_tensors
+from playprint.store.schema import Array, expect
 
 OPENING = 6  # events
 _KNOTS = 129
@@ -42,8 +42,8 @@ class Signals:
     timed: bool
     in_seconds: bool
     actions: tuple[str, ...]
-    knots: NDArray[np.float64]
-    """(channels, _KNOTS): evenly spaced quantiles."""
+    knots: Annotated[NDArray[np.float64], Array("channels", _KNOTS, order="sorted")]
+    """Evenly spaced quantiles."""
     favourites: Favourites
 
     @classmethod
@@ -170,30 +170,8 @@ class Signals:
         place = {action: number for number, action in enumerate(self.actions)}
         return np.array([place.get(a, -1) for a in sequences.alphabet], np.int64)[sequences.codes]
 
-    def tensors(self, prefix: str) -> Tensors:
-        return {
-            **text_tensors(f"{prefix}.fields", self.fields),
-            **text_tensors(f"{prefix}.actions", self.actions),
-            f"{prefix}.timed": np.array([self.timed, self.in_seconds], np.uint8),
-            f"{prefix}.knots": self.knots,
-            **self.favourites.tensors(f"{prefix}.favourites"),
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str) -> Signals:
-        timed, in_seconds = map(bool, stored.tensor(f"{prefix}.timed", np.uint8, 2))
-        fields = tuple(stored.texts(f"{prefix}.fields"))
-        signals = cls(
-            fields,
-            timed,
-            in_seconds,
-            tuple(stored.texts(f"{prefix}.actions")),
-            stored.tensor(f"{prefix}.knots", np.float64, None, _KNOTS),
-            Favourites.restore(stored, f"{prefix}.favourites", fields),
-        )
-        if len(signals.knots) != len(signals.channels) or (np.diff(signals.knots) < 0).any():
-            raise ValueError(f"{prefix}.knots does not match its fields")
-        return signals
+    def validate(self) -> None:
+        expect(tuple(self.favourites.values) == self.fields, "its favourites are of other fields")
 
 
 def _named(

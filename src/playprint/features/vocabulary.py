@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from playprint.jit import kernel
 from playprint.logs.buffers import GrowingArray
 from playprint.play.log import Sequences
 from playprint.play.table import session_chunks
+from playprint.store.schema import Array
 
 _MERGED_EVENTS = 2_000_000  # at a time, since each merge sorts all the keys so far
 
@@ -24,8 +25,8 @@ class Vocabulary:
     """The patterns met in training, sorted by key, and how rare each was."""
 
     counter: PatternCounter
-    keys: NDArray[np.uint64]
-    rarity: NDArray[np.float32]
+    keys: Annotated[NDArray[np.uint64], Array(None, order="rising")]
+    rarity: Annotated[NDArray[np.float32], Array("keys+1", low=1)]
     """Inverse document frequency, with one more entry last for patterns that are not listed."""
 
     @classmethod

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -42,12 +42,22 @@ from playprint.play.table import Play
 from playprint.play.terms import Terms
 from playprint.progress import Progress
 from playprint.seeds import RandomState, seed_of
-from playprint.store.file import StoredModel, write_model
+from playprint.store import codec
+from playprint.store.schema import Natural
 
 LogLike = Any
 """An `ActionLog`, or what `read_log` takes, which is then read as the learnt log was."""
 
 Answer = TypeVar("Answer", bound=Result)
+
+
+@dataclass(frozen=True)
+class SavedPopulation:
+    """What a model file holds."""
+
+    fitted: FittedPopulation
+    n_segments: Natural | None
+    reading: dict[str, Any]
 
 
 class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -178,10 +188,8 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `playprint.load` opens."""
         check_is_fitted(self)
-        header, tensors = self._fitted.stored()
-        settings = {"n_segments": self.n_segments and int(self.n_segments)}
-        write_model(
-            path, "population", header | {"settings": settings, "reading": self.reading_}, tensors
+        codec.save(
+            path, "population", SavedPopulation(self._fitted, self.n_segments, self.reading_)
         )
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -191,10 +199,10 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([f"fingerprint{axis}" for axis in range(size)], object)
 
     @classmethod
-    def _restore(cls, stored: StoredModel) -> Self:
-        fitted = FittedPopulation.restore(stored)
-        population = cls(stored.header["settings"]["n_segments"], fitted.seed)
-        population._adopt(fitted, check_reading(stored.header["reading"]), stored.path.name, ())
+    def _from_tree(cls, tree: Any, name: str) -> Self:
+        saved = codec.build(SavedPopulation, tree)
+        population = cls(saved.n_segments, saved.fitted.seed)
+        population._adopt(saved.fitted, check_reading(saved.reading), name, ())
         return population
 
     def _adopt(

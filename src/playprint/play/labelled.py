@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,16 +18,17 @@ from playprint.errors import InputError, counted, listing, warn
 from playprint.play.inputs import as_sequences, recoded, used_alphabet
 from playprint.play.log import ActionLog, Sequences, members
 from playprint.play.table import Indices, Play, digest, numbered
+from playprint.store.schema import Array
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledPlay(Play):
     """Two more columns for each player, which follow it through every selection."""
 
-    labels: Indices
+    labels: Annotated[Indices, Array("players", into="classes")]
     """Each player's place in `classes`, or -1."""
     classes: list[Any]
-    units: Indices
+    units: Annotated[Indices, Array("players", into="players")]
     """Players who share a number stay on one side of every split."""
     named: bool = True
     """False if the ids are only places in a list."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Annotated, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from playprint.errors import InputError, counted, listing
 from playprint.play.text import clean
+from playprint.store.schema import Array, Offsets, Positive, Unstored
 
 if TYPE_CHECKING:
     import polars as pl
@@ -67,13 +68,13 @@ class Sequences(Sequence[ActionSequence]):
 
     alphabet: tuple[str, ...]
     """The action names, sorted. `codes` index them."""
-    codes: NDArray[np.int32]
-    offsets: NDArray[np.int64]
-    times: NDArray[np.float64] | None = None
-    fields: Fields = field(default_factory=dict)
-    per_second: float | None = None
+    codes: Annotated[NDArray[np.int32], Array(None, into="alphabet", empty=False)]
+    offsets: Annotated[NDArray[np.int64], Offsets("n_sequences", "codes")]
+    times: Annotated[NDArray[np.float64] | None, Array("codes", blanks=True)] = None
+    fields: Annotated[Fields, Array("codes", blanks=True)] = field(default_factory=dict)
+    per_second: Positive | None = None
     """How many units of `times` make a second, or None if the log does not say."""
-    starts: NDArray[np.float64] | None = None
+    starts: Annotated[NDArray[np.float64] | None, Unstored] = None
     """The Unix seconds from which each sequence's `times` count, or None without a shared clock."""
 
     def __post_init__(self) -> None:

@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from playprint.errors import warn
 from playprint.play.channels import TIMES
 from playprint.play.log import Sequences
-from playprint.play.table import AnyPlay
+from playprint.play.table import AnyPlay, Play
 from playprint.play.units import in_unit_of_time
+from playprint.store.schema import Positive, expect
 
 _SUSPECT_RATIO = 1000**0.5  # nearer to a thousandfold unit than to the same one
-_UNKNOWN_SPAN = 3  # how far a log's median gap is taken to vary, where players' were not kept
 
 
 @dataclass(frozen=True)
 class Pace:
     """The median positive gap between a log's events, in its own unit."""
 
-    gap: float
-    span: tuple[float, float] | None = None
-    """That of its fastest and its slowest player. Format 1 did not keep them."""
-    per_second: float | None = None
+    gap: Positive
+    span: tuple[Positive, Positive]
+    """That of its fastest and its slowest player."""
+    per_second: Positive | None = None
     """How many of the unit make a second, if the log said."""
 
     @classmethod
@@ -38,12 +38,17 @@ class Pace:
         return cls(gap, (float(np.nanmin(own)), float(np.nanmax(own))), sequences.per_second)
 
     def spelled(self, time: float) -> str:
-        """A span of time to two digits, with its unit. Format 1 did not keep the unit."""
+        """A span of time to two digits, with its unit."""
         value = float(f"{time / (self.per_second or 1):.2g}")
         text = f"{value:,.0f}" if value >= 10 else f"{value:g}"
-        if self.span is None:
-            return text
         return text + (" s" if self.per_second else " time unit" + "s" * (value != 1))
+
+    def elapsed(self, time: float) -> str:
+        return f"about {self.spelled(time)} into a session"
+
+    def gaps(self, events: Play) -> NDArray[np.float64]:
+        """The gap that each player is judged by."""
+        return _median_gaps(events.sequences, events.first)
 
     def rescaled(self, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
         """Later play in this unit of time, and what had changed, where the logs did not say.
@@ -61,12 +66,8 @@ class Pace:
             times = sequences.times * (self.per_second / sequences.per_second)
             converted = replace(sequences, times=times, per_second=self.per_second)
             return replace(events, sequences=converted), []
-        if self.span:
-            gaps, span = _median_gaps(sequences, events.first), self.span
-        else:
-            gaps = np.full(len(events), median_gap(sequences))
-            span = self.gap / _UNKNOWN_SPAN, self.gap * _UNKNOWN_SPAN
-        times, changes = in_unit_of_time(events, gaps, *span)
+        gaps = self.gaps(events)
+        times, changes = in_unit_of_time(events, gaps, *self.span)
         events = events.with_columns({TIMES: times})
         gaps = _median_gaps(events.sequences, events.first) if changes else gaps
         ratio = np.sort(np.nan_to_num(gaps / self.gap, nan=1))[len(gaps) // 2]
@@ -77,6 +78,9 @@ class Pace:
                 "in another unit of time, convert it, since not all were rescaled."
             )
         return events, changes
+
+    def validate(self) -> None:
+        expect(self.span[0] <= self.span[1], "its pace is inconsistent")
 
 
 def median_gap(sequences: Sequences) -> float:

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Annotated, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,7 @@ from playprint.play.channels import TIMES, Values
 from playprint.play.inputs import recoded
 from playprint.play.log import ActionLog, Sequences, members, offsets_of, ranges
 from playprint.play.log import Indices as Indices
+from playprint.store.schema import Offsets
 
 _CHUNK_EVENTS = 200_000
 _CHUNK_PLAYERS = 2000
@@ -26,7 +27,7 @@ class Play:
 
     players: list[str]
     sequences: Sequences
-    first: Indices
+    first: Annotated[Indices, Offsets("players", "sequences")]
 
     @staticmethod
     def of(log: ActionLog) -> Play:

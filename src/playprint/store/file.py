@@ -82,7 +82,7 @@ class StoredModel:
         """Report a missing or invalid entry met inside the block as a damaged file."""
         try:
             yield
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise _damaged(self.path, cause.rstrip(".")) from error
 

@@ -116,15 +116,20 @@ class Offsets:
 
 
 class Unstored:
-    """Marks a field, such as a cache, that is left out of a file and comes back as its default."""
+    """Marks a field, such as a cache, that is left out of a file.
+
+    It comes back as its default, or else as None for its owner to fill in.
+    """
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        return handler.generate_schema(Any)
+        from pydantic_core import core_schema
+
+        return core_schema.with_default_schema(core_schema.any_schema(), default=None)
 
 
 class AnySubclass:
-    """Marks a field that holds any imported dataclass below its type. A file names the class."""
+    """Marks a field that holds its type or any imported subclass. A file names the class."""
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
@@ -133,7 +138,7 @@ class AnySubclass:
         def named(tree: Any) -> Any:
             if isinstance(tree, source):
                 return tree
-            kinds = source.__subclasses__()
+            kinds = [source]
             for kind in kinds:
                 if isinstance(tree, dict) and list(tree) == [kind.__name__]:
                     return parse(kind, tree[kind.__name__])

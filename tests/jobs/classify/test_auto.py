@@ -26,6 +26,7 @@ from playprint.jobs.classify.methods.familiarity import Landmarks
 from playprint.parallel import Workers
 from playprint.play.inputs import as_sequences
 from playprint.play.pace import Pace
+from playprint.store.earlier.actions import FilePace
 
 sequence_lists = st.lists(
     st.lists(st.sampled_from("abc"), min_size=1, max_size=30), min_size=1, max_size=6
@@ -49,7 +50,7 @@ def test_plain_patterns_are_scikit_learns_tf_idf(sequences):
 
 def test_tagged_patterns_say_when_they_happen():
     log = read_log(pl.DataFrame({"player": "p", "time": [0, 0, 8, 9], "action": list("abab")}))
-    counter = patterns.PatternCounter(len(patterns.VIEWS), Pace(1.0))
+    counter = patterns.PatternCounter(len(patterns.VIEWS), FilePace(1.0, (1.0, 1.0)))
     counts = counter.count(log.sequences)
     texts = Counter()
     for entry, count in enumerate(counts.counts):
@@ -145,7 +146,7 @@ def test_distances_to_landmarks_are_cosines_of_counts():
     texts = ["".join(letters[each._codes]) for each in log.sequences]
     oracle = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True, use_idf=False)
     vectors = oracle.fit_transform(texts).toarray()
-    landmarks = Landmarks(counter, np.arange(4), log.sequences[:4], None)
+    landmarks = Landmarks(counter, log.sequences[:4], None)
     found = landmarks.distances(counter.count(log.sequences), None)
     np.testing.assert_allclose(found[:, 0], 1 - (vectors @ vectors[:4].T).max(axis=1), atol=1e-5)
 

@@ -1,5 +1,7 @@
 import os
+import shutil
 import stat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,10 +9,14 @@ import safetensors.numpy
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from made_logs import events, made_log, with_field
+from mutants import entries, rewrite
 
 from playprint import InputError, PlayerClassifier, load, read_log
 from playprint.jobs.classify.methods import METHODS, tuning
-from playprint.store.file import read_model, write_model
+from playprint.store.file import read_model
+
+RELEASE = Path(__file__).parents[2] / "release"
+EARLIER = ["format-1/auto", "format-1/hmm", "format-2/auto-large"]
 
 
 def aimed(n_players):
@@ -25,6 +31,9 @@ def saved(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "EXACT_SESSIONS", 5)
         PlayerClassifier().fit(aimed(12)).save(folder / "large")
+    for name in EARLIER:
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(RELEASE / f"{name}.model", folder / name)
     return folder
 
 
@@ -36,6 +45,18 @@ def test_a_loaded_model_gives_the_same_answers(method, tmp_path):
     loaded = load(tmp_path / "model")
     assert loaded.get_params() == model.get_params()
     assert loaded.explain(unknown).to_dict() == model.explain(unknown).to_dict()
+
+
+def test_a_model_holds_neither_times_nor_fields_of_all_its_players(saved):
+    sequences = load(saved / "large")._contents.model.training.sequences
+    assert (sequences.times, sequences.fields, sequences.starts) == (None, {}, None)
+
+
+@pytest.mark.parametrize("name", [*EARLIER, "format-1/haar-dtw"])
+def test_an_earlier_model_gives_the_same_answers_once_saved_again(name, tmp_path):
+    earlier, log = load(RELEASE / f"{name}.model"), read_log(RELEASE / "format-1" / "new.csv")
+    earlier.save(tmp_path / "model")
+    assert load(tmp_path / "model").explain(log).to_dict() == earlier.explain(log).to_dict()
 
 
 def test_integer_labels_stay_integers(tmp_path):
@@ -90,14 +111,15 @@ odd_values = st.sampled_from(
 )
 
 
-@settings(max_examples=300)
-@given(st.sampled_from(["auto", "large", "haar-dtw", "hmm"]), st.data())
+@settings(max_examples=500)
+@given(st.sampled_from(["auto", "large", "haar-dtw", "hmm", *EARLIER]), st.data())
 def test_a_mutated_model_gives_a_result_or_an_input_error(saved, method, data):
     stored, path = read_model(saved / method), saved / "mutant"
-    part = data.draw(st.sampled_from(["bytes", "header", "settings", "tensor", "tensor"]))
-    if part in ("header", "settings"):
-        entries = stored.header if part == "header" else stored.header["settings"]
-        entries[data.draw(st.sampled_from(sorted(entries)))] = data.draw(odd_values)
+    part = data.draw(st.sampled_from(["bytes", "header", "header", "tensor", "tensor"]))
+    if part == "header":
+        places = list(entries(stored.header))
+        holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+        holder[key] = data.draw(odd_values)
     elif part == "tensor":
         name = data.draw(st.sampled_from(sorted(stored.tensors)))
         array = stored.tensors[name].copy()
@@ -109,8 +131,7 @@ def test_a_mutated_model_gives_a_result_or_an_input_error(saved, method, data):
             )
             choices = [array, array, array[1:], array[:0], array[None], array.astype("f2")]
         stored.tensors[name] = data.draw(st.sampled_from(choices))
-    path.unlink(missing_ok=True)  # an earlier mutant may no longer look like a model
-    write_model(path, "actions", stored.header, stored.tensors)
+    rewrite(path, stored)
     if part == "bytes":
         raw = bytearray(path.read_bytes())
         raw[data.draw(st.integers(0, min(1500, len(raw) - 1)))] = data.draw(st.integers(0, 255))

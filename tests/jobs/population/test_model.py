@@ -5,13 +5,14 @@ import numpy as np
 import polars as pl
 import pytest
 from arena import events, first, read
+from mutants import entries, rewrite
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 import playprint
-from playprint.store.file import read_model, write_model
+from playprint.store.file import read_model
 
 
 @pytest.fixture(scope="module")
@@ -70,16 +71,17 @@ def test_every_tensor_and_entry_of_a_model_is_checked(few, tmp_path):
     log = read(few.with_columns(pl.col("time") + 1.8e9 + 1e5 * pl.col("session")))
     playprint.Population().fit(log, verdicts={"p1000": "banned"}).save(path := tmp_path / "m")
     stored = read_model(path, ["population"])
-    assert {"screen.calendar", "screen.reviewed.codes"} <= stored.tensors.keys()
-    header = {
-        k: v for k, v in stored.header.items() if k not in ("crc32", "format_version", "kind")
-    }
-    cases = [(header | {key: [[]]}, stored.tensors) for key in header]
-    cases += [(header, stored.tensors | {name: np.zeros((2, 1, 1))}) for name in stored.tensors]
-    for name in ("codes", "offsets", "habits.pairs"):
-        cases.append((header, stored.tensors | {name: stored.tensors[name] + 10**6}))
-    for entries, tensors in cases:
-        write_model(path, "population", entries, tensors)
+    sample = playprint.load(path)._fitted.screen.sample
+    assert sample.calendar is not None and sample.n_learnt < len(sample.events)
+    tensors = stored.tensors
+    cases = [(holder, key, [[]]) for holder, key in entries(stored.header)]
+    cases += [(tensors, name, np.zeros((2, 1, 1))) for name in tensors]
+    indices = [n for n in tensors if n.endswith(("codes", "offsets", "first", "owners", "keys.0"))]
+    assert len(indices) == 5
+    for holder, key, value in cases + [(tensors, n, tensors[n] + 10**6) for n in indices]:
+        holder[key], before = value, holder[key]
+        rewrite(path, stored)
+        holder[key] = before
         with pytest.raises(playprint.InputError, match="damaged"):
             playprint.load(path)
 

@@ -132,7 +132,7 @@ def test_a_model_and_its_reports_name_nobody_and_hold_no_date(bots, tmp_path):
     playprint.Population(2).fit(read(log), verdicts=verdicts).save(path := tmp_path / "model")
     model, stored = playprint.load(path), read_model(path)
     assert b"secret" not in path.read_bytes()
-    assert all(abs(t).max(initial=0) < 1e8 for t in stored.tensors.values())
+    assert not any((abs(t) >= 1e8).any() for t in stored.tensors.values())
     for result in (model.summary_, model.screen(bots), model.compare(bots)):
         assert "secret" not in result.to_html()
     assert model.compare(log).candidates[0].n_shared == 109

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +15,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from playprint.errors import InputError, collect_warnings
 from playprint.files import PathLike
-from playprint.jobs.classify import classifier_file
-from playprint.jobs.classify.classifier_file import Contents
 from playprint.jobs.classify.explanation import Explainer
 from playprint.jobs.classify.folds import mention_groupings
 from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.prediction_result import Predictions
 from playprint.jobs.classify.review import Review
-from playprint.jobs.classify.track_record import examine
+from playprint.jobs.classify.track_record import TrackRecord, examine
 from playprint.jobs.portrait import PortraitSource
+from playprint.logs.reading import check_reading
 from playprint.memory import check_fits
 from playprint.parallel import Workers, workers
 from playprint.play.inputs import SequencesLike, source_name, source_warnings
@@ -32,7 +32,36 @@ from playprint.play.log import ActionLog
 from playprint.play.table import numbered
 from playprint.progress import Progress
 from playprint.seeds import RandomState
-from playprint.store.file import StoredModel
+from playprint.store import codec
+from playprint.store.schema import AnySubclass, Text, expect
+
+
+@dataclass(eq=False)
+class Contents:
+    """All that a fitted classifier knows, and a model file holds."""
+
+    model: Annotated[Trained, AnySubclass]
+    ignored: tuple[Text, ...]
+    reading: Mapping[str, Any]
+    """How the training log was read."""
+    novelty_limit: float | None = None
+    record: TrackRecord | None = None
+    """This and the limit are measured on first use. With the limit alone, there is no record."""
+
+    def sizes(self) -> dict[str, int]:
+        play = self.model.training
+        return {
+            "n_players": len(play),
+            "n_sessions": len(play.sequences),
+            "n_classes": len(play.classes),
+            "n_actions": len(play.sequences.alphabet),
+        }
+
+    def validate(self) -> None:
+        expect(self.novelty_limit is not None, "it has no limit of novelty")
+        if record := self.record:
+            own = np.array_equal(record.labels, self.model.training.labels[record.players])
+            expect(own, "its record does not match its players")
 
 
 class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -148,8 +177,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
             limit = self._examined(pool)
             review = Review.of(model, contents.record, target, base_rate, false_alarms)
-            reasons = model.method.reasons(model.training, with_rates=contents.record is not None)
-            explainer = Explainer(model, reasons, limit, review)
+            explainer = Explainer(model, model.reasons(), limit, review)
             predictions, chances = explainer.explain(players, pool)
             review.mention_mix(chances.trusting)
             review.mention_spared(chances)
@@ -178,12 +206,18 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         with self._workers() as pool:
             self._examined(pool)
-        classifier_file.save(path, self._contents)
+        model = self._contents.model
+        # Only fitting reads the training players' times and fields.
+        actions = replace(model.training.sequences, times=None, fields={}, per_second=None)
+        model = replace(model, training=replace(model.training, sequences=actions))
+        codec.save(path, "actions", replace(self._contents, model=model))
 
     @classmethod
-    def _restore(cls, stored: StoredModel) -> Self:
-        contents = classifier_file.restore(stored)
-        return cls(**vars(contents.model.settings))._adopt(contents)
+    def _from_tree(cls, tree: Any, name: str) -> Self:
+        contents = codec.build(Contents, tree)
+        model, contents.reading = contents.model, check_reading(contents.reading)
+        contents.model = replace(model, method=model.method.given(model.training, model.settings))
+        return cls(**vars(model.settings))._adopt(contents)
 
     def _adopt(self, contents: Contents) -> Self:
         self._contents, self.reading_ = contents, dict(contents.reading)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,11 @@ from playprint.distances.nearest import Index
 from playprint.errors import warn
 from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.methods.base import Method, Nearest
+from playprint.jobs.classify.methods.reasons import Reasons
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Chunks, Indices
+from playprint.store.schema import AnySubclass, expect
 
 Value = TypeVar("Value")
 
@@ -28,7 +30,7 @@ _BATCH_DISTANCES = 8_000_000
 class Trained:
     settings: Settings
     training: LabelledPlay
-    method: Method
+    method: Annotated[Method, AnySubclass]
 
     @cached_property
     def index(self) -> Index:
@@ -88,6 +90,25 @@ class Trained:
         if self.method.votes:
             _ = self.index  # once here, not once on each worker
         return np.vstack(list(self.batches(_probabilities, (self, keys), players, pool)))
+
+    def reasons(self) -> Reasons:
+        return self.method.reasons(self.training)
+
+    def validate(self) -> None:
+        play = self.training
+        expect(type(self.method) is self.settings.learner, "its method is not that of its settings")
+        expect(
+            len(np.unique(play.labels)) == len(play.classes) > 1,
+            "its labels do not match its classes",
+        )
+        expect(
+            all(type(each) in (str, int, float, bool) for each in play.classes),
+            "a class is no name",
+        )
+        for names in (play.players, play.classes, play.sequences.alphabet):
+            expect(len(set(names)) == len(names), "it repeats a name")
+        "".join([*play.names, *play.sequences.alphabet]).encode()  # none holds half of a character
+        self.settings.check_neighbors(len(play), "it")
 
 
 def _probabilities(shared: tuple[Trained, Indices], batch: LabelledPlay) -> NDArray[Any]:

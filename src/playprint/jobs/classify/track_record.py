@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,11 @@ from playprint.jobs.classify.folds import assign_folds, out_of_fold
 from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods.base import HeldOut
 from playprint.jobs.classify.methods.familiarity import NOVEL_SHARE, tail_limit
-from playprint.jobs.classify.methods.tuning import held_out_rows
 from playprint.jobs.classify.novelty import remoteness
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Natural, expect
 
 _COMPARED_SESSIONS = 500
 _VALIDATED_SESSIONS = 2000
@@ -28,45 +27,17 @@ _MOST_VALUES = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class TrackRecord:
-    players: Indices
+    players: Annotated[Indices, Array(None, into="n_players")]
     """Places among the training players."""
-    labels: Indices
-    chances: NDArray[np.float64]
-    """(players, classes). There may be no players, if none could be held out."""
-    disputes: tuple[int, int]
+    labels: Annotated[Indices, Array("players")]
+    chances: Annotated[NDArray[np.float64], Array("players", "n_classes", low=0)]
+    """There may be no players, if none could be held out."""
+    disputes: tuple[Natural, Natural]
     """How often the nearest player's label was not the verdict, and how often the verdict won."""
 
-    def tensors(self) -> Tensors:
-        return {
-            "record.players": self.players,
-            "record.chances": self.chances,
-            "record.disputes": np.array(self.disputes, np.int64),
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, training: LabelledPlay) -> TrackRecord:
-        if "record.labels" in stored.tensors:
-            players = _players_of_format_2(stored, training)
-        else:
-            players = stored.tensor("record.players", np.int64, None)
-        chances = stored.tensor("record.chances", np.float64, len(players), len(training.classes))
-        disputed, won = stored.tensor("record.disputes", np.int64, 2).tolist()
-        sound = (chances >= 0).all() and np.allclose(chances.sum(axis=1), 1)
-        if not sound or not 0 <= won <= disputed or (players < 0).any():
-            raise ValueError("its record is inconsistent")
-        return cls(players, training.labels[players], chances, (disputed, won))
-
-
-def _players_of_format_2(stored: StoredModel, training: LabelledPlay) -> Indices:
-    """It kept only their labels, but who is held out follows from the labels and units."""
-    labels, players = stored.tensor("record.labels", np.int64, None), np.arange(len(training))
-    if "auto.keys" in stored.tensors:
-        owners, large = training.session_owners, "auto.axes" in stored.tensors
-        fair = held_out_rows(training.labels[owners], training.units[owners], large)
-        players = players[fair[training.first[:-1]]]
-    if not np.array_equal(training.labels[players[: len(labels)]], labels):
-        raise ValueError("its record does not match its players")
-    return players[: len(labels)]
+    def validate(self) -> None:
+        sound = np.allclose(self.chances.sum(axis=1), 1) and self.disputes[1] <= self.disputes[0]
+        expect(sound, "its record is inconsistent")
 
 
 def examine(model: Trained, pool: Workers) -> tuple[float, TrackRecord]:

@@ -7,7 +7,7 @@ resembles, by how much each played. It learns from players who took no part in t
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from playprint.jobs.identify.plda import Plda
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix, within
 from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSample
 from playprint.parallel import Workers
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, NonNegative, Share
 
 _PENALTY = 1 / 0.3
 _BYSTANDERS = 600
@@ -49,11 +49,11 @@ class Clues:
     """The figures of a pair of accounts that the odds are made of."""
 
     plda: Plda
-    bystanders: Table
+    bystanders: Annotated[Table, Array(None, "n_axes", empty=False)]
     """Fingerprints of some stretches of the population's play."""
-    noise: float
+    noise: NonNegative
     """What chance adds to a point's squared length, times its number of events."""
-    limits: Matrix
+    limits: Annotated[Matrix, Array(2, low=1)]
     """Few of the pairs that were learnt from had more events on both sides, or on either."""
 
     @classmethod
@@ -101,13 +101,13 @@ class Clues:
 @dataclass(frozen=True, eq=False)
 class MatchCalibration:
     clues: Clues
-    weights: Matrix
-    same: Matrix
+    weights: Annotated[Matrix, Array(_TERMS[0] * _TERMS[1])]
+    same: Annotated[Matrix, Array(None)]
     """Some similarities of one player's stretches."""
-    different: Matrix
+    different: Annotated[Matrix, Array(None)]
     """And some of different players'."""
-    alternates: float | None
-    """The share of those that had one owner, which `weights` allow for. Format 2 has none."""
+    alternates: Share | None
+    """The share of those that had one owner, which `weights` allow for. None if they do not."""
 
     @classmethod
     def fit(
@@ -129,31 +129,6 @@ class MatchCalibration:
     def log_ratios(self, similarities: NDArray[Any], ours: Prints, theirs: Prints) -> Matrix:
         """How much likelier a pair is to have one owner than two. Arrays broadcast."""
         return self.clues(similarities, ours, theirs) @ self.weights
-
-    def tensors(self) -> Tensors:
-        parts = vars(self) | vars(self.clues) | vars(self.clues.plda)
-        parts["alternates"] = -1.0 if self.alternates is None else self.alternates
-        return {
-            f"calibration.{k}": np.asarray(v)
-            for k, v in parts.items()
-            if k not in ("clues", "plda")
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, size: int) -> MatchCalibration:
-        def tensor(name: str, *shape: int | None) -> Matrix:
-            return stored.tensor(f"calibration.{name}", np.float64, *shape)
-
-        variances, noise, limits = tensor("variances", None), tensor("noise"), tensor("limits", 2)
-        bystanders = stored.tensor("calibration.bystanders", np.float32, None, size)
-        if not len(bystanders) or variances.min() <= 0 or noise < 0 or limits.min() < 1:
-            raise ValueError("the odds of a match are inconsistent")
-        plda = Plda(tensor("axes", size, len(variances)), variances)
-        clues = Clues(plda, bystanders, float(noise), limits)
-        weights = tensor("weights", int(np.prod(_TERMS)))
-        share = float(tensor("alternates")) if stored.version > 2 else -1.0
-        alternates = None if share < 0 else min(share, 1.0)
-        return cls(clues, weights, tensor("same", None), tensor("different", None), alternates)
 
 
 def _fisher(similarities: NDArray[Any]) -> Matrix:

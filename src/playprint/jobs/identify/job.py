@@ -95,7 +95,7 @@ def _alternates(model: FittedPopulation) -> tuple[float, str]:
         )
     if share is not None:
         return share, ""
-    # A model of format 2 took every account for another person.
+    # The odds took every account for another person, so see whether they were right.
     chosen = np.flatnonzero(events.lengths > 1)
     ends = events.lengths[chosen]
     halves = events.spans(chosen, 0, ends // 2), events.spans(chosen, ends // 2, ends)

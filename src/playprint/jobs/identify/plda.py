@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from scipy import linalg
 
 from playprint.jobs.learn.fingerprints import Matrix, within
 from playprint.jobs.learn.training_sample import FeatureRows
+from playprint.store.schema import Array
 
 _AXES = 40
 _SHRINKAGE = 0.3  # of the mean variance within players
@@ -20,8 +21,8 @@ _SHRINKAGE = 0.3  # of the mean variance within players
 class Plda:
     """On each axis a player's own value is normal, and `n` events add noise of variance 1 / n."""
 
-    axes: Matrix
-    variances: Matrix
+    axes: Annotated[Matrix, Array("n_axes", "variances")]
+    variances: Annotated[Matrix, Array(None, low=1e-300, empty=False)]
     """Of players' own values."""
 
     @classmethod

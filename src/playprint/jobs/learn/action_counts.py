@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
 from playprint.play.table import Chunks, Indices, Play
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Natural, expect
 
 
 @dataclass(frozen=True, eq=False)
 class ActionCounts:
     """Each array has an entry for each action of the log's alphabet."""
 
-    n_players: int
-    n_events: int
-    users: Indices
-    onsets: Indices
+    n_players: Natural
+    n_events: Natural
+    users: Annotated[Indices, Array("n_actions", low=0)]
+    onsets: Annotated[Indices, Array("n_actions")]
     """Half of its users have used it within so many events."""
-    means: NDArray[np.float64]
+    means: Annotated[NDArray[np.float64], Array("n_actions", low=0, high=1)]
     """Of players' shares."""
-    errors: NDArray[np.float64]
+    errors: Annotated[NDArray[np.float64], Array("n_actions", low=0)]
     """The variance of each mean."""
 
     @classmethod
@@ -59,23 +60,6 @@ class ActionCounts:
         low, high = min(mean - margin, exact.low), max(mean + margin, exact.high)
         return float(max(0, low)), float(min(1, high))
 
-    def tensors(self) -> Tensors:
-        return {f"actions.{name}": np.asarray(values) for name, values in vars(self).items()}
-
-    @classmethod
-    def restore(cls, stored: StoredModel, sample: Play) -> ActionCounts:
-        """A file without counts has those of its `sample`."""
-        if "actions.users" not in stored.tensors:
-            return cls.of(sample)
-        size = len(sample.sequences.alphabet)
-        n, n_events = (
-            int(stored.tensor(f"actions.n_{k}", np.int64)) for k in ("players", "events")
-        )
-        users, onsets = (stored.tensor(f"actions.{k}", np.int64, size) for k in ("users", "onsets"))
-        means, errors = (
-            stored.tensor(f"actions.{k}", np.float64, size) for k in ("means", "errors")
-        )
-        least = min(each.min() for each in (users, means, errors))
-        if least < 0 or means.max() > 1 or not 0 < users.max() <= n <= n_events:
-            raise ValueError("its counts of actions are inconsistent")
-        return cls(n, n_events, users, onsets, means, errors)
+    def validate(self) -> None:
+        holds = 0 < self.users.max() <= self.n_players <= self.n_events
+        expect(holds, "its counts of actions are inconsistent")

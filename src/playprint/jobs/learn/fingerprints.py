@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from scipy import linalg
 
 from playprint.features.scaling import NormalScores, Table
 from playprint.jobs.learn.training_sample import FeatureRows, TrainingSample
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, expect
 
 Matrix = NDArray[np.float64]
 
@@ -25,9 +26,9 @@ class Fingerprinter:
     """A map from rows of features to unit vectors, whose product is their similarity."""
 
     scaling: NormalScores
-    axes: Table
+    axes: Annotated[Table, Array("features", None)]
     """(features, size), in falling order of variance."""
-    stabilities: Table
+    stabilities: Annotated[Table, Array("features")]
     """The share of each feature's variance that lies between players, and not within them."""
 
     @classmethod
@@ -60,17 +61,8 @@ class Fingerprinter:
         points = self.points(rows)
         return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-6))
 
-    def tensors(self) -> Tensors:
-        own = {"fingerprints.axes": self.axes, "fingerprints.stabilities": self.stabilities}
-        return self.scaling.tensors("fingerprints") | own
-
-    @classmethod
-    def restore(cls, stored: StoredModel, n_features: int) -> Fingerprinter:
-        return cls(
-            NormalScores.restore(stored, "fingerprints", n_features),
-            stored.tensor("fingerprints.axes", np.float32, n_features, min(n_features, _SIZE)),
-            stored.tensor("fingerprints.stabilities", np.float32, n_features),
-        )
+    def validate(self) -> None:
+        expect(self.axes.shape[1] == min(len(self.axes), _SIZE), "its fingerprints are cut short")
 
 
 def within(scores: Table | Matrix, parts: FeatureRows) -> Matrix:

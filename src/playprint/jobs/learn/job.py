@@ -1,13 +1,16 @@
-"""Everything that is learnt from a population, and how it is learnt and stored."""
+"""Everything that is learnt from a population, and how it is learnt."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
+from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.extractor import Extractor
@@ -19,12 +22,11 @@ from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.jobs.learn.result import Summary
 from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
-from playprint.jobs.result import plain
 from playprint.jobs.screen import learning
 from playprint.jobs.screen.model import Screen
 from playprint.jobs.screen.sample import LISTED_AT
 from playprint.jobs.segment.result import Member, Segment, Segmentation, SegmentMap
-from playprint.jobs.segment.segmenter import Segmenter, describe, shares
+from playprint.jobs.segment.segmenter import SEGMENT_AXES, Segmenter, describe, shares
 from playprint.judging.clustering import Count
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
@@ -32,17 +34,19 @@ from playprint.play.inputs import recoded, used_alphabet
 from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Chunks, Indices, Play
 from playprint.play.units import angles, within_one_turn
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Natural, expect
 
 _STUDIED = (250, 2500)  # players, the fewer where they play long
 _STUDIED_EVENTS = 4_000_000
 _FEW = 30  # players
-_SIZES = ("n_players", "n_studied", "n_set_aside", "n_banned", "n_cleared")
 
 
 @dataclass(frozen=True, eq=False)
 class FittedPopulation:
-    reference: ReferenceSample
+    extractor: Extractor
+    pseudonyms: Pseudonyms
+    ordinary: Annotated[NDArray[np.bool_], Array("n_learnt")]
+    """Which of the screen's sample a new log is set beside."""
     actions: ActionCounts
     fingerprinter: Fingerprinter
     calibration: MatchCalibration
@@ -53,12 +57,12 @@ class FittedPopulation:
     segments: tuple[Segment, ...]
     counts: tuple[Count, ...]
     silhouette: float | None
-    n_players: int
-    n_studied: int
-    n_set_aside: int
-    n_banned: int
-    n_cleared: int
-    seed: int
+    n_players: Natural
+    n_studied: Natural
+    n_set_aside: Natural
+    n_banned: Natural
+    n_cleared: Natural
+    seed: Annotated[int, Ge(0)]
 
     @classmethod
     def learn(
@@ -96,9 +100,10 @@ class FittedPopulation:
         for joined in pool.map(_segments, shared, rest, "Measuring the others"):
             sizes += np.bincount(joined, minlength=len(sizes))
         _mention(sample, [sample.players[p] for p in np.flatnonzero(aside)])
-        kept = screen.sample.events.take(np.arange(screen.sample.n_learnt))
         return cls(
-            ReferenceSample(extractor, kept, screen.sample.ordinary[: len(kept)], pseudonyms),
+            extractor,
+            pseudonyms,
+            screen.sample.ordinary[: screen.sample.n_learnt],
             ActionCounts.of(events if len(order) == len(events) else events.take(np.sort(order))),
             fingerprinter,
             MatchCalibration.fit(training, fingerprinter, pool),
@@ -116,9 +121,10 @@ class FittedPopulation:
             seed,
         )
 
-    @property
-    def extractor(self) -> Extractor:
-        return self.reference.extractor
+    @cached_property
+    def reference(self) -> ReferenceSample:
+        events = self.screen.sample.events.take(np.arange(self.screen.sample.n_learnt))
+        return ReferenceSample(self.extractor, events, self.ordinary, self.pseudonyms)
 
     def fingerprints(self, events: Play, pool: Workers) -> Matrix:
         shared = self.extractor, self.fingerprinter
@@ -177,55 +183,23 @@ class FittedPopulation:
             different=self.calibration.different,
         )
 
-    def stored(self) -> tuple[dict[str, Any], Tensors]:
-        """A model file's header and tensors."""
-        names = ("segments", "counts", "silhouette", *_SIZES, "seed")
-        header, tensors = self.screen.stored()
-        parts = (self.extractor, self.reference, self.fingerprinter, self.calibration)
-        for part in (*parts, self.segmenter, self.actions):
-            tensors |= part.tensors()
-        tensors |= self.scaling.tensors("oddness")
-        return header | {name: plain(getattr(self, name)) for name in names}, tensors
+    def sizes(self) -> dict[str, int]:
+        n_axes = self.fingerprinter.axes.shape[1]
+        return {
+            "features": len(self.extractor.features),
+            "n_axes": n_axes,
+            "n_segments": len(self.segments),
+            "n_segment_axes": min(n_axes, SEGMENT_AXES),
+            "n_actions": len(self.screen.sample.events.sequences.alphabet),
+            "n_learnt": self.screen.sample.n_learnt,
+        }
 
-    @classmethod
-    def restore(cls, stored: StoredModel) -> FittedPopulation:
-        header, extractor = stored.header, Extractor.restore(stored)
-        fingerprinter = Fingerprinter.restore(stored, len(extractor.features))
-        size, segments = fingerprinter.axes.shape[1], tuple(map(_segment, header["segments"]))
-        reference = ReferenceSample.restore(stored, extractor)
-        if stored.version < 3:  # its screen would accuse people, so one is made from its sample
-            usual, seen = (len(stored.tensors[f"screen.{name}"]) for name in ("usual", "seen"))
-            header = header | {"n_players": usual, "n_studied": seen, "n_banned": 0, "n_cleared": 0}
-            undecided = np.zeros(len(reference.events), np.int64)
-            screen = Screen.of(reference.events, len(undecided), undecided, None, Workers())
-        else:
-            screen = Screen.restore(stored, reference.events)
-        n_players, n_studied, n_set_aside, n_banned, n_cleared = (
-            int(header[name]) for name in _SIZES
-        )
-        if not 0 < n_studied <= n_players:
-            raise ValueError("its numbers of players are inconsistent")
-        return cls(
-            reference,
-            ActionCounts.restore(stored, reference.events),
-            fingerprinter,
-            MatchCalibration.restore(stored, size),
-            NormalScores.restore(stored, "oddness", len(extractor.features)),
-            screen,
-            Segmenter.restore(stored, len(segments), size),
-            segments,
-            tuple(
-                Count(int(each["n_clusters"]), float(each["silhouette"]), float(each["stability"]))
-                for each in header["counts"]
-            ),
-            None if header["silhouette"] is None else float(header["silhouette"]),
-            n_players,
-            n_studied,
-            n_set_aside,
-            n_banned,
-            n_cleared,
-            abs(int(header["seed"])),
-        )
+    def validate(self) -> None:
+        own, signals = self.screen.sample.events.sequences, self.extractor.signals
+        alike = set(own.fields) == set(signals.fields) and signals.timed == (own.times is not None)
+        expect(alike, "its sample does not match its features")
+        expect(self.ordinary.any(), "none of its players is ordinary")
+        expect(0 < self.n_studied <= self.n_players, "its numbers of players are inconsistent")
 
 
 def _check_enough(lengths: Indices, source: str) -> None:
@@ -263,11 +237,3 @@ def _segments(shared: tuple[Extractor, Fingerprinter, Segmenter], events: Play) 
 def _prints(shared: tuple[Extractor, Fingerprinter], events: Play) -> Matrix:
     extractor, fingerprinter = shared
     return fingerprinter(extractor.rows(events))
-
-
-def _segment(stored: Mapping[str, Any]) -> Segment:
-    texts = [stored["name"], *stored["traits"]]
-    "".join(texts).encode()  # each is text, and none holds half of a character
-    if not 0 <= stored["share"] <= 1:
-        raise ValueError("a segment's share is out of range")
-    return Segment(texts[0], float(stored["share"]), float(stored["stability"]), tuple(texts[1:]))

@@ -5,6 +5,9 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Annotated
+
+from annotated_types import Len
 
 from playprint.play.table import Play
 
@@ -13,7 +16,7 @@ from playprint.play.table import Play
 class Pseudonyms:
     """Keyed hashes. A model can tell an id that it has met, and two models' hashes do not meet."""
 
-    key: bytes
+    key: Annotated[bytes, Len(16, 16)]
 
     @classmethod
     def of(cls, events: Play) -> Pseudonyms:

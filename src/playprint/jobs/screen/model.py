@@ -1,4 +1,4 @@
-"""What the screen learns of a population, and how that is stored.
+"""What the screen learns of a population.
 
 A model keeps the players and what is known of them. The norms are fitted when a log is screened,
 to those players as that log's telemetry would have shown them.
@@ -8,14 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from playprint.features import calendar
 from playprint.features.counts import Counts
 from playprint.features.scaling import Table
-from playprint.jobs.learn.reference_sample import event_tensors, restore_events
 from playprint.jobs.screen import scorer
 from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.groups import find_groups
@@ -24,13 +22,13 @@ from playprint.jobs.screen.null import Null
 from playprint.jobs.screen.owners import folds_of, likely_owners
 from playprint.jobs.screen.reasons import Reasons
 from playprint.jobs.screen.result import Group
-from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED, ScreenSample, large
+from playprint.jobs.screen.sample import ScreenSample, large
 from playprint.jobs.screen.telemetry import Telemetry
 from playprint.parallel import Workers
 from playprint.play.table import Indices, Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles
-from playprint.store.file import StoredModel, Tensors, text_tensors
+from playprint.store.schema import Array, Unstored, expect
 
 AS_LEARNT = Telemetry()
 _CACHED = 4  # fits
@@ -47,11 +45,13 @@ class Screen:
     sample: ScreenSample
     groups: tuple[Group, ...] = ()
     """Each of the sample's, whatever its size."""
-    others: Matrix = field(default_factory=lambda: np.empty(0))
+    others: Annotated[Matrix, Array(None)] = field(default_factory=lambda: np.empty(0))
     """The oddness of the ordinary players outside the sample."""
     verdicts: Mapping[str, bool] = field(default_factory=dict)
     """For each decided account's key, whether it was banned."""
-    _fits: dict[Any, tuple[ScreenSample, scorer.Fit]] = field(default_factory=dict)
+    _fits: Annotated[dict[Any, tuple[ScreenSample, scorer.Fit]], Unstored] = field(
+        default_factory=dict
+    )
 
     @classmethod
     def of(
@@ -113,53 +113,6 @@ class Screen:
             alike[:] = [like[sample.groups == number].mean() > 0.5 for number in range(len(alike))]
         return np.asarray(((for_ >= 2) | alike) & (for_ + alike > against))
 
-    def stored(self) -> tuple[dict[str, Any], Tensors]:
-        """Entries for a model's header, and tensors. The population's events are stored apart."""
-        sample, tensors = self.sample, text_tensors("screen.decided", list(self.verdicts))
-        if len(reviewed := np.arange(sample.n_learnt, len(sample.events))):
-            tensors |= event_tensors(sample.events.take(reviewed), "screen.reviewed.")
-        if sample.calendar is not None:
-            tensors["screen.calendar"] = sample.calendar
-        tensors |= {
-            f"screen.{name}": getattr(sample, name) for name in ("verdicts", "groups", "owners")
-        }
-        tensors["screen.banned"] = np.array(list(self.verdicts.values()), np.uint8)
-        groups = [[each.n_players, each.share, each.cleared, *each.traits] for each in self.groups]
-        return {"groups": groups}, tensors | {"screen.others": self.others}
-
-    @classmethod
-    def restore(cls, stored: StoredModel, events: Play) -> Screen:
-        """`events` are the population's sample."""
-        n_learnt, hours, groups = len(events), None, []
-        if "screen.reviewed.codes" in stored.tensors:
-            own = events.sequences
-            layout = own.times is not None, own.per_second == 1, tuple(own.fields)
-            reviewed = restore_events(stored, "screen.reviewed.", *layout)
-            if reviewed.sequences.alphabet != own.alphabet:
-                raise ValueError("its reviewed players do not match its alphabet")
-            events = events.joined(reviewed)
-        verdicts, members, owners = (
-            stored.tensor(f"screen.{name}", np.int64, len(events))
-            for name in ("verdicts", "groups", "owners")
-        )
-        if "screen.calendar" in stored.tensors:
-            hours = stored.tensor(
-                "screen.calendar", np.float32, len(events), 2, len(calendar.FEATURES)
-            )
-        for number, (size, share, cleared, *traits) in enumerate(stored.header["groups"], 1):
-            "".join(traits).encode()  # each is text, and none holds half of a character
-            groups.append(
-                Group(f"group {number}", int(size), float(share), tuple(traits), (), bool(cleared))
-            )
-        sample = ScreenSample(events, n_learnt, verdicts, members, owners, hours)
-        if (
-            set(members.tolist()) != set(range(-1, len(groups)))
-            or not set(verdicts.tolist()) <= {UNDECIDED, BANNED, CLEARED}
-            or not 0 <= owners.min() <= owners.max() < len(owners)
-            or len(np.unique(owners[sample.ordinary])) < 2
-        ):
-            raise ValueError("its screen is inconsistent")
-        keys = stored.texts("screen.decided")
-        banned = stored.tensor("screen.banned", np.uint8, len(keys)) > 0
-        others = stored.tensor("screen.others", np.float64, None)
-        return cls(sample, tuple(groups), others, dict(zip(keys, banned.tolist(), strict=True)))
+    def validate(self) -> None:
+        groups = set(self.sample.groups.tolist())
+        expect(groups == set(range(-1, len(self.groups))), "its screen's groups are inconsistent")

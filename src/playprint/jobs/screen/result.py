@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from playprint.errors import counted
 from playprint.jobs.result import Result, plain
 from playprint.jobs.traces import Trace
 from playprint.judging.tells import Tell
+from playprint.store.schema import Text, Unstored
 
 TELLS = pl.List(pl.Struct({"text": pl.String, "value": pl.Float64, "usual": pl.List(pl.Float64)}))
 
@@ -42,11 +44,11 @@ class Screened:
 class Group:
     """Players far from the rest of the learnt log, and near each other: bots, or a style."""
 
-    name: str
+    name: Text
     n_players: int
     share: float
-    traits: tuple[str, ...]
-    examples: tuple[str, ...] = ()
+    traits: tuple[Text, ...]
+    examples: Annotated[tuple[str, ...], Unstored] = ()
     """Some members to review. A stored model has none, since it holds no ids."""
     cleared: bool = False
     """Whether reviewers have cleared its members."""

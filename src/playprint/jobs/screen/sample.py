@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.features import calendar as hours
 from playprint.features.scaling import Table
 from playprint.play.table import Indices, Play
+from playprint.store.schema import Array, Natural, expect
 
 UNDECIDED, BANNED, CLEARED = range(3)
 LISTED_AT = 0.01
@@ -27,15 +30,15 @@ class ScreenSample:
     """The population's sample, and then any reviewed players outside it."""
 
     events: Play
-    n_learnt: int
+    n_learnt: Natural
     """How many are the population's."""
-    verdicts: Indices
-    groups: Indices
+    verdicts: Annotated[Indices, Array("events", low=UNDECIDED, high=CLEARED)]
+    groups: Annotated[Indices, Array("events", low=-1)]
     """Each one's group, or -1."""
-    owners: Indices
+    owners: Annotated[Indices, Array("events", into="events")]
     """A number for each one's likely owner."""
-    calendar: Table | None
-    """(players, 2, features): hits and trials, if the log had a calendar."""
+    calendar: Annotated[Table | None, Array("events", 2, len(hours.FEATURES))]
+    """Hits and trials, if the log had a calendar."""
 
     @property
     def ordinary(self) -> NDArray[np.bool_]:
@@ -54,3 +57,7 @@ class ScreenSample:
     def as_strangers(self) -> ScreenSample:
         """With an owner for each id."""
         return replace(self, owners=np.arange(len(self.events)))
+
+    def validate(self) -> None:
+        enough = len(np.unique(self.owners[self.ordinary])) >= 2
+        expect(enough and self.n_learnt <= len(self.events), "its screen has too few players")

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 import polars as pl
+from annotated_types import Interval
 from numpy.typing import NDArray
 
 from playprint.errors import counted
 from playprint.jobs.result import Result
+from playprint.store.schema import Text
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    name: str
-    share: float
+    name: Text
+    share: Annotated[float, Interval(ge=0, le=1)]
     stability: float
     """How much of it is found again in a resample of the players, from 0 to 1."""
-    traits: tuple[str, ...]
+    traits: tuple[Text, ...]
 
 
 @dataclass(frozen=True, eq=False)

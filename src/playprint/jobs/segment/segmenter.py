@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import linalg, special, stats
@@ -19,11 +19,11 @@ from playprint.judging.clustering import Clustering, assign, distinct, find_clus
 from playprint.judging.traits import contrast, strongest, trait
 from playprint.parallel import Workers
 from playprint.play.table import Indices
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Positive
 
 MOST_SEGMENTS = 100
 
-_AXES = 24
+SEGMENT_AXES = 24
 _MOST_TRIED = 12
 _CLUSTERED = 2000  # players
 _HEAT_COLUMNS = 20
@@ -33,15 +33,15 @@ _HEAT_COLUMNS = 20
 class Segmenter:
     """Centres on the first axes of a fingerprint."""
 
-    centres: Matrix
-    variance: float
+    centres: Annotated[Matrix, Array("n_segments", "n_segment_axes", empty=False)]
+    variance: Positive
     """Of players about their centre, along the lines between centres."""
 
     @classmethod
     def fit(
         cls, prints: Matrix, wanted: int | None, seed: int, pool: Workers
     ) -> tuple[Segmenter, Clustering]:
-        points = prints[:_CLUSTERED, :_AXES]
+        points = prints[:_CLUSTERED, :SEGMENT_AXES]
         if wanted is not None and wanted > distinct(points):
             raise InputError(
                 f"The players show only {counted(distinct(points), 'distinct way')} of playing, "
@@ -56,14 +56,14 @@ class Segmenter:
 
     def __call__(self, prints: Matrix) -> tuple[Indices, Matrix]:
         """Each player's nearest segment, and its chance if the segments are equal Gaussians."""
-        squares = cdist(prints[:, :_AXES], self.centres, "sqeuclidean")
+        squares = cdist(prints[:, :SEGMENT_AXES], self.centres, "sqeuclidean")
         return squares.argmin(1), special.softmax(-squares / (2 * self.variance), 1).max(1)
 
     def segment_map(
         self, players: list[str], rows: Table, prints: Matrix, features: Sequence[Column]
     ) -> SegmentMap:
         """A picture of a sample, on the two axes that part the centres best."""
-        members, points = self(prints)[0], prints[:, :_AXES]
+        members, points = self(prints)[0], prints[:, :SEGMENT_AXES]
         spread = np.vstack(
             [self.centres - self.centres.mean(0), 1e-3 * np.eye(points.shape[1])[:2]]
         )
@@ -78,16 +78,6 @@ class Segmenter:
         return SegmentMap(
             players, members, points @ axes.T, [features[c].name for c in columns], cells
         )
-
-    def tensors(self) -> Tensors:
-        return {"segments.centres": self.centres, "segments.variance": np.array([self.variance])}
-
-    @classmethod
-    def restore(cls, stored: StoredModel, count: int, size: int) -> Segmenter:
-        (variance,) = stored.tensor("segments.variance", np.float64, 1)
-        if variance <= 0 or not count:
-            raise ValueError("its segments are inconsistent")
-        return cls(stored.tensor("segments.centres", np.float64, count, min(size, _AXES)), variance)
 
 
 def describe(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ from playprint.play.labelled import LabelledPlay
 from playprint.play.pace import Pace
 from playprint.play.table import Indices
 from playprint.play.terms import Terms
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Unstored, expect
 
 if TYPE_CHECKING:
     from playprint.jobs.classify.methods import Settings
@@ -47,18 +48,17 @@ _FIELD_VIEWS = 9  # fields start with about the say of all the other views toget
 class Auto(Method):
     """Probabilities are the softmax of scores, averaged over a player's sessions."""
 
-    names: list[str]
     patterns: PatternWeights
     shapes: Shapes
     fields: Fields | None
-    weights: list[NDArray[np.float32]]
+    weights: Annotated[list[NDArray[np.float32]], Array(None, "n_classes", empty=False)]
     """(landmarks, classes), for the shapes and then for the fields if there are any."""
-    offsets: NDArray[np.float32]
-    shares: Matrix
+    offsets: Annotated[NDArray[np.float32], Array("n_classes")]
+    shares: Annotated[Matrix, Unstored]
     """Of the classes in training."""
     familiarity: Familiarity | None
-    """Formats 1 and 2 have none."""
-    held_out: HeldOut | None = None
+    """Without it, no player's verdict is doubted."""
+    held_out: Annotated[HeldOut | None, Unstored] = None
 
     confidence_means = "a calibrated probability"
     calibrated = True
@@ -112,7 +112,6 @@ class Auto(Method):
         on_patterns *= pattern_gains[:, None]
         parts = zip(dense_gains, projections, np.split(on_dense, cuts), strict=True)
         return cls(
-            play.names,
             PatternWeights(vocabulary, on_patterns, rates),
             shapes,
             fields,
@@ -161,70 +160,42 @@ class Auto(Method):
         doubting = fallback + trust[:, None] * (scores - fallback)
         return Verdicts(special.softmax(doubting, axis=1), trusting, novel)
 
-    def reasons(self, training: LabelledPlay, with_rates: bool) -> Reasons:
-        return self._strongest
+    def reasons(self, training: LabelledPlay) -> Reasons:
+        return partial(self._strongest, training.names)
 
-    def _strongest(self, batch: LabelledPlay, labels: Indices) -> list[list[str]]:
-        patterns = self.patterns.strongest(self.names, batch, labels)
+    def _strongest(self, names: list[str], batch: LabelledPlay, labels: Indices) -> list[list[str]]:
+        patterns = self.patterns.strongest(names, batch, labels)
         if self.fields is None:
             return patterns
-        figures = self.fields.strongest(batch, labels, self.names)
+        figures = self.fields.strongest(batch, labels, names)
         return [(own + more)[:SHOWN] for own, more in zip(figures, patterns, strict=True)]
 
-    def tensors(self) -> Tensors:
-        vocabulary, pace = self.patterns.vocabulary, self.patterns.vocabulary.counter.pace
-        tensors: Tensors = {
-            "auto.keys": vocabulary.keys,
-            "auto.rarity": vocabulary.rarity,
-            "auto.pattern_weights": self.patterns.weights,
-            **self.shapes.tensors(),
-            "auto.shape_weights": self.weights[0],
-            "auto.offsets": self.offsets,
-            "auto.scales": np.array([self.shapes.scale, pace.gap if pace else 0.0]),
-        }
-        if self.patterns.rates is not None:
-            tensors["auto.rates"] = self.patterns.rates
-        if pace and pace.span:
-            tensors["auto.pace"] = np.array([*pace.span, pace.per_second or 0.0])
-        if self.fields:
-            tensors |= self.fields.tensors("auto.fields") | {"auto.field_weights": self.weights[1]}
-        return tensors | (self.familiarity.tensors() if self.familiarity else {})
-
-    @classmethod
-    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Auto:
-        n_classes = len(play.classes)
-        keys = stored.tensor("auto.keys", np.uint64, None)
-        rarity = stored.tensor("auto.rarity", np.float32, len(keys) + 1)
-        weights = [stored.tensor("auto.shape_weights", np.float32, None, n_classes)]
-        scale, gap = stored.tensor("auto.scales", np.float64, 2).tolist()
-        in_order = (keys[1:] > keys[:-1]).all() and 0 < len(weights[0]) <= len(play.sequences)
-        if not in_order or scale <= 0 or gap < 0 or rarity.min() < 1:
-            raise ValueError("the weights of auto are inconsistent")
-
-        pace, rates, fields = Pace(gap) if gap else None, None, None
-        if pace and "auto.pace" in stored.tensors:
-            low, high, per_second = stored.tensor("auto.pace", np.float64, 3).tolist()
-            if not 0 < low <= high or per_second < 0:
-                raise ValueError("the pace of auto is inconsistent")
-            pace = Pace(gap, (low, high), per_second or None)
-        if "auto.rates" in stored.tensors:
-            rates = stored.tensor("auto.rates", np.float16, len(keys), n_classes)
-        if "auto.field_weights" in stored.tensors:
-            fields = Fields.restore(stored, "auto.fields", n_classes)
-            shape = len(fields.landmarks), n_classes
-            weights.append(stored.tensor("auto.field_weights", np.float32, *shape))
-        counter, familiarity = PatternCounter.of_all(pace), None
-        if "familiar.sessions" in stored.tensors:
-            familiarity = Familiarity.restore(stored, play.sequences, counter, fields)
-        patterns = PatternWeights(
-            Vocabulary(counter, keys, rarity),
-            stored.tensor("auto.pattern_weights", np.float32, len(keys), n_classes),
-            rates,
+    def given(self, training: LabelledPlay, settings: Settings) -> Auto:
+        count = len(self.weights[0])
+        expect(count <= len(training.sequences), "it has more landmarks than sessions")
+        shapes = replace(
+            self.shapes, measure=settings.measure, landmarks=training.sequences[:count]
         )
-        shapes = Shapes.restore(stored, play.sequences, settings.measure, len(weights[0]), scale)
-        offsets = stored.tensor("auto.offsets", np.float32, n_classes)
-        shares = play.shares
-        return cls(play.names, patterns, shapes, fields, weights, offsets, shares, familiarity)
+        return replace(self, shapes=shapes, shares=training.shares)
+
+    def sizes(self) -> dict[str, int]:
+        return {
+            "n_patterns": len(self.patterns.vocabulary.keys),
+            "n_landmarks": len(self.weights[0]),
+            "n_views": 2 if self.fields else 1,
+            "features": len(self.fields.signals.features) if self.fields else 0,
+        }
+
+    def validate(self) -> None:
+        of_fields = [len(self.fields.landmarks)] if self.fields else []
+        expect(list(map(len, self.weights[1:])) == of_fields, "its weights are of other fields")
+        if self.familiarity:
+            seen = self.familiarity.landmarks
+            alike = (seen.counter, seen.points is None) == (
+                self.patterns.vocabulary.counter,
+                not self.fields,
+            )
+            expect(alike, "what it has seen is of other views")
 
 
 def _kernels(rows: Rows, aspects: Indices, cuts: Indices) -> Matrix:

@@ -15,7 +15,6 @@ from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
 from playprint.play.terms import Terms
-from playprint.store.file import StoredModel, Tensors
 
 if TYPE_CHECKING:
     from playprint.jobs.classify.methods import Settings
@@ -57,10 +56,6 @@ class Method(ABC):
     @abstractmethod
     def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> Self: ...
 
-    @classmethod
-    @abstractmethod
-    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Self: ...
-
     @staticmethod
     @abstractmethod
     def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
@@ -78,14 +73,14 @@ class Method(ABC):
         """The mix of classes that its probabilities assume."""
         return training.shares
 
-    def tensors(self) -> Tensors:
-        """What a model file must hold besides the training players."""
-        return {}
+    def given(self, training: LabelledPlay, settings: Settings) -> Self:
+        """A stored method, with the fields that follow from these and so are `Unstored`."""
+        return self
 
     def terms(self, alphabet: tuple[str, ...], ignored: Sequence[str]) -> Terms:
         """What new players must be put into. By default only their actions matter."""
         return Terms(alphabet, ignored, (), None)
 
-    def reasons(self, training: LabelledPlay, with_rates: bool) -> Reasons:
+    def reasons(self, training: LabelledPlay) -> Reasons:
         """By default, the player's patterns that are most typical of the class."""
-        return partial(PatternWeights.contrast(training, with_rates).strongest, training.names)
+        return partial(PatternWeights.contrast(training).strongest, training.names)

@@ -6,9 +6,9 @@ scores as large as any, so they are scaled down by how seldom a training player 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,8 @@ from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.jobs.classify.methods.field_likeness import Fields, squared_distances
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
-from playprint.play.table import Indices, session_chunks
-from playprint.store.file import StoredModel, Tensors
+from playprint.play.table import session_chunks
+from playprint.store.schema import Array, expect
 
 NOVEL_SHARE = 0.01
 
@@ -40,9 +40,8 @@ class Landmarks:
     """Some training sessions, and the distance to the nearest in patterns and in fields."""
 
     counter: PatternCounter
-    sessions: Indices
     sequences: Sequences
-    points: NDArray[np.int8] | None
+    points: Annotated[NDArray[np.int8] | None, Array("sequences", "features")]
     """Their `Fields.points`."""
 
     @cached_property
@@ -61,7 +60,7 @@ class Landmarks:
         cosines = _products(
             *(rows.data, rows.indices, rows.indptr),
             *(users.data, users.indices, users.indptr),
-            len(self.sessions),
+            len(self.sequences),
         )
         views = [1 - cosines / self.counter.n_views]
         if self.points is not None:
@@ -77,10 +76,10 @@ class Familiarity:
     """
 
     landmarks: Landmarks
-    span: Matrix
+    span: Annotated[Matrix, Array(2)]
     """The least and greatest log length, beyond which the trend is flat."""
-    scales: Matrix
-    """(3, views): the trend's slope, the median from it, and from there to the doubted."""
+    scales: Annotated[Matrix, Array(3, "n_views")]
+    """The trend's slope, the median from it, and from there to the doubted."""
     doubted: float
     limit: float
     """The strangeness at which doubt begins, and that beyond which a player is novel."""
@@ -93,7 +92,7 @@ class Familiarity:
         sessions = play.balanced(*_SAMPLE)
         sequences = play.sequences[sessions]
         points = fields.points(sequences) if fields else None
-        landmarks = Landmarks(counter, sessions, sequences, points)
+        landmarks = Landmarks(counter, replace(sequences, fields={}), points)
         keys = (play.units if play.units.any() else np.arange(len(play)))[play.session_owners]
         most = min(_SAMPLE[0], int(np.searchsorted(play.sequences.offsets, _SAMPLE[1])))
         sample, parts, done = play.head(most, least=100), [], 0
@@ -130,41 +129,9 @@ class Familiarity:
         trust = np.maximum((NOVEL_SHARE / _DOUBTED_SHARE) ** beyond, _LEAST_TRUST)
         return trust, values > self.limit
 
-    def tensors(self) -> Tensors:
-        landmarks = self.landmarks
-        parts = {
-            "sessions": landmarks.sessions,
-            "times": landmarks.sequences.times if landmarks.counter.pace else None,
-            "points": landmarks.points,
-            "span": self.span,
-            "scales": self.scales,
-            "limits": np.array([self.doubted, self.limit]),
-        }
-        return {f"familiar.{name}": part for name, part in parts.items() if part is not None}
-
-    @classmethod
-    def restore(
-        cls,
-        stored: StoredModel,
-        training: Sequences,
-        counter: PatternCounter,
-        fields: Fields | None,
-    ) -> Familiarity:
-        sessions = stored.tensor("familiar.sessions", np.int64, None)
-        scales = stored.tensor("familiar.scales", np.float64, 3, 2 if fields else 1)
-        span = stored.tensor("familiar.span", np.float64, 2)
-        doubted, limit = stored.tensor("familiar.limits", np.float64, 2).tolist()
-        known = 0 <= sessions.min() <= sessions.max() < len(training)
-        if not (known and doubted < limit and scales[2].min() >= _LEAST_SPREAD):
-            raise ValueError("what it has seen is inconsistent")
-        bare, times, points = training[sessions], None, None
-        if counter.pace:
-            times = stored.tensor("familiar.times", np.float64, len(bare.codes))
-        if fields:
-            shape = len(sessions), fields.landmarks.shape[1]
-            points = stored.tensor("familiar.points", np.int8, *shape)
-        sequences = Sequences(bare.alphabet, bare.codes, bare.offsets, times)
-        return cls(Landmarks(counter, sessions, sequences, points), span, scales, doubted, limit)
+    def validate(self) -> None:
+        sound = self.doubted < self.limit and self.scales[2].min() >= _LEAST_SPREAD
+        expect(sound, "what it has seen is inconsistent")
 
 
 def tail_limit(values: NDArray[Any], share: float) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
 from playprint.play.table import Indices, session_chunks
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Positive
 
 _LANDMARKS_IF_LARGE = 1000
 _SAMPLE_SESSIONS = 4000
@@ -36,12 +37,12 @@ class Fields:
 
     signals: Signals
     scores: NormalScores
-    landmarks: NDArray[np.int8]
-    scale: float
-    leanings: NDArray[np.float32]
-    """(features, classes): by how many scores a class stands above the rest, or 0 if unclear."""
-    usual: NDArray[np.float32]
-    """(features, classes): medians, in the game's units."""
+    landmarks: Annotated[NDArray[np.int8], Array(None, "features")]
+    scale: Positive
+    leanings: Annotated[NDArray[np.float32], Array("features", "n_classes")]
+    """By how many scores a class stands above the rest, or 0 if unclear."""
+    usual: Annotated[NDArray[np.float32], Array("features", "n_classes")]
+    """Medians, in the game's units."""
 
     @classmethod
     def learn(cls, play: LabelledPlay, large: bool, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
@@ -113,32 +114,6 @@ class Fields:
                     break
             found.append(list(named.values()))
         return found
-
-    def tensors(self, prefix: str) -> Tensors:
-        return {
-            **self.signals.tensors(f"{prefix}.signals"),
-            **self.scores.tensors(f"{prefix}.scores"),
-            f"{prefix}.landmarks": self.landmarks,
-            f"{prefix}.scale": np.array([self.scale]),
-            f"{prefix}.leanings": self.leanings,
-            f"{prefix}.usual": self.usual,
-        }
-
-    @classmethod
-    def restore(cls, stored: StoredModel, prefix: str, n_classes: int) -> Fields:
-        signals = Signals.restore(stored, f"{prefix}.signals")
-        width = len(signals.features)
-        view = cls(
-            signals,
-            NormalScores.restore(stored, f"{prefix}.scores", width),
-            stored.tensor(f"{prefix}.landmarks", np.int8, None, width),
-            float(stored.tensor(f"{prefix}.scale", np.float64, 1)[0]),
-            stored.tensor(f"{prefix}.leanings", np.float32, width, n_classes),
-            stored.tensor(f"{prefix}.usual", np.float32, width, n_classes),
-        )
-        if view.scale <= 0:
-            raise ValueError(f"{prefix}.scale is not positive")
-        return view
 
 
 def _features(shared: tuple[Fields, Matrix], sequences: Sequences) -> Matrix:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers, stop_point
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, expect
 
 if TYPE_CHECKING:
     from playprint.jobs.classify.methods import Settings
@@ -31,9 +31,9 @@ Table = NDArray[np.float64]
 class HiddenMarkov(Method):
     """The highest likelihood wins."""
 
-    starts: Table  # (classes, states)
-    moves: Table  # (classes, states, states)
-    emissions: Table  # (classes, states, actions)
+    starts: Annotated[Table, Array("n_classes", "states")]
+    moves: Annotated[Table, Array("n_classes", "states", "states")]
+    emissions: Annotated[Table, Array("n_classes", "states", "n_actions")]
 
     confidence_means = "the class's share of the likelihood, which tends to overstate"
 
@@ -67,20 +67,12 @@ class HiddenMarkov(Method):
     def priors(self, training: LabelledPlay) -> Table:
         return np.full(len(self.starts), 1 / len(self.starts))
 
-    def tensors(self) -> Tensors:
-        return {"hmm.starts": self.starts, "hmm.moves": self.moves, "hmm.emissions": self.emissions}
-
-    @classmethod
-    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> HiddenMarkov:
-        starts = stored.tensor("hmm.starts", np.float64, len(play.classes), None)
-        tables = (
-            starts,
-            stored.tensor("hmm.moves", np.float64, *starts.shape, starts.shape[1]),
-            stored.tensor("hmm.emissions", np.float64, *starts.shape, len(play.sequences.alphabet)),
+    def validate(self) -> None:
+        sound = (
+            table.min() > 1e-100 and np.allclose(table.sum(axis=-1), 1)
+            for table in vars(self).values()
         )
-        if not all(table.min() > 1e-100 and np.allclose(table.sum(axis=-1), 1) for table in tables):
-            raise ValueError("the tables of hmm are not probabilities")
-        return cls(*tables)
+        expect(all(sound), "the tables of hmm are not probabilities")
 
 
 def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, Table]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from playprint.jit import kernel
 from playprint.judging.tells import Feature
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
+from playprint.store.schema import Array
 
 Reasons = Callable[[LabelledPlay, Indices], list[list[str]]]
 """For each player of a batch, what in their play speaks for the given class."""
@@ -59,26 +60,27 @@ def class_rates(vocabulary: Vocabulary, play: LabelledPlay) -> NDArray[np.float1
     return _class_means(100 * rates, play.session_labels[sessions]).astype(np.float16)
 
 
+def contrasted(play: LabelledPlay, sessions: Indices) -> tuple[Vocabulary, NDArray[np.float32]]:
+    """How much commoner each short pattern is in each class than in the average class."""
+    sample, most = play.sequences[sessions], vocabulary_size(len(play.classes))
+    vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), sample, most)
+    means = _class_means(vocabulary.vectors(sample), play.session_labels[sessions])
+    return vocabulary, means - means.mean(axis=1, keepdims=True)
+
+
 @dataclass(frozen=True, eq=False)
 class PatternWeights:
     """Class scores that are linear in the vectors of a vocabulary."""
 
     vocabulary: Vocabulary
-    weights: NDArray[np.float32]
-    """(patterns, classes)"""
-    rates: NDArray[np.float16] | None
-    """From `class_rates`. A model of format 1 names its patterns without them."""
+    weights: Annotated[NDArray[np.float32], Array("n_patterns", "n_classes")]
+    rates: Annotated[NDArray[np.float16], Array("n_patterns", "n_classes")]
+    """From `class_rates`."""
 
     @classmethod
-    def contrast(cls, play: LabelledPlay, with_rates: bool) -> PatternWeights:
-        """How much commoner each short pattern is in each class than in the average class."""
-        most = vocabulary_size(len(play.classes))
-        sessions = play.balanced(*_SAMPLE) if with_rates else np.arange(len(play.sequences))
-        sample, labels = play.sequences[sessions], play.session_labels[sessions]
-        vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), sample, most)
-        means = _class_means(vocabulary.vectors(sample), labels)
-        rates = class_rates(vocabulary, play) if with_rates else None
-        return cls(vocabulary, means - means.mean(axis=1, keepdims=True), rates)
+    def contrast(cls, play: LabelledPlay) -> PatternWeights:
+        vocabulary, weights = contrasted(play, play.balanced(*_SAMPLE))
+        return cls(vocabulary, weights, class_rates(vocabulary, play))
 
     def strongest(self, names: list[str], batch: LabelledPlay, labels: Indices) -> list[list[str]]:
         """For each player, the patterns that add most to the given class, the clearest first."""
@@ -87,17 +89,15 @@ class PatternWeights:
         rows, entries = self.vocabulary.weigh(counts)
         cuts, rates = rows.indptr[batch.first], self.rates
         uses = _totals(counts.counts[entries], rows.indices, cuts, rows.shape[1])
-        values = rows.data if rates is None else rows.data * (uses >= FEWEST_EVENTS)
-        best = _heaviest(values, rows.indices, cuts, self.weights, labels)
+        values = rows.data * (uses >= FEWEST_EVENTS)
+        best = heaviest(values, rows.indices, cuts, self.weights, labels)
         owners, places = np.nonzero(best >= 0)[0], best[best >= 0]
         columns, opens = rows.indices[places], counts.opening(entries[places])
         sessions, events = np.diff(batch.first), batch.lengths
         uses, chances = uses[places], np.where(opens, sessions[owners], events[owners])
-        told = np.arange(len(places))
-        if rates is not None:
-            evidence = _evidence(uses, chances, rates[columns].astype(np.float32), labels[owners])
-            told = np.lexsort((-evidence, owners))
-            told = told[evidence[told] > 0]
+        evidence = _evidence(uses, chances, rates[columns].astype(np.float32), labels[owners])
+        told = np.lexsort((-evidence, owners))
+        told = told[evidence[told] > 0]
 
         texts: dict[tuple[int, int], tuple[str, str, str]] = {}
         found: list[dict[str, str]] = [{} for _ in labels]  # one line for each run of actions
@@ -109,19 +109,17 @@ class PatternWeights:
                 continue
             if (column, label) not in texts:
                 shown = _percent if opening else _rate
-                usual = "" if rates is None else usual_figures(rates[column], label, names, shown)
+                usual = usual_figures(rates[column], label, names, shown)
                 texts[column, label] = *counter.describe(sequences, counts, entry), usual
             actions, when, usual = texts[column, label]
             if actions in found[player]:
                 continue
-            if rates is None:
-                text = actions + when
-            elif opening:
+            if opening:
                 text = f"Began {count:,} of {among:,} sessions with {actions}"
             else:
                 text = f"Did {actions}{when} {count:,} times in {among:,} actions"
                 text += f", or {_rate(100 * count / among)} in 100"
-            found[player][actions] = f"{text}; the average is {usual}." if usual else text
+            found[player][actions] = f"{text}; the average is {usual}."
         return [list(lines.values()) for lines in found]
 
 
@@ -166,7 +164,7 @@ def _totals(counts: Any, columns: Any, cuts: Any, n_columns: int) -> Any:
 
 
 @kernel
-def _heaviest(values: Any, columns: Any, cuts: Any, weights: Any, labels: Any) -> Any:
+def heaviest(values: Any, columns: Any, cuts: Any, weights: Any, labels: Any) -> Any:
     """Each player's entries of largest positive value * weight, in order, padded with -1."""
     best = np.full((len(labels), _CANDIDATES), -1)
     for player in range(len(labels)):

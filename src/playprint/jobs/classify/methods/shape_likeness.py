@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.parallel import Workers
 from playprint.play.log import Sequences
 from playprint.play.table import Indices
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Array, Positive, Unstored, expect
 
 LANDMARKS = 600
 
@@ -29,12 +30,12 @@ _SKETCH_LENGTH = 2048  # whole numbers of this size multiply exactly in 32 bits,
 class Shapes:
     """Likeness in the order of play: exp(-distance / scale) to the first training sessions."""
 
-    measure: Measure
-    landmarks: Sequences
-    scale: float
-    axes: NDArray[np.float32] | None = None
+    measure: Annotated[Measure, Unstored]
+    landmarks: Annotated[Sequences, Unstored]
+    scale: Positive
+    axes: Annotated[NDArray[np.float32] | None, Array("n_landmarks", "n_axes")] = None
     """In a large model, the leading columns of the projection."""
-    sketches: NDArray[np.int16] | None = None
+    sketches: Annotated[NDArray[np.int16] | None, Array("n_sessions", "n_axes")] = None
     """And each training session's direction along them."""
 
     @classmethod
@@ -85,20 +86,8 @@ class Shapes:
         count = min(_SHORTLIST, cosines.shape[1])
         return np.argpartition(cosines, -count, axis=1)[:, -count:]
 
-    def tensors(self) -> Tensors:
-        if self.axes is None or self.sketches is None:
-            return {}
-        return {"auto.axes": self.axes, "auto.sketches": self.sketches}
-
-    @classmethod
-    def restore(
-        cls, stored: StoredModel, training: Sequences, measure: Measure, count: int, scale: float
-    ) -> Shapes:
-        if "auto.axes" not in stored.tensors:
-            return cls(measure, training[:count], scale)
-        axes = stored.tensor("auto.axes", np.float32, count, None)
-        sketches = stored.tensor("auto.sketches", np.int16, len(training), axes.shape[1])
-        return cls(measure, training[:count], scale, axes, sketches)
+    def validate(self) -> None:
+        expect((self.axes is None) == (self.sketches is None), "its sketches are incomplete")
 
 
 def _sketched(features: Matrix) -> Matrix:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
-from playprint.store.file import StoredModel
+from playprint.store.schema import Unstored
 
 if TYPE_CHECKING:
     from playprint.jobs.classify.methods import Settings
@@ -23,8 +23,8 @@ _TIE_BREAK = 1e-9
 class Vote(Method):
     """Each of a player's sessions gives one vote to each of its k nearest labelled players."""
 
-    voters: LabelledPlay
-    n_neighbors: int
+    voters: Annotated[LabelledPlay, Unstored]
+    n_neighbors: Annotated[int, Unstored]
 
     confidence_means = "the share of the neighbours' vote, not a probability"
     votes = True
@@ -33,9 +33,8 @@ class Vote(Method):
     def fit(cls, play: LabelledPlay, settings: Settings, pool: Workers) -> Vote:
         return cls(play, settings.n_neighbors)
 
-    @classmethod
-    def restore(cls, stored: StoredModel, play: LabelledPlay, settings: Settings) -> Vote:
-        return cls(play, settings.n_neighbors)
+    def given(self, training: LabelledPlay, settings: Settings) -> Vote:
+        return Vote(training, settings.n_neighbors)
 
     @staticmethod
     def rough_seconds(play: LabelledPlay, settings: Settings, n_folds: int) -> float:
