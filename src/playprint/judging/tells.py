@@ -6,13 +6,14 @@ Rows here hold features in their own units, with NaN for one that was not observ
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from playprint.judging.feature_tests import Differences, differences, player_means
 from playprint.judging.samples import Matrix, Rows, Sample
+from playprint.judging.traits import Correlation, unrelated
 
 MOST_TELLS = 5
 
@@ -148,7 +149,7 @@ def _usual(values: Matrix) -> tuple[float, float]:
     return low, high
 
 
-def _correlations(*sides: Sequence[Sample]) -> Callable[[int, int], float]:
+def _correlations(*sides: Sequence[Sample]) -> Correlation:
     """Within sides, since across them any two tells go together."""
     tables = [np.ma.masked_invalid(np.vstack([s.rows for s in side])) for side in sides]
     rows = np.vstack([(table - table.mean(0)).filled(0) for table in tables]).astype(np.float64)
@@ -166,19 +167,9 @@ def _correlations(*sides: Sequence[Sample]) -> Callable[[int, int], float]:
 def _distinct(
     ranked: Iterable[int],
     features: Sequence[Feature],
-    correlation: Callable[[int, int], float],
+    correlation: Correlation,
     most: int,
 ) -> list[int]:
     """The first few columns, skipping each that repeats an earlier choice."""
-    chosen: list[int] = []
-    for column in ranked:
-        if len(chosen) == most:
-            break
-        topic = features[column].topic
-        if not any(
-            (topic and features[earlier].topic == topic)
-            or abs(correlation(earlier, column)) > _ALIKE
-            for earlier in chosen
-        ):
-            chosen.append(column)
-    return chosen
+    topics = [feature.topic or column for column, feature in enumerate(features)]
+    return unrelated(ranked, topics, most, lambda a, b: abs(correlation(a, b)) > _ALIKE)

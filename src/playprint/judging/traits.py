@@ -1,17 +1,27 @@
-"""What sets a group of players apart from the rest, with its direction, in words."""
+"""What sets a group of players apart from the rest: a cluster, a segment or a class.
+
+Each is a `Contrast`, of which the few `strongest` features are told.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from playprint.judging.feature_tests import differences
+from playprint.judging.samples import Indices, Matrix, Sample
+
+Correlation = Callable[[int, int], float]
+Repeats = Callable[[int, int], bool]
+"""Whether a second feature says what a first has said."""
+
 _SHOWN = 5
-_LEAST_EFFECT = 0.2  # standard deviations
-_LEAST_ERRORS = 3.0  # standard errors
+_LEAST_EFFECT = 0.2  # standard deviations: Cohen's "small"
+_LEAST_ERRORS = 3.0  # standard errors, which chance passes in one feature of 370
 
 
 class Contrast(NamedTuple):
@@ -36,19 +46,60 @@ def contrast(values: Any, inside: NDArray[np.bool_], floor: ArrayLike) -> Contra
     return Contrast(own, others, np.where(clear, effects, 0.0))
 
 
-def strongest(strength: NDArray[np.float64], subjects: Sequence[Hashable]) -> list[int]:
-    """The few features of most `strength`, in standard deviations, with one for each subject."""
+def tested_contrast(
+    values: Matrix, inside: NDArray[np.bool_], units: Indices, seed: int
+) -> tuple[Contrast, Correlation]:
+    """`contrast` for a group that was not found in these values, so that it can be tested.
+
+    Rows of one unit are not independent, so each unit counts once. Like sides get any effect one
+    time in twenty. Also gives the correlation of two features that have an effect.
+    """
+    sides = (_by_unit(values[side], units[side]) for side in (~inside, inside))
+    tested = differences(next(sides), next(sides), seed, paired=True)
+    rows = np.vstack([tested.candidate, tested.reference])
+    own, others, _ = contrast(rows, np.arange(len(rows)) < len(tested.candidate), 0)
+    scores, differing = np.zeros(rows.shape), rows[:, tested.columns]
+    centred = np.nan_to_num(differing - np.nanmean(differing, axis=0))
+    scores[:, tested.columns] = centred / np.sqrt(np.square(centred).mean(axis=0))
+    effects = scores[: len(tested.candidate)].mean(0) - scores[len(tested.candidate) :].mean(0)
+    return Contrast(own, others, effects), lambda a, b: float(np.mean(scores[:, a] * scores[:, b]))
+
+
+def strongest(
+    strength: NDArray[np.float64],
+    topics: Sequence[Hashable],
+    most: int = _SHOWN,
+    repeats: Repeats | None = None,
+) -> list[int]:
+    """The few `unrelated` features of most `strength`, in standard deviations."""
+    ranked = np.argsort(-strength, kind="stable")
+    return unrelated(ranked[strength[ranked] >= _LEAST_EFFECT].tolist(), topics, most, repeats)
+
+
+def unrelated(
+    ranked: Iterable[int], topics: Sequence[Hashable], most: int, repeats: Repeats | None = None
+) -> list[int]:
+    """The first few features, less each that has an earlier one's topic or `repeats` it."""
     chosen: dict[Hashable, int] = {}
-    for feature in np.argsort(-strength, kind="stable").tolist():
-        if strength[feature] < _LEAST_EFFECT or len(chosen) == _SHOWN:
+    for feature in ranked:
+        if len(chosen) == most:
             break
-        chosen.setdefault(subjects[feature], feature)
+        if topics[feature] not in chosen and not (
+            repeats and any(repeats(earlier, feature) for earlier in chosen.values())
+        ):
+            chosen[topics[feature]] = feature
     return list(chosen.values())
 
 
 def trait(headline: str, own: str, others: str) -> str:
     """`more attack overall: 41.0% of actions, against 12.5% for other players`"""
     return f"{headline}: {own}, against {others} for other players"
+
+
+def _by_unit(rows: Matrix, units: Indices) -> list[Sample]:
+    order = np.argsort(units, kind="stable")
+    present, starts = np.unique(units[order], return_index=True)
+    return list(map(Sample, present.tolist(), np.split(rows[order], starts[1:])))
 
 
 def _moments(values: Any) -> tuple[Any, Any, Any]:

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from playprint.features.habits import Habits
 from playprint.features.signals import Signals
 from playprint.features.wording import Column
 from playprint.jobs.classify.evaluation_result import Difference
-from playprint.judging.feature_tests import Differences, differences
-from playprint.judging.samples import Sample
+from playprint.judging.traits import Contrast, Correlation, strongest, tested_contrast
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Chunks, Indices, Play
+from playprint.play.table import Chunks, Play
 
 _MOST_CLASSES = 20
 _SESSIONS = 2000
@@ -41,14 +37,10 @@ def class_differences(play: LabelledPlay, seed: int) -> tuple[Difference, ...]:
         if (own := labels == label).all() or not own.any():
             continue
         rest = "the other classes" if several else names[1 - label]
-        sides = (_by_unit(table[side], units[side]) for side in (~own, own))
-        tested = differences(next(sides), next(sides), seed, paired=True)
-        for column in _distinct(tested, features, len(habits.actions))[: _SHOWN[several]]:
+        means, correlation = tested_contrast(table, own, units, seed)
+        for column in _told(means, correlation, features, len(habits.actions), _SHOWN[several]):
             feature = features[column]
-            value, others = (
-                float(feature.real(np.nanmean(side[:, column])))
-                for side in (tested.candidate, tested.reference)
-            )
+            value, others = feature.real([means.own[column], means.others[column]]).tolist()
             ours, theirs = feature.figures(value, others)
             if ours != theirs:
                 text = f"{feature.stated(ours)} for {names[label]}; {theirs} for {rest}"
@@ -56,32 +48,17 @@ def class_differences(play: LabelledPlay, seed: int) -> tuple[Difference, ...]:
     return tuple(found)
 
 
-def _by_unit(rows: NDArray[Any], units: Indices) -> list[Sample]:
-    """A unit's players are not independent, so each unit counts once."""
-    order = np.argsort(units, kind="stable")
-    present, starts = np.unique(units[order], return_index=True)
-    return list(map(Sample, present.tolist(), np.split(rows[order], starts[1:])))
-
-
-def _distinct(tested: Differences, features: list[Column], n_actions: int) -> list[int]:
+def _told(
+    means: Contrast, correlation: Correlation, features: list[Column], n_actions: int, most: int
+) -> list[int]:
     """The differences that each make a new point, strongest and plainest first.
 
     An action's share, which `Habits` lists first, is never a repeat: an action that takes
     another's place is as much news as the one that went.
     """
-    columns = tested.columns
-    values = np.vstack([tested.reference, tested.candidate])[:, columns]
-    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
-    scores = dict(zip(columns, (centred / np.linalg.norm(centred, axis=0)).T, strict=True))
+    weights = [1 + each.plain / 2 + (c < n_actions) / 2 for c, each in enumerate(features)]
 
-    def worth(column: int) -> float:
-        effect = abs(scores[column][len(tested.reference) :].sum())
-        return float(effect * (1 + features[column].plain / 2 + (column < n_actions) / 2))
+    def repeats(earlier: int, column: int) -> bool:
+        return column >= n_actions and abs(correlation(earlier, column)) > _ALIKE
 
-    chosen: list[int] = []
-    for column in sorted(columns, key=worth, reverse=True):
-        if any(features[earlier].topic == features[column].topic for earlier in chosen):
-            continue
-        if column < n_actions or all(abs(scores[c] @ scores[column]) <= _ALIKE for c in chosen):
-            chosen.append(column)
-    return chosen
+    return strongest(abs(means.effects) * weights, [f.topic for f in features], most, repeats)

@@ -1,4 +1,4 @@
-"""The population's play as telemetry may deliver it, and which of those a player's looks like."""
+"""Which of the states in `play/spoiling.py` a player's telemetry looks like."""
 
 from __future__ import annotations
 
@@ -10,47 +10,10 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from playprint.features.counts import Tally
-from playprint.play.channels import session_steps
-from playprint.play.table import Play
 
 Matrix = NDArray[np.float64]
 
-WHOLE, CUT_SHORT, JOINED_LATE, BOTH_ENDS, LOSSY, CAPPED, RESENT = range(7)
-_SHORTEST = 6  # events. Fewer can hardly be odd, once each count is forgiven one
 _UNLIKELY = 0.02
-
-
-def copies(events: Play, resends: bool) -> list[Play]:
-    """The same players in each state, cut and thinned at random. `RESENT` needs `resends`."""
-    rng, owners, n = np.random.default_rng(0), events.owners, len(events)
-    # An export's window cuts a player's whole log, and a buffer each of its sessions.
-    by_session = (rng.random(n) < 0.5)[owners]
-    places = np.where(
-        by_session, session_steps(events.sequences), np.arange(len(owners)) - events.cuts[owners]
-    )
-    in_session = np.repeat(events.sequences.lengths, events.sequences.lengths)
-    lengths = np.where(by_session, in_session, events.lengths[owners])
-
-    def window(start: Matrix | float) -> NDArray[np.bool_]:
-        """From nearly all of the play down to `_SHORTEST` events, `start` of the way along."""
-        share = np.minimum(_SHORTEST / events.lengths, 1) ** (rng.random(n) ** 1.5)
-        size = np.ceil(share[owners] * lengths)
-        first = np.round((lengths - size) * np.broadcast_to(start, n)[owners])
-        return np.asarray((places >= first) & (places < first + size))
-
-    def struck(least: float, most: float) -> NDArray[np.bool_]:
-        return np.asarray(rng.random(len(owners)) < rng.uniform(least, most, n)[owners])
-
-    def thinned(kept: NDArray[np.bool_], least: float, most: float) -> Play:
-        left = kept & ~struck(least, most)
-        return events.only(np.where((events.count(left) > 0)[owners], left, kept))
-
-    found = [events, events.only(window(0.0)), events.only(window(1.0))]
-    found += [thinned(window(rng.random(n)), 0, 0.2), thinned(lengths > 0, 0.03, 0.3)]
-    # A cap on events leaves long play only its very opening, which a share of it seldom does.
-    caps = _SHORTEST * (max(np.median(lengths), _SHORTEST) / _SHORTEST) ** rng.random(n)
-    found.append(events.only(places < caps[owners]))
-    return found + [events.only(1 + struck(0.03, 0.3)) for _ in range(resends)]
 
 
 @dataclass(frozen=True, eq=False)

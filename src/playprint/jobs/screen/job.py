@@ -13,7 +13,6 @@ from playprint.errors import counted, warn
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.learn.reference_sample import trace
 from playprint.jobs.screen import drift
-from playprint.jobs.screen.copies import BOTH_ENDS, CUT_SHORT, JOINED_LATE, WHOLE
 from playprint.jobs.screen.learning import examples
 from playprint.jobs.screen.model import Fitted, Screen
 from playprint.jobs.screen.reasons import Reasons
@@ -22,6 +21,7 @@ from playprint.jobs.screen.scoring import Scored, ScreenedLog, score
 from playprint.jobs.screen.telemetry import Telemetry, allow_for
 from playprint.judging.tells import MOST_TELLS, Tell
 from playprint.parallel import Workers
+from playprint.play.spoiling import BOTH_ENDS, CUT_SHORT, JOINED_LATE, WHOLE
 from playprint.play.table import Indices, Play
 from playprint.play.units import BULK
 

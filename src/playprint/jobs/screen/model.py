@@ -15,7 +15,6 @@ import numpy as np
 from playprint.features.counts import Counts
 from playprint.features.scaling import Table
 from playprint.jobs.screen import scorer
-from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.groups import find_groups
 from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.null import Null
@@ -25,6 +24,7 @@ from playprint.jobs.screen.result import Group
 from playprint.jobs.screen.sample import ScreenSample, large
 from playprint.jobs.screen.telemetry import Telemetry
 from playprint.parallel import Workers
+from playprint.play.spoiling import WHOLE
 from playprint.play.table import Indices, Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special, stats
 
-from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.norm import Matrix
 from playprint.jobs.screen.sample import ScreenSample
+from playprint.play.spoiling import WHOLE
 from playprint.play.units import BULK
 
 _TIED = 1e-6

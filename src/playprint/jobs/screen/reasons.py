@@ -11,11 +11,11 @@ from playprint.features import calendar
 from playprint.features.channel_counts import Countable
 from playprint.features.counts import Tally
 from playprint.features.scaling import Table
-from playprint.jobs.screen.copies import WHOLE
 from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.sample import BANNED, ScreenSample
 from playprint.jobs.screen.scorer import Fit
 from playprint.judging.tells import MOST_TELLS, Tell
+from playprint.play.spoiling import WHOLE
 
 _PEERS = 200  # players, the nearest in length
 _USUAL = (0.05, 0.95)

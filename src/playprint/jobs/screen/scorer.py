@@ -17,13 +17,14 @@ from scipy import special
 from playprint.features.counts import Counts, Tally
 from playprint.features.scaling import Table
 from playprint.jobs.screen.banned import Likeness
-from playprint.jobs.screen.copies import WHOLE, States, copies
+from playprint.jobs.screen.copies import States
 from playprint.jobs.screen.groups import Centre
 from playprint.jobs.screen.norm import CountNorm, Flags, Matrix, Rarity, Standard
 from playprint.jobs.screen.owners import folds_of
 from playprint.jobs.screen.sample import BANNED, CLEARED, ScreenSample
 from playprint.jobs.screen.waking import Waking
 from playprint.parallel import Workers
+from playprint.play.spoiling import WHOLE, spoilt_at_random
 from playprint.play.table import Indices, Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles
@@ -165,7 +166,7 @@ def fit(sample: ScreenSample, pool: Workers) -> Fit:
     events = tidying(sample.events)[0]
     ordinary = events.take(np.flatnonzero(kept))
     counts = Counts.learn(ordinary.sequences, angles(ordinary))
-    spoilt, pool = copies(events, tidying.repeats_are_play), pool.local()
+    spoilt, pool = spoilt_at_random(events, tidying.repeats_are_play), pool.local()
     tallies = list(pool.map(_tally, counts, spoilt, "Cutting and thinning play"))
     states = States.fit(tallies, kept)
     chances = [states(each) for each in tallies]

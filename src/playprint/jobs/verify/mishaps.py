@@ -6,7 +6,6 @@ is put through each of these. If the sides are then alike, it was the telemetry.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.splits import Sides
+from playprint.play.spoiling import spoilt_to
 from playprint.play.table import Indices
 
 COPIES = 3
@@ -21,23 +21,16 @@ COPIES = 3
 _SHORTER = 0.7  # a ratio of lengths
 
 
-def copies(accounts: Accounts, other: Sides) -> Iterator[Accounts]:
+def copies(accounts: Accounts, other: Sides) -> list[Accounts]:
     """The accounts, with the longer side of each spoilt in each way. Sessions must be in order."""
-    lengths, events = accounts.lengths, accounts.events
+    lengths = accounts.lengths
     ours, theirs = (_typical_lengths(accounts, side) for side in (other, ~other))
     shortest = np.minimum(ours, theirs)
     spoilt = np.where(other, ours, theirs) > shortest
     shares = np.maximum(shortest / np.maximum(ours, theirs), shortest / lengths)
     shares = np.where(spoilt, shares.clip(0, 1), 1)
-    sessions = np.arange(len(lengths)).repeat(lengths)
-    steps, ends = np.arange(len(sessions)) - events.cuts[sessions], lengths[sessions]
-    luck = (steps * 2654435761 + ends * 40503) % 1009 / 1009
-    for kept in (
-        steps < np.where(spoilt, shortest, lengths)[sessions],
-        steps >= ((1 - shares) * lengths).astype(int)[sessions],
-        (luck < shares[sessions]) | (steps == ends // 2),
-    ):
-        yield replace(accounts, events=events.only(kept))
+    caps = np.where(spoilt, shortest, lengths)
+    return [replace(accounts, events=each) for each in spoilt_to(accounts.events, caps, shares)]
 
 
 def as_short_as(usual: Accounts, lengths: Indices) -> Accounts:
