@@ -19,6 +19,7 @@ _RANKS = 64
 _LEVELS = (0.03, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.97)
 _FAVOURITES = 8  # values at most, each with 1% of the events or more
 _PATTERNS = 8
+_EMPTY = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def _count(
     # One player's values without the blanks. Each later loop over them is simple enough for SIMD.
     own, ranks = np.empty(longest), np.empty(longest, np.int16)
     at_place, below = np.empty(len(rank_at), np.int32), np.empty(2 * _RANKS, np.int32)
-    slots, uses = np.empty(8 * longest), np.empty(8 * longest, np.int32)
+    table = np.full(2 ** max(13, int(np.log2(8 * longest))), _EMPTY, np.uint32)
+    slots, uses = np.empty((2, longest), np.uint32)
     liked = 2 * len(edges) - 1
     at = liked + len(favourites)
     for p in range(len(first) - 1):
@@ -178,7 +180,7 @@ def _count(
             below[top] = total
             narrow = max(narrow, total - below[top - _RANKS // 8])
             wide = max(wide, total - below[top - _RANKS // 3])
-        mode = _mode(own[:n], slots, uses)
+        mode = _mode(own[:n], table, slots, uses)
         for column, count in enumerate(
             (same, near, far, turns, echoes, mode, narrow - 1, wide - 1)
         ):
@@ -190,19 +192,23 @@ def _count(
 
 
 @kernel
-def _mode(values: Any, slots: Any, uses: Any) -> int:
-    """How often the commonest value comes, if more than once. A sparse hash table beats a sort."""
-    size, most = 8, 0
-    while size < 4 * len(values):
-        size *= 2
-    uses[:size], mask = 0, np.uint64(size - 1)
-    for value in values:
-        bits = np.float64(value + 0.0).view(np.uint64)  # adding 0 makes -0 plain
+def _mode(values: Any, table: Any, slots: Any, uses: Any) -> int:
+    """How often the commonest value comes, if more than once.
+
+    `table` is an empty hash table of places in `values`, so sparse that a probe seldom misses.
+    """
+    mask, most = np.uint64(len(table) - 1), 0
+    for i in range(len(values)):
+        bits = np.float64(values[i] + 0.0).view(np.uint64)  # adding 0 makes -0 plain
         mixed = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        slot = (mixed >> np.uint64(32)) & mask
-        while uses[slot] * (slots[slot] != value):
+        slot, uses[i] = (mixed >> np.uint64(32)) & mask, 0
+        first = min(table[slot], np.uint32(i))
+        while values[first] != values[i]:
             slot = (slot + np.uint64(1)) & mask
-        slots[slot] = value
-        uses[slot] += 1
-        most = max(most, uses[slot])
+            first = min(table[slot], np.uint32(i))
+        table[slot], slots[i] = first, slot
+        uses[first] += 1
+        most = max(most, uses[first])
+    for i in range(len(values)):
+        table[slots[i]] = _EMPTY
     return most if most > 1 else 0

@@ -10,6 +10,8 @@ from scipy import linalg
 
 Scores = NDArray[np.float32]
 
+_BLOCK = 96  # columns
+
 
 def whitener(scores: Scores, ridge: float) -> Scores:
     """The matrix that makes the columns of ordinary rows uncorrelated, but for the `ridge`."""
@@ -28,11 +30,16 @@ def distances(
     """
     found, ends = [], np.cumsum([len(each) for each in whiteners])
     for part, matrix in zip(np.hsplit(scores, ends[:-1]), whiteners, strict=True):
-        squares = np.square(part)
+        squares, held, total = (
+            np.square(part, dtype=np.float32),
+            part.clip(-bound, bound),
+            np.zeros(len(part)),
+        )
         if part.shape[1] > extremes:
-            squares = np.partition(squares, -extremes)[:, -extremes:]
-        found += [
-            squares.sum(1) / extremes,
-            np.square(part.clip(-bound, bound) @ matrix).sum(1) / max(1, len(matrix)),
-        ]
+            squares.view(np.int32).partition(-extremes)  # their bits sort alike, and faster
+        for start in range(0, len(matrix), _BLOCK):  # a whitener is 0 below its diagonal
+            end = start + _BLOCK
+            whitened = held[:, :end] @ matrix[:end, start:end]
+            total += np.vecdot(whitened, whitened)
+        found += [squares[:, -extremes:].sum(1) / extremes, total / max(1, len(matrix))]
     return np.column_stack(found).astype(np.float64)

@@ -47,9 +47,10 @@ def allowing_for(
     # An account's halves are a little more alike than two of one person's accounts, so it may be
     # more. In a large crowd it is none: lookalikes thin out towards the closest pairs.
     shares = [0.0, *(min(share * times, 0.5) for times in (0.25, 1, 1.5, 2, 3))]
-    fits = [_fit(terms, same, weights, each, penalty) for each in shares]
+    fits = [_fit(terms, same, weights, each, penalty) for each in shares[:2]]
     if fits[1][1] >= fits[0][1]:
         return weights, 0.0
+    fits += [_fit(terms, same, weights, each, penalty) for each in shares[2:]]
     best = min(range(2, len(shares)), key=lambda n: fits[n][1])
     return fits[best][0], shares[best]
 
