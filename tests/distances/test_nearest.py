@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from playprint import player_distances, similar
 from playprint.distances import nearest
-from playprint.distances.dtw_bounds import pack, query_of, within_reach
+from playprint.distances.dtw_bounds import pack, query_of, within_cutoff
 from playprint.distances.measure import Measure
 from playprint.play.inputs import as_sequences
 
@@ -111,7 +111,7 @@ def bounds_of(sequences, measure):
     blocks, places, found = pack(series, np.arange(size)), np.empty(size, int), np.empty(size)
     query = query_of(series, 0, blocks.scales, series.lengths.max())
     chosen, spans = np.arange(size // 32), np.ones(size, np.float32)
-    assert within_reach(query, blocks, chosen, np.inf, spans, places, found) == size
+    assert within_cutoff(query, blocks, chosen, np.inf, spans, places, found) == size
     return found
 
 

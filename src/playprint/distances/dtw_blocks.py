@@ -35,9 +35,12 @@ def band(i: int, n: int, m: int, window: float) -> tuple[int, int]:
     within floor(window * max(n, m)) steps of the longer series:
     |(2i + 1) m - (2j + 1) n| < n + m + 2 * steps * min(n, m).
     """
-    reach = n + m + 2 * int(window * max(n, m) + 1e-9) * min(n, m)
+    radius = n + m + 2 * int(window * max(n, m) + 1e-9) * min(n, m)
     centre = (2 * i + 1) * m - n
-    first, last = np.floor((centre - reach) / (2 * n)) + 1, np.ceil((centre + reach) / (2 * n)) - 1
+    first, last = (
+        np.floor((centre - radius) / (2 * n)) + 1,
+        np.ceil((centre + radius) / (2 * n)) - 1,
+    )
     return max(0, int(first)), min(m - 1, int(last))
 
 

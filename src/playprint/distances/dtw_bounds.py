@@ -109,12 +109,12 @@ def query_of(series: Series, s: int, scales: Any, widest: int) -> Query:
 
 
 @kernel
-def within_reach(
-    query: Query, blocks: Blocks, chosen: Any, reach: float, spans: Any, places: Any, found: Any
+def within_cutoff(
+    query: Query, blocks: Blocks, chosen: Any, cutoff: float, spans: Any, places: Any, found: Any
 ) -> int:
-    """List the `places` in the chosen blocks whose bound is at most `reach * spans[place]`.
+    """List the `places` in the chosen blocks whose bound is at most `cutoff * spans[place]`.
 
-    Their bounds go into `found`. A block is given up once all its lanes are beyond reach.
+    Their bounds go into `found`. A block is given up once all its lanes are beyond the cutoff.
     """
     actions, own_sums, own_columns, steps, turns, line = query
     scales, first_row, their_actions, sums, first_column, cells = blocks
@@ -123,7 +123,7 @@ def within_reach(
     for block in chosen:
         first, theirs, last = block * BYTE_LANES, first_row[block], first_row[block + 1]
         for lane in range(BYTE_LANES):
-            bounds[lane], limits[lane] = 0, np.float32(reach) * spans[np.uint64(first + lane)]
+            bounds[lane], limits[lane] = 0, np.float32(cutoff) * spans[np.uint64(first + lane)]
         unmatched = 0.0
         for row in range(len(actions) + 1):
             while theirs < last and (row == len(actions) or their_actions[theirs] < actions[row]):

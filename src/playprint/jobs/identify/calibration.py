@@ -21,16 +21,16 @@ from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSam
 from playprint.parallel import Workers
 from playprint.store.schema import Array, NonNegative, Share
 
-_PENALTY = 1 / 0.3
-_BYSTANDERS = 600
+_PENALTY = 1 / 0.3  # a light ridge, since the terms of one clue at several lengths overlap
+_BYSTANDERS = 600  # stretches, so that the nearest fortieth to tenth are some dozens
 _STRANGERS = 30  # for each pair of one player's stretches
 _TERMS = (4, 4)  # clues, and the functions of length that weigh each
 _TRUSTED = 4  # times the length of the pairs, past which more play is not taken to say more
 _KEPT = 1000  # similarities of each kind, for reports
 
 
-class Prints(NamedTuple):
-    """Fingerprints, with what the odds need to know of each."""
+class AccountClues(NamedTuple):
+    """What the odds need to know of each account, besides its fingerprint."""
 
     lengths: NDArray[Any]
     faded: NDArray[Any]
@@ -40,8 +40,8 @@ class Prints(NamedTuple):
     latent: NDArray[Any]
     """On PLDA's axes."""
 
-    def pick(self, chosen: Any) -> Prints:
-        return Prints(*(each[chosen] for each in self))
+    def pick(self, chosen: Any) -> AccountClues:
+        return AccountClues(*(each[chosen] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Clues:
             np.quantile(np.sort([left.lengths, right.lengths], 0), 0.8, 1),
         )
 
-    def prints(self, points: Matrix, lengths: NDArray[Any]) -> tuple[Table, Prints]:
+    def measure(self, points: Matrix, lengths: NDArray[Any]) -> tuple[Table, AccountClues]:
         """Fingerprints of length 1, and the rest."""
         # With less noise, strangers of one style grow more alike than any that were learnt from.
         squares = np.maximum(np.square(points).sum(1), 1e-12)
@@ -78,9 +78,13 @@ class Clues:
         # The very nearest are passed over, since they may be the same person.
         nearest, count = np.sort(units @ self.bystanders.T)[:, ::-1], len(self.bystanders)
         crowding = _fisher(faded * nearest[:, count // 40 : count // 10 + 1].mean(1))
-        return units.astype(np.float32), Prints(lengths, faded, crowding, points @ self.plda.axes)
+        return units.astype(np.float32), AccountClues(
+            lengths, faded, crowding, points @ self.plda.axes
+        )
 
-    def __call__(self, similarities: NDArray[Any], ours: Prints, theirs: Prints) -> Matrix:
+    def __call__(
+        self, similarities: NDArray[Any], ours: AccountClues, theirs: AccountClues
+    ) -> Matrix:
         """(..., terms). Arrays broadcast."""
         n, m = (1 / (1 / p.lengths + 1 / (_TRUSTED * self.limits[0])) for p in (ours, theirs))
         ratios = self.plda.log_ratios(ours.latent, n, theirs.latent, m)
@@ -126,7 +130,9 @@ class MatchCalibration:
         kept = (each[:: 1 + len(each) // _KEPT].astype(np.float64) for each in kinds)
         return cls(Clues.of(training, fingerprinter), weights, next(kept), next(kept), alternates)
 
-    def log_ratios(self, similarities: NDArray[Any], ours: Prints, theirs: Prints) -> Matrix:
+    def log_ratios(
+        self, similarities: NDArray[Any], ours: AccountClues, theirs: AccountClues
+    ) -> Matrix:
         """How much likelier a pair is to have one owner than two. Arrays broadcast."""
         return self.clues(similarities, ours, theirs) @ self.weights
 
@@ -149,8 +155,8 @@ def _trials(training: TrainingSample, fold: int) -> tuple[Any, ...]:
     held = np.flatnonzero(left.folds == fold)
     clues = Clues.of(training, fingerprinter, without=fold)
 
-    def prints(side: FeatureRows, chosen: Any) -> tuple[Table, Prints]:
-        units, rest = clues.prints(fingerprinter.points(side.rows), side.lengths)
+    def measure(side: FeatureRows, chosen: Any) -> tuple[Table, AccountClues]:
+        units, rest = clues.measure(fingerprinter.points(side.rows), side.lengths)
         return units[chosen], rest.pick(chosen)
 
     # A stranger's stretch is about as long as the true one, so that length gives nothing away.
@@ -160,6 +166,6 @@ def _trials(training: TrainingSample, fold: int) -> tuple[Any, ...]:
     others = order[places[rows, columns]]
     same = held[rows] == others
     fair = same | (left.owners[held[rows]] != right.owners[others])
-    (a, ours), (b, theirs) = prints(left[held], rows[fair]), prints(right, others[fair])
+    (a, ours), (b, theirs) = measure(left[held], rows[fair]), measure(right, others[fair])
     similarities, usual = np.einsum("ij,ij->i", a, b), np.quantile(training.parts.lengths, 0.1)
     return clues(similarities, ours, theirs), same[fair], similarities, ours.lengths >= usual

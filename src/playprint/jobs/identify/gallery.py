@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playprint.features.scaling import Table
-from playprint.jobs.identify.calibration import MatchCalibration, Prints
+from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.parallel import Workers
 
-_SHORTLIST = 200
+_SHORTLIST = 200  # known players who are weighed one by one. The rest count as the weakest of them
 _KEPT = 10  # matches at least, to group accounts by
 _BLOCK = 8_000_000  # similarities at a time
 _PER_EVENT = 0.5  # the most evidence that one event can give, as a log ratio
+# So that a match always needs evidence of its own, however many others have one.
 _HIGHEST_PRIOR = 0.8
 _USUALLY = 0.1  # of one log's accounts have a match, unless they show otherwise
 _LOG_RATIOS = np.arange(0, 20, 0.25)
@@ -45,7 +46,7 @@ class Gallery:
 
     calibration: MatchCalibration
     units: Table
-    known: Prints
+    known: AccountClues
     variety: Matrix
     itself: bool
     n_people: float
@@ -55,7 +56,7 @@ class Gallery:
         return len(self.units) - self.itself
 
     def match(
-        self, units: Table, accounts: Prints, variety: Matrix, top: int, pool: Workers
+        self, units: Table, accounts: AccountClues, variety: Matrix, top: int, pool: Workers
     ) -> tuple[BestMatches, Matrix, float]:
         """The matches, their probabilities, and a prior.
 
@@ -142,7 +143,9 @@ class Gallery:
         return 1 / (np.exp(-np.clip(logs, -300, 300)) + doubt)
 
 
-def _block(shared: tuple[Gallery, Table, Prints, Matrix, int, int], start: int) -> BestMatches:
+def _block(
+    shared: tuple[Gallery, Table, AccountClues, Matrix, int, int], start: int
+) -> BestMatches:
     gallery, units, accounts, variety, step, top = shared
     rows = np.arange(start, min(start + step, len(units)))
     similarities = units[rows] @ gallery.units.T

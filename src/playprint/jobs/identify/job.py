@@ -11,7 +11,7 @@ from playprint.features.extractor import Extractor
 from playprint.features.scaling import Table
 from playprint.features.wording import in_real_units
 from playprint.jobs.identify.alternates import share_of_alternates
-from playprint.jobs.identify.calibration import MatchCalibration, Prints
+from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
 from playprint.jobs.identify.gallery import Gallery
 from playprint.jobs.identify.result import Match, Matched, Matches, Resemblance, Shared
 from playprint.jobs.identify.variety import Variety
@@ -36,13 +36,13 @@ def identify(
     """Match `unknown` to `known`, or the accounts of `known` to each other."""
     if unknown is None and len(known) < 2:
         raise InputError("There is one account, and none to match it to. Pass a second log.")
-    prints = _prints(model, known, pool)
+    measured = _measured(model, known, pool)
     alternates, lack = _alternates(model)
     people = min(model.n_studied, 1 / max(alternates, 1e-9))
-    gallery = Gallery(model.calibration, *prints, unknown is None, people)
+    gallery = Gallery(model.calibration, *measured, unknown is None, people)
     accounts = known if unknown is None else unknown
-    prints = prints if unknown is None else _prints(model, unknown, pool)
-    found, chances, prior = gallery.match(*prints, top, pool)
+    measured = measured if unknown is None else _measured(model, unknown, pool)
+    found, chances, prior = gallery.match(*measured, top, pool)
     lack = lack or _too_few(gallery, prior, chances, among_alternates=alternates > 0)
     if lack:
         warn(f"Matches are ranked, but have no probabilities. {lack}.")
@@ -131,21 +131,23 @@ def _any_match(prior: float, chances: Matrix) -> float:
     return max(float(chances[:, 0].mean()), prior)
 
 
-def _prints(model: FittedPopulation, events: Play, pool: Workers) -> tuple[Table, Prints, Matrix]:
+def _measured(
+    model: FittedPopulation, events: Play, pool: Workers
+) -> tuple[Table, AccountClues, Matrix]:
     """Fingerprints, what the odds need to know of them, and the variety of their play."""
     shared = model.extractor, model.fingerprinter, model.calibration, Variety.of(model.reference)
     found = pool.map(_chunk, shared, Chunks(events), "Taking fingerprints")
     units, rest, variety = zip(*found, strict=True)
-    prints = Prints(*map(np.concatenate, zip(*rest, strict=True)))
-    return np.vstack(units), prints, np.concatenate(variety)
+    clues = AccountClues(*map(np.concatenate, zip(*rest, strict=True)))
+    return np.vstack(units), clues, np.concatenate(variety)
 
 
 def _chunk(
     shared: tuple[Extractor, Fingerprinter, MatchCalibration, Variety], events: Play
-) -> tuple[Table, Prints, Matrix]:
+) -> tuple[Table, AccountClues, Matrix]:
     extractor, fingerprinter, calibration, variety = shared
     rows = extractor.rows(events)
-    return *calibration.clues.prints(fingerprinter.points(rows), events.lengths), variety(rows)
+    return *calibration.clues.measure(fingerprinter.points(rows), events.lengths), variety(rows)
 
 
 def _shared(model: FittedPopulation, sides: tuple[Play, Play]) -> tuple[Shared, ...]:

@@ -17,8 +17,8 @@ from playprint.jobs.rings.timelines import Indices, Values
 
 _SKIPS = tuple(np.log([0.78, 0.15, 0.045, 0.015, 0.007]).tolist())  # none to four, on each side
 _UNLIKE = -2.0  # a replay's pause is unlike the original's about once in fifteen, chance's in two
-_BAND = 17
-_DROP = 14.0  # an alignment ends this far below its best
+_BAND = 17  # columns: two of the longest skips to either side of the best one
+_DROP = 14.0  # an alignment ends this far below its best, where it is a millionth as likely
 _LONGEST = 20_000  # events, each way
 _FEWEST = 20  # paired events. Fewer can be one straight stroke of a mouse, however exact
 _SHORT = 1.0  # the most that each of so few can give
@@ -106,12 +106,12 @@ def _extend(
     `scores[r, c]` is the best alignment that ends by pairing the r-th event from `i` with the
     (`lefts[r]` + c)-th from `j`. The band follows the best recent cell.
     """
-    tokens, matches, reach = script.tokens, script.matches, len(_SKIPS)
+    tokens, matches, longest_step = script.tokens, script.matches, len(_SKIPS)
     scores[0], lefts[0] = -np.inf, 0
     scores[0, 0] = 0.0
     best, lead, lead_row, lead_column, alive = (0.0, 0, 0), 0.0, 0, 0, 0
     for row in range(1, min(ours, len(scores))):
-        if row - alive > reach:
+        if row - alive > longest_step:
             break
         e, lefts[row] = i + way * row, max(lead_column + row - lead_row - _BAND // 2, 1)
         scores[row], lead = -np.inf, lead - 2.0
@@ -121,8 +121,8 @@ def _extend(
                 continue
             gain = min(script.surprises[e], script.surprises[f])
             score, cell = best[0] - _DROP, column - lefts[row]
-            for down in range(1, min(reach, row) + 1):
-                for across in range(1, reach + 1):
+            for down in range(1, min(longest_step, row) + 1):
+                for across in range(1, longest_step + 1):
                     earlier = column - across - lefts[row - down]
                     if earlier < 0 or earlier >= _BAND or scores[row - down, earlier] == -np.inf:
                         continue

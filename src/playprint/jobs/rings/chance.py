@@ -12,7 +12,7 @@ from playprint.jobs.rings.timelines import Values
 
 _TAIL = 40  # accounts whose ties show how fast honest evidence thins out
 FEWEST_ACCOUNTS = 30  # below which a log has no bulk and may be all ring
-_BAR = 0.002  # ties that are rarer than this are left out of the bulk
+_BAR = 0.002  # ties that an honest log has less often than this are left out of the bulk
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from playprint.jobs.rings.timelines import Indices, Values
 
 LAGS = 25  # a third of a width apart
 
-_AROUND = 20  # widths
-_ECHOED = (0.6, 0.9)  # shares of its moments that a tied account echoes
+_AROUND = 20  # widths, within which an independent account's moments could fall anywhere
+# Shares of its moments that a tied account echoes: a careful ring, and a plain one.
+_ECHOED = (0.6, 0.9)
 _PRESENT = 10  # usual pauses, within which an account that gives no echo counts as playing
 _RING = 12  # accounts that may act at once before they begin to count as a crowd
 _NOTABLE = 8.0  # evidence that is worth setting against shifted play
@@ -58,11 +59,11 @@ def pair_moments(moments: Moments, a: int, b: int) -> tuple[int, int, Indices, I
 def crowd_shares(times: Any, by_time: Any, width: float) -> Any:
     """`Moments.shares`: even, unless a start, a reset or a round makes a crowd act at once."""
     ordered, shares = times[by_time], np.empty(len(times), np.float32)
-    reaches = np.array([-1.01, 1.01, -3.01, 3.01, -_AROUND, _AROUND]) * width / 2
-    ends = np.zeros(len(reaches), np.int64)
+    edges = np.array([-1.01, 1.01, -3.01, 3.01, -_AROUND, _AROUND]) * width / 2
+    ends = np.zeros(len(edges), np.int64)
     for k in range(len(ordered)):
-        for side in range(len(reaches)):
-            while ends[side] < len(ordered) and ordered[ends[side]] < ordered[k] + reaches[side]:
+        for side in range(len(edges)):
+            while ends[side] < len(ordered) and ordered[ends[side]] < ordered[k] + edges[side]:
                 ends[side] += 1
         within, near, around = ends[1] - ends[0], ends[3] - ends[2], ends[5] - ends[4]
         crowded = min(near / _RING - 1, 1.0)
@@ -98,13 +99,13 @@ def _lag(moments: Any, a: int, b: int) -> float:
     """The middle of the window that holds most of b's moments, counted from a's."""
     times, cuts, matches, step = moments.times, moments.cuts, moments.matches, moments.width / 3
     counts = np.zeros(LAGS + 2, np.int64)
-    reach = (LAGS + 2.2) * step / 2  # so that no edge lies on a tick of the clock
+    half_span = (LAGS + 2.2) * step / 2  # so that no edge lies on a tick of the clock
     low = cuts[b]
     for e in range(cuts[a], cuts[a + 1]):
-        while low < cuts[b + 1] and times[low] < times[e] - reach:
+        while low < cuts[b + 1] and times[low] < times[e] - half_span:
             low += 1
         for f in range(low, cuts[b + 1]):
-            place = (times[f] - times[e] + reach) / step
+            place = (times[f] - times[e] + half_span) / step
             if place >= len(counts):
                 break
             counts[max(int(place), 0)] += matches[e] == 0 or matches[e] != matches[f]
@@ -112,7 +113,7 @@ def _lag(moments: Any, a: int, b: int) -> float:
     for k in range(LAGS):
         if counts[k] + counts[k + 1] + counts[k + 2] > most:
             best, most = k, counts[k] + counts[k + 1] + counts[k + 2]
-    return float((best + 1.5) * step - reach)
+    return float((best + 1.5) * step - half_span)
 
 
 @kernel

@@ -17,7 +17,7 @@ from playprint.jobs.rings.coincidences import Moments
 from playprint.jobs.rings.timelines import Indices, owners_of, tasks
 from playprint.parallel import Workers
 
-_REACH = 2.0  # widths either way
+_RADIUS = 2.0  # widths either way
 _PAUSE_BIN = 1.5  # widths
 _KINDS = 40  # of pause; three make a key of 16 bits
 _MET = (0.6, 0.3, 0.15, 0.08)  # the share of moments that meet a careful partner, by kind of key
@@ -42,7 +42,7 @@ def proposed_pairs(moments: Moments, by_time: NDArray[np.int32], pool: Workers) 
     """Pairs of accounts, each once."""
     count, most = len(moments.cuts), int(np.clip(_TESTS / len(by_time), *_PARTNERS))
     rates = _rates(moments.times, moments.cuts, 10 * max(moments.width, moments.pace))
-    shared = moments.cuts, _index(moments, by_time), 2 * _REACH * moments.width * rates, most
+    shared = moments.cuts, _index(moments, by_time), 2 * _RADIUS * moments.width * rates, most
     found = np.vstack(list(pool.map(_some_pairs, shared, tasks(moments.cuts), "Indexing moments")))
     return np.column_stack(np.divmod(np.unique(found.min(1) * count + found.max(1)), count))
 
@@ -57,8 +57,8 @@ def _index(moments: Moments, by_time: NDArray[np.int32]) -> MomentIndex:
             break
         levels[left], shares[left] = level, (np.bincount(keys) / count).astype("f4")[keys[left]]
         order = by_time[np.argsort(keys[by_time], kind="stable")]
-        shift, reach = sum(map(len, lists)), _REACH * moments.width
-        listed = _runs(moments.times, keys, order, reach, starts, sizes, shift)
+        shift, radius = sum(map(len, lists)), _RADIUS * moments.width
+        listed = _runs(moments.times, keys, order, radius, starts, sizes, shift)
         lists.append(owners[order[listed]])
     return MomentIndex(np.concatenate(lists), starts, sizes, levels, shares)
 
@@ -93,7 +93,7 @@ def _rates(times: Any, cuts: Any, longest: float) -> Any:
 
 @kernel
 def _runs(
-    times: Any, keys: Any, order: Any, reach: float, starts: Any, sizes: Any, shift: int
+    times: Any, keys: Any, order: Any, radius: float, starts: Any, sizes: Any, shift: int
 ) -> Any:
     """Give a run of `order` to each moment that has none and needs at most `_CROWD` entries.
 
@@ -102,10 +102,10 @@ def _runs(
     times, keys = times[order], keys[order]
     listed, n, after, low, high = np.empty(len(order), np.int32), 0, 0, 0, 0
     for k in range(len(order)):
-        while keys[low] != keys[k] or times[low] < times[k] - reach:
+        while keys[low] != keys[k] or times[low] < times[k] - radius:
             low += 1
         while high < len(order) and keys[high] <= keys[k]:
-            if keys[high] == keys[k] and times[high] > times[k] + reach:
+            if keys[high] == keys[k] and times[high] > times[k] + radius:
                 break
             high += 1
         if sizes[order[k]] or high - low > _CROWD:

@@ -23,11 +23,11 @@ from playprint.play.text import clean
 from playprint.progress import Progress
 
 _TYPICAL_SESSIONS = 128
-_YARDSTICK_SESSIONS = 200  # or as many as `_YARDSTICK_STEPS` of work allow
-_YARDSTICK_STEPS = 1e11
-_YARDSTICK_PLAYERS = 24  # at least
-_SHORT = 10  # events
-_ONE_ACTION_SHARE = 0.9
+_BASELINE_SESSIONS = 200  # or as many as `_BASELINE_STEPS` of work allow
+_BASELINE_STEPS = 1e11
+_BASELINE_PLAYERS = 24  # at least
+_SHORT = 10  # events. With a handful of actions, so few recur by chance in a large log
+_ONE_ACTION_SHARE = 0.9  # of a session, with fewer than `_FEW_OTHERS` other events, is idling
 _FEW_OTHERS = 50  # events
 
 
@@ -124,8 +124,8 @@ def _sampled_neighbors(
 ) -> SessionPairs:
     """The nearest other player to each session of some players."""
     steps = index.measure.steps_per_pair(play.sequences) * len(play.sequences)
-    most = min(_YARDSTICK_SESSIONS, int(_YARDSTICK_STEPS / steps))
-    sample = shuffled.head(most, least=_YARDSTICK_PLAYERS)
+    most = min(_BASELINE_SESSIONS, int(_BASELINE_STEPS / steps))
+    sample = shuffled.head(most, least=_BASELINE_PLAYERS)
     sampled = set(sample.players)
     sessions = np.flatnonzero(np.array([p in sampled for p in play.players])[play.session_owners])
     return nearest_others(index, play.sequences, sessions, 1, pool)

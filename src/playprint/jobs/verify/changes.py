@@ -8,23 +8,23 @@ from playprint.errors import counted
 from playprint.features.scaling import Table
 from playprint.features.wording import in_real_units
 from playprint.jobs.verify.accounts import Accounts
-from playprint.jobs.verify.prints import Printer
+from playprint.jobs.verify.fingerprints import SessionMeter
 from playprint.jobs.verify.splits import Sides
 from playprint.judging.tells import Tell
 from playprint.judging.traits import strongest
 
-_PLAINNESS = 1.5
+_PLAINNESS = 1.5  # the weight of a feature that is easy to picture, as in `identify`
 _ALIKE = 0.995  # a correlation over one account's sessions
 _CLEAR = 2.5  # standard errors, for any change but the strongest
 
 
-def tells(printer: Printer, accounts: Accounts, other: Sides) -> list[tuple[Tell, ...]]:
+def tells(meter: SessionMeter, accounts: Accounts, other: Sides) -> list[tuple[Tell, ...]]:
     """For each account, the lasting habits in which its other hand differs most from its owner."""
-    features, lasting = printer.extractor.features, printer.fingerprinter.stabilities
+    features, lasting = meter.extractor.features, meter.fingerprinter.stabilities
     weights = np.sqrt(lasting) * [_PLAINNESS if feature.plain else 1 for feature in features]
-    weights[printer.ignored] = 0
-    rows, topics = printer.rows(accounts), [each.topic for each in features]
-    scores = np.where(np.isnan(rows), np.nan, printer.fingerprinter.scaling(rows).clip(-3, 3))
+    weights[meter.ignored] = 0
+    rows, topics = meter.rows(accounts), [each.topic for each in features]
+    scores = np.where(np.isnan(rows), np.nan, meter.fingerprinter.scaling(rows).clip(-3, 3))
     real, filled, found = in_real_units(rows, features), np.nan_to_num(scores), []
     for a in range(len(accounts)):
         own = slice(accounts.first[a], accounts.first[a + 1])

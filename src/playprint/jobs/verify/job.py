@@ -15,10 +15,10 @@ from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.verify import changes, mishaps
 from playprint.jobs.verify.accounts import Accounts, read_accounts
-from playprint.jobs.verify.judge import Findings, Judge
-from playprint.jobs.verify.prints import Noise, Printer, find_patches
+from playprint.jobs.verify.fingerprints import Noise, SessionMeter, find_patches
+from playprint.jobs.verify.null import FEWEST_ACCOUNTS, NullScores, Sessions, widest
 from playprint.jobs.verify.result import Verification, Verified, VerifiedSession
-from playprint.jobs.verify.yardstick import FEWEST_ACCOUNTS, Sessions, Yardstick, widest
+from playprint.jobs.verify.verifier import Findings, Verifier
 from playprint.judging.tells import Tell
 from playprint.parallel import Workers
 from playprint.play.log import ActionLog
@@ -28,7 +28,7 @@ from playprint.play.tidying import Tidying
 _SAMPLE = (600_000, 15_000)  # events and sessions of the log, to learn what befell all of it
 _SHORTEST = 10  # events of a session that is judged, or a quarter of the usual if that is less
 _SPOILT = 2.0  # times the log floor, since less play makes any change look smaller
-_BULK = 20  # accounts
+_BULK = 20  # accounts, for their lowest tenth to be more than one
 _SESSIONS = "Part each account's play with --session or --session-gap"
 
 
@@ -46,12 +46,12 @@ def verify(
     judged = every.lengths >= shortest
     accounts, listed = every.only(judged), _listed(every, len(logs))
     able = _able(accounts, listed, logs)
-    judge = _judge(model, accounts.sample(able, *_SAMPLE), shortest, logs[-1]._name, pool)
+    verifier = _verifier(model, accounts.sample(able, *_SAMPLE), shortest, logs[-1]._name, pool)
 
     log_p, floor = np.full((2, len(ids)), np.nan)
     figures, other = np.full((2, len(accounts.order)), np.nan), np.zeros(len(accounts.order), bool)
     chunks = accounts.chunks(able)
-    looks = pool.map(_first_look, judge, chunks, "Comparing sessions")
+    looks = pool.map(_first_look, verifier, chunks, "Comparing sessions")
     for chosen, (findings, alike) in zip(chunks.players, looks, strict=True):
         log_p[chosen], floor[chosen] = findings.log_p, findings.floor
         figures[:, accounts.places(chosen)] = alike
@@ -59,7 +59,7 @@ def verify(
 
     tells: dict[int, tuple[Tell, ...]] = {}
     chunks = accounts.chunks(np.flatnonzero(typicality <= false_alarms), mishaps.COPIES)
-    checks = pool.map(_second_look, judge, chunks, "Checking the flagged")
+    checks = pool.map(_second_look, verifier, chunks, "Checking the flagged")
     for chosen, (findings, alike, said) in zip(chunks.players, checks, strict=True):
         typicality[chosen] = _typicality(findings.log_p, findings.floor, bulk)
         stays = typicality[chosen] <= false_alarms
@@ -121,14 +121,14 @@ def _able(accounts: Accounts, listed: Indices, logs: Sequence[ActionLog]) -> Ind
     return np.flatnonzero(able)
 
 
-def _judge(
+def _verifier(
     model: FittedPopulation, sample: Accounts, shortest: float, source: str, pool: Workers
-) -> Judge:
+) -> Verifier:
     features = model.extractor.features
     blanks = [c for c, feature in enumerate(features) if feature.name.startswith("blanks in ")]
     tidying = Tidying.learn(model.reference.events)
-    printer = Printer(model.extractor, model.fingerprinter, tidying).without(blanks)
-    scores = printer.table(sample, pool)
+    meter = SessionMeter(model.extractor, model.fingerprinter, tidying).without(blanks)
+    scores = meter.table(sample, pool)
     patches, moved = find_patches(sample, scores)
     if patches:
         topics = list(dict.fromkeys(features[column].topic for column in moved))
@@ -136,14 +136,14 @@ def _judge(
             f"Most accounts of {source} change alike at one time, as after a patch or a change of "
             f"telemetry. What moved is left out, in {listing(topics, 4)}."
         )
-    printer = printer.without(moved)
+    meter = meter.without(moved)
 
     usual = Accounts.of(model.reference.events)
     usual = usual.only(usual.lengths >= shortest)
     usual = usual.only((usual.counts > 1)[usual.owners] & model.reference.ordinary[usual.owners])
     if widest(usual) >= max(min(widest(sample), 4), 2):
         usual = mishaps.as_short_as(usual.take(np.flatnonzero(usual.counts)), sample.lengths)
-        their_scores = printer.table(usual, pool)
+        their_scores = meter.table(usual, pool)
     elif widest(sample) >= 2:
         warn(
             "The model's players have too few sessions to show how people drift, so accounts are "
@@ -155,34 +155,34 @@ def _judge(
             f"Neither the model's log nor {source} has {FEWEST_ACCOUNTS} accounts with two "
             f"sessions, which would show how much people vary. {_SESSIONS}, and learn again."
         )
-    printer = printer.focused((usual, their_scores), (sample, scores))
-    units, their_units = printer.units(scores), printer.units(their_scores)
-    their_noise = Noise.of(usual, their_units)
-    noise = Noise.of(sample, units, their_noise).patched(sample, units, patches)
-    theirs = Sessions(their_units, their_noise(usual), usual.first)
-    ours = Sessions(units, noise(sample), sample.first)
-    return Judge(printer, noise, Yardstick(theirs, ours, widest(usual)))
+    meter = meter.focused((usual, their_scores), (sample, scores))
+    vectors, their_vectors = meter.vectors(scores), meter.vectors(their_scores)
+    their_noise = Noise.of(usual, their_vectors)
+    noise = Noise.of(sample, vectors, their_noise).patched(sample, vectors, patches)
+    theirs = Sessions(their_vectors, their_noise(usual), usual.first)
+    ours = Sessions(vectors, noise(sample), sample.first)
+    return Verifier(meter, noise, NullScores(theirs, ours, widest(usual)))
 
 
-def _first_look(judge: Judge, accounts: Accounts) -> tuple[Findings, Matrix]:
-    units = judge.units(accounts)
-    nobody = np.zeros(len(units), bool)
-    return judge.findings(accounts, units), judge.sessions(accounts, units, nobody)
+def _first_look(verifier: Verifier, accounts: Accounts) -> tuple[Findings, Matrix]:
+    vectors = verifier.vectors(accounts)
+    nobody = np.zeros(len(vectors), bool)
+    return verifier.findings(accounts, vectors), verifier.sessions(accounts, vectors, nobody)
 
 
 def _second_look(
-    judge: Judge, accounts: Accounts
+    verifier: Verifier, accounts: Accounts
 ) -> tuple[Findings, Matrix, list[tuple[Tell, ...]]]:
     """The kindest reading of each suspect, its sessions beside the owner's alone, and its tells."""
-    units = judge.units(accounts)
-    log_p, floor, other = judge.findings(accounts, units)
+    vectors = verifier.vectors(accounts)
+    log_p, floor, other = verifier.findings(accounts, vectors)
     for copy in mishaps.copies(accounts, other):
-        spoilt = judge.findings(copy, judge.units(copy))
+        spoilt = verifier.findings(copy, verifier.vectors(copy))
         # The kindest of several readings is kind by luck too, by about their number.
         log_p = np.maximum(log_p, spoilt.log_p - np.log(mishaps.COPIES))
         floor = np.maximum(floor, spoilt.floor * _SPOILT)
-    said = changes.tells(judge.printer, accounts, other)
-    return Findings(log_p, floor, other), judge.sessions(accounts, units, other), said
+    said = changes.tells(verifier.meter, accounts, other)
+    return Findings(log_p, floor, other), verifier.sessions(accounts, vectors, other), said
 
 
 def _sessions(

@@ -18,7 +18,7 @@ from playprint.play.table import Indices
 
 COPIES = 3
 
-_SHORTER = 0.7  # a ratio of lengths
+_SHORTER = 0.7  # a ratio of lengths, at which a fingerprint's noise has grown by a fifth
 
 
 def copies(accounts: Accounts, other: Sides) -> list[Accounts]:

@@ -12,13 +12,13 @@ import numpy as np
 from playprint.features.scaling import Table
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.verify.accounts import Accounts
-from playprint.jobs.verify.prints import Noise, Printer
+from playprint.jobs.verify.fingerprints import Noise, SessionMeter
+from playprint.jobs.verify.null import NullScores, Question, grams_of
 from playprint.jobs.verify.splits import Sides, similarity_of_last
-from playprint.jobs.verify.yardstick import Question, Yardstick, grams_of
 from playprint.play.table import Indices
 
 _SHARED = 0.1  # of the false alarms go to shared accounts, and the rest to changes of hands
-_FAINT = 0.0005  # a p-value
+_FAINT = 0.0005  # a p-value above which signs of sharing are discounted
 _CLEARLY = 1.15  # times the evidence of one change of hands, for sessions in turn to be the finding
 _USUAL = 8  # of the owner's sessions, that another is set against
 
@@ -36,45 +36,45 @@ class Findings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    printer: Printer
+class Verifier:
+    meter: SessionMeter
     noise: Noise
-    yardstick: Yardstick
+    null: NullScores
 
-    def units(self, accounts: Accounts) -> Table:
-        return self.printer.units(self.printer.scores(accounts))
+    def vectors(self, accounts: Accounts) -> Table:
+        return self.meter.vectors(self.meter.scores(accounts))
 
-    def findings(self, accounts: Accounts, units: Table) -> Findings:
+    def findings(self, accounts: Accounts, vectors: Table) -> Findings:
         """Each account's least typical window, allowing for how many it has."""
         noise, log_p = self.noise(accounts), np.full(len(accounts), np.inf)
         ranks, floor, found = np.full(len(accounts), np.inf), np.zeros(len(accounts)), {}
         for question, asked in self._windows(accounts).items():
             owners, chances, windows = map(np.array, zip(*asked, strict=True))
-            scores, sides = question.ask(grams := grams_of(units, windows), noise[windows])
-            own = self.yardstick.log_p(question, scores)
+            scores, sides = question.ask(grams := grams_of(vectors, windows), noise[windows])
+            own = self.null.log_p(question, scores)
             if question.kind == "shared":  # weak signs of it would only blur the ranking
                 own = np.minimum(own + 2 * np.maximum(own - np.log(_FAINT), 0), 0)
             np.minimum.at(log_p, owners, _any_of(own, chances))
             if self.noise.patches:  # which make a change less rare, but no smaller
                 scores = question.ask(grams, noise[windows] * [1, 0])[0]
-            np.minimum.at(floor, owners, self.yardstick.floor(question, scores))
+            np.minimum.at(floor, owners, self.null.floor(question, scores))
             # Sessions in turn fit any change of hands as well, so they must fit clearly better.
             rank = (own + chances) / (_CLEARLY if question.kind == "shared" else 1)
             np.minimum.at(ranks, owners, rank)
             for n in np.flatnonzero(rank == ranks[owners]).tolist():
                 found[int(owners[n])] = question.kind, windows[n], sides[n]
-        other = np.zeros(len(units), bool)
+        other = np.zeros(len(vectors), bool)
         for a, (kind, window, side) in found.items():
             other[window[side]] = True
             if len(window) < accounts.counts[a]:
                 every = accounts.places([a])
-                other[every] = _spread(units, every, window, side, kind, accounts.new)
+                other[every] = _spread(vectors, every, window, side, kind, accounts.new)
         return Findings(np.minimum(log_p, 0), floor, other)
 
-    def sessions(self, accounts: Accounts, units: Table, other: Sides) -> Matrix:
+    def sessions(self, accounts: Accounts, vectors: Table, other: Sides) -> Matrix:
         """Each session's similarity to the owner's nearest others, and its log typicality."""
         asked: dict[int, list[list[int]]] = defaultdict(list)
-        owned, most = ~other & ~accounts.new, min(_USUAL, self.yardstick.widest - 1)
+        owned, most = ~other & ~accounts.new, min(_USUAL, self.null.widest - 1)
         for begin, end in zip(
             accounts.first[:-1].tolist(), accounts.first[1:].tolist(), strict=True
         ):
@@ -85,10 +85,13 @@ class Judge:
                 usual = [each for each in ours[low : low + most + 1] if each != session][:most]
                 if usual:
                     asked[len(usual) + 1].append([*usual, session])
-        figures, noise = np.full((2, len(units)), np.nan), self.noise(accounts)
+        figures, noise = np.full((2, len(vectors)), np.nan), self.noise(accounts)
         for size, rows in asked.items():
-            question, grams = Question("last", size, 1), grams_of(units, windows := np.array(rows))
-            log_p = self.yardstick.log_p(question, question.ask(grams, noise[windows])[0])
+            question, grams = (
+                Question("last", size, 1),
+                grams_of(vectors, windows := np.array(rows)),
+            )
+            log_p = self.null.log_p(question, question.ask(grams, noise[windows])[0])
             figures[:, windows[:, -1]] = similarity_of_last(grams), log_p
         return figures
 
@@ -97,7 +100,7 @@ class Judge:
         n_new = np.bincount(accounts.owners, accounts.new, len(accounts)).astype(int).tolist()
         ends = accounts.first.tolist()
         for a, (begin, end, new) in enumerate(zip(ends, ends[1:], n_new, strict=False)):
-            widest = self.yardstick.widest
+            widest = self.null.widest
             asked = _of_new(begin, end - new, end, widest) if new else _of_one(begin, end, widest)
             for question, chances, sessions in asked:
                 windows[question].append((a, np.log(chances), sessions))
@@ -136,10 +139,12 @@ def _any_of(log_p: Matrix, log_chances: Matrix) -> Matrix:
     return np.where(log_p < -20, log_p + log_chances, exact)
 
 
-def _spread(units: Table, own: Indices, window: Indices, side: Sides, kind: str, new: Any) -> Sides:
+def _spread(
+    vectors: Table, own: Indices, window: Indices, side: Sides, kind: str, new: Any
+) -> Sides:
     """The other hand's sessions in the whole of an account, from those in one window."""
-    ours, theirs = (units[window[each]].mean(0) for each in (~side, side))
-    nearer = units[own] @ (theirs - ours) > (theirs @ theirs - ours @ ours) / 2
+    ours, theirs = (vectors[window[each]].mean(0) for each in (~side, side))
+    nearer = vectors[own] @ (theirs - ours) > (theirs @ theirs - ours @ ours) / 2
     nearer[window - own[0]] = side
     if kind == "last":
         return np.asarray(nearer & new[own])

@@ -19,7 +19,7 @@ from playprint.play.tidying import Tidying
 
 _FARTHEST = 5.0  # a feature's normal score, so that one wild value decides nothing
 _TIMES = 64  # at which a patch is looked for
-_FEWEST = 20  # accounts that played on both sides of one
+_FEWEST = 20  # accounts that played on both sides of one, for their mean change to be about normal
 _SURE = 5.0  # standard errors, which chance reaches about once in thirty looks at a log
 _NOTABLE = 0.25  # of a feature's usual change from one session to the next
 _MOVED = 3.0  # standard errors, once a patch is known to be there
@@ -40,13 +40,13 @@ class Noise(NamedTuple):
     """The time of each, and the squared distance by which it moves an account."""
 
     @classmethod
-    def of(cls, accounts: Accounts, units: Table, usual: Noise | None = None) -> Noise:
+    def of(cls, accounts: Accounts, vectors: Table, usual: Noise | None = None) -> Noise:
         """A change of hands parts one pair of neighbours, which a median does not notice.
 
         A log too small to measure has the `usual` noise, or more if it shows more.
         """
         later = neighbours(accounts)
-        gaps, logs = _gaps(accounts, units, later)
+        gaps, logs = _gaps(accounts, vectors, later)
         if usual is not None and len(later) < 10 * _FEWEST:
             ratio = np.median(gaps / usual.at(logs)) if len(later) >= _FEWEST else 1.0
             return cls(usual.log_lengths, usual.values * max(ratio, 1.0))
@@ -59,10 +59,10 @@ class Noise(NamedTuple):
     def at(self, log_lengths: Matrix) -> Matrix:
         return np.asarray(np.interp(log_lengths, self.log_lengths, self.values))
 
-    def patched(self, accounts: Accounts, units: Table, times: list[float]) -> Noise:
+    def patched(self, accounts: Accounts, vectors: Table, times: list[float]) -> Noise:
         """Allow for how much further apart the neighbours lie that a patch parts."""
         later, patches = neighbours(accounts), []
-        gaps, logs = _gaps(accounts, units, later)
+        gaps, logs = _gaps(accounts, vectors, later)
         spanning = _spanning(accounts, np.array(times))
         calm = ~spanning.any(0)
         # Where a patch parts every pair, as two logs may, the excess is all that the pairs show.
@@ -82,7 +82,7 @@ class Noise(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Printer:
+class SessionMeter:
     extractor: Extractor
     fingerprinter: Fingerprinter
     tidying: Tidying
@@ -110,9 +110,9 @@ class Printer:
     def table(self, accounts: Accounts, pool: Workers) -> Table:
         """`scores` for any number of accounts."""
         chunks = accounts.chunks()
-        return np.vstack(list(pool.map(Printer.scores, self, chunks, "Measuring sessions")))
+        return np.vstack(list(pool.map(SessionMeter.scores, self, chunks, "Measuring sessions")))
 
-    def units(self, scores: Table) -> Table:
+    def vectors(self, scores: Table) -> Table:
         """Fingerprints of length 1."""
         axes = self.fingerprinter.axes
         axes = axes.copy() if self.focus is None else axes @ self.focus
@@ -120,17 +120,17 @@ class Printer:
         points = scores @ axes
         return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-6))
 
-    def without(self, features: Any) -> Printer:
+    def without(self, features: Any) -> SessionMeter:
         return replace(self, ignored=np.union1d(self.ignored, features).astype(np.int64))
 
-    def focused(self, *samples: tuple[Accounts, Table]) -> Printer:
+    def focused(self, *samples: tuple[Accounts, Table]) -> SessionMeter:
         """Favour the directions in which these accounts differ more than their own sessions do."""
         means, steps = [], []
         for accounts, scores in samples:
-            units, later = self.units(scores), neighbours(accounts)
-            own = np.add.reduceat(units, accounts.first[:-1]) / accounts.counts[:, None]
+            vectors, later = self.vectors(scores), neighbours(accounts)
+            own = np.add.reduceat(vectors, accounts.first[:-1]) / accounts.counts[:, None]
             means.append((own - own.mean(0)) * np.sqrt(np.minimum(accounts.counts, 8) / 8)[:, None])
-            steps.append(units[later] - units[later - 1])
+            steps.append(vectors[later] - vectors[later - 1])
         between, within = (each.T @ each / len(each) for each in map(np.vstack, (means, steps)))
         within = within / 2 + (_SHRINKAGE * within.diagonal().mean() / 2 + 1e-6) * np.eye(
             len(within)
@@ -145,10 +145,10 @@ def neighbours(accounts: Accounts) -> Indices:
     return np.flatnonzero(np.diff(accounts.owners) == 0) + 1
 
 
-def _gaps(accounts: Accounts, units: Table, later: Indices) -> tuple[Matrix, Matrix]:
+def _gaps(accounts: Accounts, vectors: Table, later: Indices) -> tuple[Matrix, Matrix]:
     """Half the squared distance between neighbours, and the log of their typical length."""
     logs = np.log(accounts.lengths[later] * accounts.lengths[later - 1]) / 2
-    return np.square(units[later] - units[later - 1]).sum(1) / 2, logs
+    return np.square(vectors[later] - vectors[later - 1]).sum(1) / 2, logs
 
 
 def _spanning(accounts: Accounts, times: Matrix) -> NDArray[np.bool_]:

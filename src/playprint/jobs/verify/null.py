@@ -1,4 +1,4 @@
-"""How far the sessions of the population's own accounts lie apart, drift and bad days included."""
+"""The null distribution: how far apart ordinary accounts' sessions lie, drift and bad days too."""
 
 from __future__ import annotations
 
@@ -36,14 +36,14 @@ class Question(NamedTuple):
         return (splits.shared if self.kind == "shared" else splits.changed_hands)(grams, noise)
 
 
-def grams_of(units: Table, windows: Indices) -> Matrix:
+def grams_of(vectors: Table, windows: Indices) -> Matrix:
     """The similarities within each row of sessions."""
-    parts = (units[each] for each in np.array_split(windows, 1 + len(windows) // 2000))
+    parts = (vectors[each] for each in np.array_split(windows, 1 + len(windows) // 2000))
     return np.concatenate([each @ each.transpose(0, 2, 1) for each in parts]).astype(np.float64)
 
 
 def widest(accounts: Accounts) -> int:
-    """The most sessions that these accounts can be a yardstick for."""
+    """The most sessions that these accounts can give a null distribution for."""
     counts = np.sort(accounts.counts)[::-1][FEWEST_ACCOUNTS - 1 :]
     return min(int(counts[0]), _WIDEST) if len(counts) else 0
 
@@ -51,7 +51,7 @@ def widest(accounts: Accounts) -> int:
 class Sessions(NamedTuple):
     """Some accounts' fingerprints. Account `a` has `first[a] : first[a + 1]`."""
 
-    units: Table
+    vectors: Table
     noise: Matrix
     first: Indices
 
@@ -66,11 +66,11 @@ class Sessions(NamedTuple):
         return np.asarray(starts.reshape(-1, 1) + np.arange(size))
 
     def scores(self, question: Question, windows: Indices) -> Matrix:
-        return question.ask(grams_of(self.units, windows), self.noise[windows] * [1, 0])[0]
+        return question.ask(grams_of(self.vectors, windows), self.noise[windows] * [1, 0])[0]
 
 
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class NullScores:
     usual: Sessions
     own: Sessions
     """A sample of the log that is judged."""
