@@ -31,7 +31,7 @@ _GROWTH = 4
 _TILE_WIDTH = 2048
 
 
-class _Best(NamedTuple):
+class _Race(NamedTuple):
     """The nearest so far for each query, and who may take part."""
 
     sessions: Indices
@@ -104,7 +104,7 @@ class Index:
         """
         n, size = len(queries), len(self.order)
         own, columns = self.measure.prepare(queries), self.measure.columns(queries)
-        best = _Best(
+        race = _Race(
             np.full((n, count), size),
             np.full((n, count), float(limit)),
             self.order,
@@ -119,51 +119,51 @@ class Index:
         pruning = self.pruning if columns.max() <= _MOST_COLUMNS else None
         a, b = cast("Series", own), cast("Series", self.prepared)  # wherever there is pruning
         if shortlist is not None and pruning:
-            _measure_listed(a, b, np.array(shortlist, np.int64), best, stop)
+            _measure_listed(a, b, np.array(shortlist, np.int64), race, stop)
         elif shortlist is not None:
             for q, others in enumerate(np.array(shortlist, np.int64)):
                 _enter(
-                    best, q, others, self.measure.tile(own, np.full(1, q), self.prepared, others)[0]
+                    race, q, others, self.measure.tile(own, np.full(1, q), self.prepared, others)[0]
                 )
         elif pruning and (limit < math.inf or LANES * count <= size):
             blocks, sketched, centres, earliest = pruning
             first = start // BYTE_LANES
             turns = first + cdist(outlines(a, sketched), centres[first:], "cityblock").argsort()
-            _search(a, b, blocks, earliest, turns, best, stop)
+            _search(a, b, blocks, earliest, turns, race, stop)
         else:
             for left in range(start, size, _TILE_WIDTH):
                 others = self.order[left : left + _TILE_WIDTH]
                 block = self.measure.tile(own, np.arange(n), self.prepared, others)
-                _enter_tile(best, others, block)
+                _enter_tile(race, others, block)
         stop_point()
-        empty = best.sessions == size
-        return np.where(empty, -1, best.sessions), np.where(empty, np.inf, best.distances)
+        empty = race.sessions == size
+        return np.where(empty, -1, race.sessions), np.where(empty, np.inf, race.distances)
 
 
 @kernel
 def _search(
-    a: Series, b: Series, blocks: Blocks, earliest: Any, turns: Any, best: _Best, stop: Any
+    a: Series, b: Series, blocks: Blocks, earliest: Any, turns: Any, race: _Race, stop: Any
 ) -> None:
     """Bound each query's blocks in the order of `turns`, and measure what the bounds leave open."""
-    order, keys, columns, widest = best.order, best.keys, best.columns, b.lengths.max()
+    order, keys, columns, widest = race.order, race.keys, race.columns, b.lengths.max()
     spans = np.full(len(order) + BYTE_LANES, np.nan, np.float32)  # NaN is beyond any cutoff
     places, found = np.empty(len(spans), np.int64), np.empty(len(spans))
     waiting, bounds = np.empty(len(spans), np.int64), np.empty(len(spans))
     scratch, own = aligned_buffer(2 * widest), 0.0
     for q in range(len(turns)):
-        query, barred = query_of(a, q, blocks.scales, widest), best.barred[q]
-        if own != best.query_columns[q]:
-            own = best.query_columns[q]
-            for place in range(best.start, len(order)):
+        query, barred = query_of(a, q, blocks.scales, widest), race.barred[q]
+        if own != race.query_columns[q]:
+            own = race.query_columns[q]
+            for place in range(race.start, len(order)):
                 spans[place] = own + columns[order[place]]
         count, size, ahead, tied = 0, _FIRST_BLOCKS, turns[q], False
         while (len(ahead) or count) and not stop[0]:
-            if best.distances[q, -1] == 0:
+            if race.distances[q, -1] == 0:
                 # No bound rules out a tie, but only an earlier session wins one.
-                ahead = ahead[earliest[ahead] < best.sessions[q, -1]]
+                ahead = ahead[earliest[ahead] < race.sessions[q, -1]]
                 if not tied:
                     ahead, size, tied = ahead[np.argsort(earliest[ahead])], _FIRST_BLOCKS, True
-            chosen, ahead, cutoff = ahead[:size], ahead[size:], best.distances[q, -1] * _SLACK
+            chosen, ahead, cutoff = ahead[:size], ahead[size:], race.distances[q, -1] * _SLACK
             for k in range(within_cutoff(query, blocks, chosen, cutoff, spans, places, found)):
                 waiting[count] = order[places[k]]
                 bounds[count] = found[k] / _SLACK / spans[places[k]]
@@ -171,22 +171,22 @@ def _search(
             size *= _GROWTH
             # Measuring the likeliest few lowers the cutoff. The rest may never be needed.
             most = LANES if len(ahead) else count
-            count = _measure(a, q, b, (waiting[:count], bounds[:count]), most, best, scratch, stop)
+            count = _measure(a, q, b, (waiting[:count], bounds[:count]), most, race, scratch, stop)
 
 
 @kernel
-def _measure_listed(a: Series, b: Series, shortlist: Any, best: _Best, stop: Any) -> None:
+def _measure_listed(a: Series, b: Series, shortlist: Any, race: _Race, stop: Any) -> None:
     scratch, size = aligned_buffer(2 * b.lengths.max()), shortlist.shape[1]
     for q in range(len(shortlist)):
-        _measure(a, q, b, (shortlist[q], np.zeros(size)), size, best, scratch, stop)
+        _measure(a, q, b, (shortlist[q], np.zeros(size)), size, race, scratch, stop)
 
 
 @kernel
 def _measure(
-    a: Series, q: int, b: Series, queue: Any, most: int, best: _Best, scratch: Any, stop: Any
+    a: Series, q: int, b: Series, queue: Any, most: int, race: _Race, scratch: Any, stop: Any
 ) -> int:
     """Measure the `most` queued sessions of lowest bound, and count those that stay queued."""
-    (waiting, bounds), distances, sessions = queue, best.distances[q], best.sessions[q]
+    (waiting, bounds), distances, sessions = queue, race.distances[q], race.sessions[q]
     turns, queued, lowest = ranked(bounds), waiting.copy(), bounds.copy()
     batch, size, left = np.empty(LANES, np.int64), 0, 0
     for turn, k in enumerate(turns):
@@ -197,23 +197,23 @@ def _measure(
                 waiting[left], bounds[left], left = queued[k], lowest[k], left + 1
         if size == LANES or (size and turn + 1 == min(most, len(turns))):
             found = rows_of_one(a, q, b, batch[:size], scratch, stop)
-            _enter(best, q, batch[:size], found)
+            _enter(race, q, batch[:size], found)
             size = 0
     return left
 
 
 @kernel
-def _enter_tile(best: _Best, others: Any, block: Any) -> None:
+def _enter_tile(race: _Race, others: Any, block: Any) -> None:
     for q in range(len(block)):
-        _enter(best, q, others, block[q])
+        _enter(race, q, others, block[q])
 
 
 @kernel
-def _enter(best: _Best, q: int, others: Any, found: Any) -> None:
+def _enter(race: _Race, q: int, others: Any, found: Any) -> None:
     """Enter the distances from one query to `others`."""
-    owners, keys, columns = best.owners, best.keys, best.columns
-    sessions, distances = best.sessions[q], best.distances[q]
-    barred, own, last = best.barred[q], best.query_columns[q], len(sessions) - 1
+    owners, keys, columns = race.owners, race.keys, race.columns
+    sessions, distances = race.sessions[q], race.distances[q]
+    barred, own, last = race.barred[q], race.query_columns[q], len(sessions) - 1
     for column, session in enumerate(others):
         distance = found[column] / (own + columns[session])
         if keys[session] == barred or not _beats(distance, session, distances[-1], sessions[-1]):
