@@ -24,7 +24,7 @@ FEATURES = (
     ),
 )
 _DAYS = 30  # that are looked at, of one player's
-_PUNCTUAL = 2  # seconds
+_PUNCTUAL = 2  # seconds: the most by which two equal waits differ on a clock of whole seconds
 
 
 def last_moment(sequences: Sequences) -> float | None:

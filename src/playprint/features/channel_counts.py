@@ -18,7 +18,7 @@ from playprint.play.channels import Channel, Values
 _RANKS = 64
 _LEVELS = (0.03, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.97)
 _FAVOURITES = 8  # values at most, each with 1% of the events or more
-_PATTERNS = 8
+_PATTERNS = 8  # the features after the favourites
 _EMPTY = 2**32 - 1
 
 

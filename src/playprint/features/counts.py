@@ -23,8 +23,9 @@ from playprint.play.log import Sequences
 
 Indices = NDArray[np.int64]
 
-_ACTIONS, _PAIRS = 60, 100  # at most, each with this share of the events or more:
-_COMMON = 0.002
+# At most, which keeps the features fewer than the 1,000 players that their covariance rests on.
+_ACTIONS, _PAIRS = 60, 100
+_COMMON = 0.002  # of the events. A rarer one is missing from most players' few hundred
 _OPENING, _CLOSING = 4, 2  # events
 
 

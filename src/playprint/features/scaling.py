@@ -15,7 +15,7 @@ from playprint.store.schema import Array
 Table = NDArray[np.float32]
 
 _LEVELS = ndtr(np.linspace(-3, 3, 25))
-_FARTHEST = 8.0
+_FARTHEST = 8.0  # deviations past the last knot, so that one wild figure cannot be infinite
 _TINY = np.finfo(np.float32).tiny
 
 

@@ -16,7 +16,6 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, listing
 from playprint.features.favourites import Favourites
 from playprint.features.search import search
 from playprint.features.wording import Column, edge
@@ -112,14 +111,6 @@ class Signals:
         """The column of each main channel's exact repeats."""
         names = {f"repeats of {channel.name}" for channel in self.channels if channel.main}
         return [c for c, each in enumerate(self.features) if each.share and each.name in names]
-
-    def check(self, sequences: Sequences, source: str) -> None:
-        """Refuse a log that lacks a field."""
-        if missing := [field for field in self.fields if field not in sequences.fields]:
-            raise InputError(
-                f"The model learnt from the field {listing(missing)}, which {source} was read "
-                "without. Read it with the same fields (--field), or learn a model without them."
-            )
 
     def table(self, sequences: Sequences, first: NDArray[Any] | None = None) -> NDArray[np.float32]:
         """A row for each session, or for each `sequences[first[p] : first[p + 1]]`.

@@ -36,10 +36,10 @@ class Tidying:
             values = usual.readings(column)
             if len(values := values[np.isfinite(values)]):
                 low, high = np.quantile(values, [0.02, 0.98], method="nearest").tolist()
-                reach = _WILD * (high - low or abs(values[values != low] - low).min(initial=np.inf))
+                spread = high - low or abs(values[values != low] - low).min(initial=np.inf)
                 # Below values that are never negative, -1 is a code for none.
                 floor = -0.5 if np.mean(values < 0) < 0.001 and high > 0 else -np.inf
-                bounds[column] = max(low - reach, floor), high + reach
+                bounds[column] = max(low - _WILD * spread, floor), high + _WILD * spread
         resent = _resent(usual)
         natural = np.median(usual.count(resent) / usual.lengths) > _NATURAL
         if TIMES in usual.columns:  # a clock that ties equal events ties unequal ones too

@@ -11,14 +11,16 @@ from playprint.features.scaling import Table
 from playprint.jobs.screen.groups import alike
 from playprint.jobs.screen.norm import BOUND, Flags, Matrix
 
-_FEWEST = 2
-_SURE = 2.5  # standard errors, within which the banned are taken not to differ in a feature
+_FEWEST = 2  # bans, since one must be left out to test what the others share
+# Standard errors within which the banned are taken not to differ in a feature. Luck takes about one
+# feature in a hundred past it.
+_SURE = 2.5
 _DRAWN_IN, _KEPT_OUT = 0.05, 0.15  # of the unreviewed: the likest, who stand in for more bans
 _ROUNDS = 3
 # Agreement among the banned, in deviations: enough to rank by, and to take others for them. Five
 # poker bots gave 1.7 to 3.5 over ten draws. At 2, five mouse bots took 20 people with them.
 _RANKS, _SETTLES = 1.5, 4.0
-_CLEARLY = stats.norm.isf(0.001)
+_CLEARLY = stats.norm.isf(0.001)  # so that one ordinary player in 1,000 at most is taken for them
 
 
 @dataclass(frozen=True, eq=False)

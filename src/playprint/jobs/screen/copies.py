@@ -13,6 +13,8 @@ from playprint.features.counts import Tally
 
 Matrix = NDArray[np.float64]
 
+# A state's chance below this is dropped. An oddness is averaged over states as a share, so a very
+# small chance of one that excuses a player would cap everybody's.
 _UNLIKELY = 0.02
 
 

@@ -20,16 +20,16 @@ from playprint.play.table import Indices
 
 _CORE = 0.8  # of the players, to whom a norm is fitted while groups are sought
 _FAR = 3.0  # spreads from that norm, which about 5 in 100 people exceed
-_REACHES = 4  # from the median to the 85th centile, which 2 in 700 chess players exceed
+_OUTLYING = 4  # times the gap from the median to the 85th centile; 2 in 700 chess players exceed it
 _FEW = 0.035  # of the players. More of the mouse's people lie that far out
-_ALIKE = 0.4  # a cosine
+_ALIKE = 0.4  # a cosine, where unrelated departures in hundreds of features give about 0
 _FEWEST, _LARGEST = 3, 0.3  # players, and a share of them
 _ROUNDS = 8
 _ALIGNED = 0.6  # of the members' median cosine with their centre
 # Players between a group and the rest, for each in it. Mere tails of the chess and mouse logs gave
 # 0.5 to 1.9, and planted styles and bots 0 to 0.4.
 _BETWEEN = 0.5
-_REACH = 3.5  # deviations of the members' own distances from their centre
+_RADIUS = 3.5  # deviations of the members' distances from their centre: the usual bar for outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Centre:
         parts = zip(norm.whiteners, np.split(scores, [len(norm.whiteners[0])]), strict=True)
         towards = np.concatenate([whitener @ (part @ whitener) for whitener, part in parts])
         typical = np.median((norm.whitened(members) * norm.whitened(others)).sum(1))
-        return cls(scores, towards / max(typical, 1e-6), middle + _REACH * deviations)
+        return cls(scores, towards / max(typical, 1e-6), middle + _RADIUS * deviations)
 
     def holds(self, norm: CountNorm, scores: Table) -> Flags:
         """Whether players are nearer to the group than to the rest, and odd in no other way."""
@@ -89,7 +89,7 @@ def _outermost(tally: Tally, folds: Indices, n_of_channels: int, first: bool) ->
         norm = CountNorm.fit(tally[core & (folds != fold)], n_of_channels)
         views.append((folds == fold, norm.whitened(norm.scores(tally))))
     median, high = np.quantile(oddness, [0.5, 0.85])
-    beyond = oddness > median + _REACHES * (high - median)
+    beyond = oddness > median + _OUTLYING * (high - median)
     beyond &= first and beyond.mean() < _FEW  # or the log's people simply vary a great deal
     kinds = alike(CountNorm.fit(tally[core], n_of_channels).scores(tally[far]))
     for kind in range(kinds.max() + 1):
