@@ -13,6 +13,7 @@ from playprint.errors import InputError, warn
 from playprint.views.terminal.logs import show_reading
 
 if TYPE_CHECKING:
+    from playprint.logs.buckets import LazyLog
     from playprint.play.log import ActionLog
 
 
@@ -73,12 +74,22 @@ class Log:
         """Read the log, and say how. `remembered` is a model's `reading_`."""
         from playprint import read_log
 
-        options: dict[str, Any] = dict(vars(self))
-        options["source"] = self.source[0] if len(self.source) == 1 else self.source
-        options["fields"] = options.pop("field")
-        log = read_log(**options, split_by=split_by, match=match, remembered=remembered)
+        log = read_log(**self._options(split_by=split_by, match=match, remembered=remembered))
         show_reading(log.describe())
         return log
+
+    def later(self, remembered: Mapping[str, Any]) -> LazyLog:
+        """The log, for a job that reads it itself."""
+        from playprint.logs.buckets import LazyLog
+
+        options = self._options(remembered=remembered)
+        return LazyLog(options.pop("source"), options, show_reading)
+
+    def _options(self, **more: Any) -> dict[str, Any]:
+        options: dict[str, Any] = vars(self) | more
+        options["source"] = self.source[0] if len(self.source) == 1 else self.source
+        options["fields"] = options.pop("field")
+        return options
 
     def at(self, path: str) -> Log:
         """Another log, to be read in the same way."""

@@ -95,7 +95,7 @@ def screen(
     """Rank players by how unlike the population they are, and flag the oddest for review."""
     outputs.check(model, *log.files)
     population = _load(model, running)
-    events = log.read(remembered=population.reading_)
+    events = log.later(remembered=population.reading_)
     result = population.screen(events, false_alarms, previous)
     outputs.deliver(result, show_screening)
 

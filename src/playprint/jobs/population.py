@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -33,10 +33,12 @@ from playprint.jobs.segment.result import Segmentation
 from playprint.jobs.segment.segmenter import MOST_SEGMENTS
 from playprint.jobs.verify.job import verify
 from playprint.jobs.verify.result import Verification
+from playprint.logs.buckets import LazyLog
 from playprint.logs.read import read_log
 from playprint.logs.reading import check_reading
 from playprint.logs.verdicts import read_verdicts
 from playprint.parallel import Workers, workers
+from playprint.play.crowd import Crowd
 from playprint.play.log import ActionLog
 from playprint.play.table import Play
 from playprint.play.terms import Terms
@@ -123,18 +125,9 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         false_alarms = check_false_alarms(false_alarms)
         before = None if previous is None else flagged_before(previous)
-        with self._job() as (pool, notes):
-            log, model = self._read(log), self._fitted
-            events, changes = self._terms.translate(Play.of(log), log._name)
-            found = screen(
-                model.screen,
-                model.reference.pseudonyms,
-                events,
-                changes,
-                false_alarms,
-                before,
-                pool,
-            )
+        with self._job() as (pool, notes), self._crowd(log, pool) as (log, crowd):
+            model, crowd = self._fitted, self._terms.translated(crowd, log._name)
+            found = screen(model.screen, model.reference.pseudonyms, crowd, false_alarms, before)
         return _about(found, notes, log)
 
     def compare(
@@ -224,6 +217,16 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _read(self, log: LogLike) -> ActionLog:
         check_is_fitted(self)
         return log if isinstance(log, ActionLog) else read_log(log, remembered=self.reading_)
+
+    @contextmanager
+    def _crowd(self, log: LogLike, pool: Workers) -> Iterator[tuple[ActionLog, Crowd]]:
+        """A log's players in chunks. Many Parquet rows stay on disk, with a session to show."""
+        check_is_fitted(self)
+        if not isinstance(log, ActionLog | LazyLog):
+            log = LazyLog(log, {"remembered": self.reading_})
+        with log.opened(pool) if isinstance(log, LazyLog) else nullcontext((log, None)) as opened:
+            log, crowd = opened
+            yield log, crowd or self._terms.crowd(Play.of(log), log._name, pool)
 
     def _admit(self, log: ActionLog, as_played: bool = False) -> Play:
         return self._terms.admit(Play.of(log), log._name, as_played=as_played)

@@ -46,7 +46,6 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     names = {f"stretch {column}": own for column, own in stretches.items()} | columns
     clocks = [times, *numbers] if times else numbers
     rows.drop_repeats(names | {"player": players, "action": actions}, clocks, timed=bool(times))
-    events.skipped.warn()
     labels = rows.labels(players, columns.pop("label", None))
     del names, clocks
 
@@ -92,7 +91,11 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     opens = times.floats(order[offsets[:-1]]) if times else None
     del times
     moved = slice(None) if (order[1:] > order[:-1]).all() else order
-    fields = {key: own.take(rows.keep, events.place)[moved] for key, own in events.fields.items()}
+    fields = {
+        key: own.take(rows.keep, events.place, events.skipped)[moved]
+        for key, own in events.fields.items()
+    }
+    events.skipped.warn()
     return ActionLog(
         ids,
         Sequences(alphabet, actions.codes[moved], offsets, elapsed, fields, unit, starts),

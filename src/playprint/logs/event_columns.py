@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from playprint.logs.columns import Columns
 from playprint.logs.combine import dated, event_prints, failing, first_filled, hashed, joined
 from playprint.logs.field_column import FieldColumn
 from playprint.logs.formats.dataframe import as_strings
+from playprint.logs.ids import Ids
 from playprint.logs.reading import Reading
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.spare_columns import SpareColumns
@@ -55,6 +57,8 @@ class EventColumns:
         self.players: dict[str, NameColumn] = defaultdict(NameColumn)
         """The ids that compete to be the player, by key, best first. Usually there is only ""."""
         self.player_columns: dict[str, str] = {}
+        self.ids: Ids | None = None
+        """The whole log's, where these are the events of only some of its players."""
         self.time, self.subsecond = TimeColumn(reading.time_format), TimeColumn()
         self.orders: dict[int, TimeColumn] = defaultdict(TimeColumn)
         """Sequence numbers by weight, the finest at 0."""
@@ -88,7 +92,8 @@ class EventColumns:
         prefix, lines = self._places[index]
         return f"{prefix} {lines[row - self._starts[index]]}"
 
-    def add(self, table: Table, columns: Columns) -> None:
+    def add(self, table: Table, columns: Columns, reopen: Callable[[], Table]) -> None:
+        """Read a part. `reopen` gives it again, with the columns of its events' details."""
         start, roles = self.length, columns.roles
         self.part_starts.append(start)
         self.part_names.append(table.name)
@@ -116,8 +121,24 @@ class EventColumns:
         if self.length > start:
             self._note_columns(columns, rivals, used)
             self._check_part(table.name, timed="time" in roles)
+        if columns.details:
+            self._tell_apart(columns, reopen)
 
-    def tell_apart(self, columns: Columns, reopen: Callable[[], Table]) -> None:
+    def divide_last(self, names: list[str], starts: list[int]) -> None:
+        """Make the last part several, which begin at these of its lines and count from 1."""
+        first = self.part_starts.pop()
+        kept = bisect.bisect_left(self._starts, first)
+        lines = np.concatenate([np.empty(0, np.int64), *(own for _, own in self._places[kept:])])
+        del self.part_names[-1], self._starts[kept:], self._places[kept:]
+        bounds = pairwise(np.searchsorted(lines, starts).tolist())
+        for name, start, (low, high) in zip(names, starts, bounds, strict=False):
+            self.part_starts.append(first + low)
+            self.part_names.append(name)
+            if low < high:
+                self._starts.append(first + low)
+                self._places.append((f"{name}, row", lines[low:high] - start + 1))
+
+    def _tell_apart(self, columns: Columns, reopen: Callable[[], Table]) -> None:
         """Read the details of the last part's events, which is slow, if some share an identity."""
         start = self.part_starts[-1]
         prints = self.event_prints.view(self.length)[start:]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, quoted, warn
+from playprint.errors import InputError, quoted
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.number_parsers import (
@@ -19,10 +19,12 @@ from playprint.logs.number_parsers import (
     thousands_kinds,
     tidy,
 )
+from playprint.logs.table import Skipped, Wording
 
 Floats = NDArray[np.float64]
 Kinds = NDArray[np.uint8]
 
+_NO_NUMBER = Wording("{first} is not a number. Took {count} as missing.", "such value")
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _ACCOUNTANTS_MINUS = r"^(?:\(([0-9][^()]*)\)|([0-9][^-]*)-)$"
 _UNIT = r"\p{Sc} ?| ?[\p{Sc}\p{L}%°][\p{L}/]{0,7}$"
@@ -67,7 +69,9 @@ class FieldColumn:
     def view(self, length: int) -> Floats:
         return self._values.view(length)
 
-    def take(self, keep: NDArray[np.bool_], place: Callable[[int], str]) -> Floats:
+    def take(
+        self, keep: NDArray[np.bool_], place: Callable[[int], str], skipped: Skipped
+    ) -> Floats:
         """The values of the rows to `keep`. `place` names a row for messages."""
 
         def example(kind: Kind) -> str:
@@ -86,12 +90,9 @@ class FieldColumn:
                     f"Pass --field a column of numbers, or a vector's item such as {self.name}.0, "
                     "or join this one to the --action."
                 )
-            warn(
-                f"{example(Kind.UNREADABLE)} is not a number. "
-                f"Took {counted(texts, 'such value')} as missing."
-            )
+            skipped.add(self.name, example(Kind.UNREADABLE), texts, _NO_NUMBER)
         elif not numbers:
-            warn(f"The field {quoted(self.name)} is blank in every row.")
+            skipped.throughout(f"The field {quoted(self.name)} is blank in every row.")
         return values if keep.all() else values[keep]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,18 +17,28 @@ from playprint.logs.reading import Reading
 from playprint.logs.roles import choose_columns
 from playprint.logs.row_layout import open_rows
 from playprint.logs.sources import is_about_the_data
-from playprint.logs.table import NotALogError, Request, Table, find_named
+from playprint.logs.table import NotALogError, Request, Skipped, Table, find_named
 
 
 def gather(source: Any, reading: Reading, labels_file: object) -> EventColumns:
-    """Read every part of `source`. Files that turn up beside the logs are left out."""
-    events, parts = EventColumns(reading, labelled=labels_file is not None), set()
+    """Read every part of `source`."""
+    events = EventColumns(reading, labelled=labels_file is not None)
+    for part in tables(source, reading, labels_file, events.skipped):
+        events.add(*part)
+    return events
+
+
+def tables(
+    source: Any, reading: Reading, labels_file: object, skipped: Skipped, *, labelled: bool = True
+) -> Iterator[tuple[Table, Columns, Callable[[], Table]]]:
+    """What `EventColumns.add` takes. Files that turn up beside the logs are left out."""
+    first, parts, labelled = None, set(), labelled and labels_file is None
     strays: list[tuple[str, NotALogError]] = []
     unmet = [(role, name) for role, names in reading.named.items() for name in names]
     numbers = () if reading.time_format == "decimal-comma" else reading.fields
     for candidate in candidates(source, reading, without=labels_file):
         request = Request(reading.named, numbers=numbers)
-        opened = partial(_open, candidate, reading, events.first, labelled=labels_file is None)
+        opened = partial(_open, candidate, reading, first, labelled=labelled)
         try:
             # A stray file's troubles are not the log's.
             with collect_warnings(silent=True) as notes:
@@ -41,14 +51,12 @@ def gather(source: Any, reading: Reading, labels_file: object) -> EventColumns:
         for note in notes:
             warn(note)
         unmet = [(role, name) for role, name in unmet if not find_named(table.samples, name)]
-        events.add(table, columns)
-        if columns.details:
-            events.tell_apart(columns, partial(_with_details, opened, reading, columns.details))
-        events.skipped.extend(request.skipped)
+        yield table, columns, partial(_with_details, opened, reading, columns.details)
+        first = first or columns
+        skipped.extend(request.skipped)
         parts.add(_series_of(candidate.name))
     _report_strays(strays, parts)
     _report_unmet(unmet, table, reading)
-    return events
 
 
 def _with_details(

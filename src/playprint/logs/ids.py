@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from playprint.errors import InputError, listing, quoted, warn
+from playprint.logs.columns import Columns
 
 _NIL = "00000000-0000-0000-0000-000000000000"
 _NULLS = (
@@ -37,6 +39,24 @@ _SAVED_NUMBER = re.compile(r"(-?[0-9]+|[1-9][0-9]{0,2}(?:[,'\s][0-9]{3})+)(?:\.0
 _ROUNDED = re.compile(r"\d(?:[.,]\d+[eE]|E)\+\d\d")
 
 
+class Ids(NamedTuple):
+    """What only all of a log's ids can show."""
+
+    spellings: dict[str, str]
+    """Those that saving has changed, each with the id that it stands for."""
+    nobodies: set[str]
+
+    @classmethod
+    def of(cls, ids: list[str], columns: Columns | None) -> Ids:
+        plain = _respelled(ids)
+        wanted = columns and any(map(columns.keeps_all, columns.roles["player"]))
+        changed = {each: to for each, to in zip(ids, plain, strict=True) if each != to}
+        return cls(changed, set() if wanted else nobodies(plain))
+
+    def spelled(self, ids: list[str]) -> list[str]:
+        return [self.spellings.get(each, each) for each in ids] if self.spellings else ids
+
+
 def nobodies(ids: Iterable[str]) -> set[str]:
     """Those of a column's distinct ids that stand for nobody."""
     known = set(ids) - {""}
@@ -57,7 +77,7 @@ def nobodies(ids: Iterable[str]) -> set[str]:
     return found
 
 
-def respelled(ids: list[str]) -> list[str]:
+def _respelled(ids: list[str]) -> list[str]:
     """A column's distinct ids, without what saving them as numbers or in another case changed."""
     if all(
         each.isdigit() or each in SUSPECTS or _SAVED_NUMBER.fullmatch(each) for each in ids if each

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -74,17 +75,21 @@ def read_log(
     return replace(log, _warnings=tuple(notes))
 
 
+def mention_where(reading: Reading, left_out: Counter[str]) -> None:
+    """Warn of rows that a model's `where` has left out, as the user did not ask for that."""
+    if left_out["--where"] and "where" in reading.soft:
+        warn(
+            f"Left out {counted(left_out['--where'], 'row')} by the model's --where "
+            f'{listing(reading.where)}. To keep them, pass --where "".'
+        )
+
+
 def _read(source: Any, reading: Reading, labels_file: Any) -> ActionLog:
     events = gather(
         source, reading if labels_file is None else replace(reading, label=None), labels_file
     )
     log = assemble(events, source_name(source))
-    left_out = events.left_out["--where"]
-    if left_out and "where" in reading.soft:
-        warn(
-            f"Left out {counted(left_out, 'row')} by the model's --where {listing(reading.where)}. "
-            'To keep them, pass --where "".'
-        )
+    mention_where(reading, events.left_out)
     if labels_file is not None:
         labels, column = read_labels(labels_file, reading, set(log.players))
         log = replace(

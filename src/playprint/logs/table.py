@@ -9,10 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
+from natsort import natsorted
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, counted, listing, quoted, warn
@@ -44,6 +46,16 @@ class Batch:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """A Parquet file that other processes can open too."""
+
+    path: Path
+    size: int
+    height: int
+    types: dict[str, pl.DataType]
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     unit: str
@@ -59,6 +71,7 @@ class Table:
     headless: bool = False
     """None of the rows where a header may stand looks like one, and there are more below."""
     in_file: bool = False
+    stored: Stored | None = None
 
     def describe(self, most: int = 40) -> str:
         """The columns with sample values, for a message."""
@@ -72,24 +85,49 @@ class Table:
         return f"Its columns are {'; '.join(shown)}.{limit}"
 
 
+class Wording(NamedTuple):
+    text: str
+    """With {count}, {first} and {subject}."""
+    noun: str
+
+
+_SKIPPED = Wording("Skipped {count} {subject}; the first is {first}.", "row")
+
+
 @dataclass
 class Skipped:
-    """Rows that could not be used, by reason."""
+    """What could not be used, by reason, kept as counts so that shares of a log add up."""
 
-    _reasons: dict[str, tuple[int, str]] = field(default_factory=dict)
+    _reasons: dict[tuple[Wording, str], tuple[int, str]] = field(default_factory=dict)
+    _throughout: list[str] = field(default_factory=list)
 
-    def add(self, reason: str, place: str, count: int = 1) -> None:
-        before, first = self._reasons.get(reason, (0, place))
-        self._reasons[reason] = (before + count, first)
+    def add(self, reason: str, place: str, count: int = 1, wording: Wording = _SKIPPED) -> None:
+        before, first = self._reasons.get((wording, reason), (0, place))
+        self._reasons[wording, reason] = (before + count, first)
+
+    def throughout(self, message: str) -> None:
+        """Note something that holds of every row."""
+        self._throughout.append(message)
 
     def extend(self, other: Skipped) -> None:
-        for reason, (count, place) in other._reasons.items():
-            self.add(reason, place, count)
+        for (wording, reason), (count, place) in other._reasons.items():
+            self.add(reason, place, count, wording)
+
+    @classmethod
+    def joined(cls, shares: Sequence[Skipped]) -> Skipped:
+        """Of a whole log, from those of shares of its players."""
+        whole = cls(_throughout=shares[0]._throughout)
+        for share in shares:
+            whole._throughout = [each for each in whole._throughout if each in share._throughout]
+        counts = [item for share in shares for item in share._reasons.items()]
+        for (wording, reason), (count, place) in natsorted(counts, lambda item: item[1][1]):
+            whole.add(reason, place, count, wording)
+        return whole
 
     def messages(self) -> list[str]:
-        return [
-            f"Skipped {counted(count, 'row')} {reason}; the first is {place}."
-            for reason, (count, place) in self._reasons.items()
+        return self._throughout + [
+            text.format(count=counted(count, noun), first=place, subject=reason)
+            for ((text, noun), reason), (count, place) in self._reasons.items()
         ]
 
     def warn(self) -> None:

@@ -2,27 +2,43 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
+from natsort import natsorted
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, collect_warnings, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.combine import NO_ID
 from playprint.logs.event_columns import EventColumns
-from playprint.logs.ids import nobodies, respelled
+from playprint.logs.ids import Ids, nobodies
 from playprint.logs.labels import player_labels
 from playprint.logs.number_parsers import Kind
 from playprint.logs.place_columns import PLACE_COLUMNS, original_name
 from playprint.logs.repeats import copied_rows, further_parameters, row_prints
+from playprint.logs.table import Skipped, Wording
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import unset_times
 from playprint.play.text import caseless
 
 Mask = NDArray[np.bool_]
+
+_ONLY_IGNORED = Wording("Left out {count} with only ignored actions, such as {first}.", "player")
+
+
+class NoEventsError(InputError):
+    """No row is left, which a share of a log can bear."""
+
+
+def no_events(name: str, skipped: Skipped, left_out: Counter[str]) -> NoEventsError:
+    causes = skipped.messages()
+    causes += [f"Left out {counted(count, 'row')} by {rule}." for rule, count in left_out.items()]
+    remedy = "Check --player, --action, --where and --ignore." if causes else "Export it again."
+    return NoEventsError(" ".join([f"{name} has no events.", *causes, remedy]))
 
 
 class UsableRows:
@@ -39,14 +55,8 @@ class UsableRows:
             self.keep &= ~bad
 
     def need_events(self) -> None:
-        if self.keep.any():
-            return
-        causes = self.events.skipped.messages() + [
-            f"Left out {counted(count, 'row')} by {rule}."
-            for rule, count in self.events.left_out.items()
-        ]
-        remedy = "Check --player, --action, --where and --ignore." if causes else "Export it again."
-        raise InputError(" ".join([f"{self.name} has no events.", *causes, remedy]))
+        if not self.keep.any():
+            raise no_events(self.name, self.events.skipped, self.events.left_out)
 
     def players(self, aliases: Names | None) -> Names:
         """The fullest of the competing ids, and the best of those that are equally full."""
@@ -72,18 +82,14 @@ class UsableRows:
         events.columns["player"] = columns[best]
         if aliases:
             _merge_aliases(rivals[best], aliases)
-        rivals[best].rename(respelled(rivals[best].names))
-        self.skip(rivals[best].codes == 0, "with no player")
-        self._drop_nobodies(rivals[best])
-        return rivals[best]
-
-    def _drop_nobodies(self, players: Names) -> None:
-        first = self.events.first
-        if first and any(map(first.keeps_all, first.roles["player"])):
-            return
-        if unknown := nobodies(players.names):
-            reason = f"whose id stands for nobody: {listing(sorted(unknown))}"
-            self.skip(_where(players, unknown.__contains__), reason)
+        players = rivals[best]
+        ids = events.ids or Ids.of(players.names, events.first)
+        players.rename(ids.spelled(players.names))
+        self.skip(players.codes == 0, "with no player")
+        if ids.nobodies:
+            reason = f"whose id stands for nobody: {listing(sorted(ids.nobodies))}"
+            self.skip(_where(players, ids.nobodies.__contains__), reason)
+        return players
 
     def drop_repeats(self, names: dict[str, Names], clocks: list[Times], *, timed: bool) -> None:
         """Leave out rows that are an event over again. `clocks` begin with any time."""
@@ -116,7 +122,7 @@ class UsableRows:
             self.skip(~first & (prints != 0), "sent twice, by the id of the event")
 
     def drop_ignored(self, players: Names, actions: Names) -> None:
-        reading = self.events.reading
+        reading, skipped = self.events.reading, self.events.skipped
         if not reading.ignore:
             return
         known, unwanted = set(map(caseless, actions.names)), set(map(caseless, reading.ignore))
@@ -124,18 +130,15 @@ class UsableRows:
         known.update(caseless(rule.value) for rule in rules)  # left out already
         unknown = [action for action in reading.ignore if caseless(action) not in known]
         if unknown and "ignore" not in reading.soft:
-            warn(f"--ignore {listing(unknown)} matches no action in {self.name}.")
+            skipped.throughout(f"--ignore {listing(unknown)} matches no action in {self.name}.")
         before = self._present(players)
         self.keep &= ~_where(actions, lambda action: caseless(action) in unwanted)
-        if before.any() and not self.keep.any():
-            raise InputError(
-                f"{self.name} has no events but those that --ignore drops. Ignore fewer."
-            )
         gone = np.flatnonzero(before & ~self._present(players))
-        if lost := sorted(players.names[code] for code in gone):
-            warn(
-                f"Left out {counted(len(lost), 'player')} with only ignored actions: "
-                f"{listing(lost, 3)}."
+        if lost := [players.names[code] for code in gone]:
+            skipped.add("", quoted(natsorted(lost)[0]), len(lost), _ONLY_IGNORED)
+        if lost and not self.keep.any():
+            raise NoEventsError(
+                f"{self.name} has no events but those that --ignore drops. Ignore fewer."
             )
 
     def times(self) -> Times | None:

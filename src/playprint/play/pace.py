@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -50,7 +51,7 @@ class Pace:
         """The gap that each player is judged by."""
         return _median_gaps(events.sequences, events.first)
 
-    def rescaled(self, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
+    def rescaled(self, events: AnyPlay) -> tuple[AnyPlay, Counter[str]]:
         """Later play in this unit of time, and what had changed, where the logs did not say.
 
         A player is judged by its own gaps alone, so no answer depends on who else is in the file.
@@ -61,11 +62,11 @@ class Pace:
                 "The model learnt from times and these sequences have none, so accuracy is lower "
                 "and confidence is not calibrated. Pass times, or train without them."
             )
-            return events, []
+            return events, Counter()
         if self.per_second and sequences.per_second:
             times = sequences.times * (self.per_second / sequences.per_second)
             converted = replace(sequences, times=times, per_second=self.per_second)
-            return replace(events, sequences=converted), []
+            return replace(events, sequences=converted), Counter()
         gaps = self.gaps(events)
         times, changes = in_unit_of_time(events, gaps, *self.span)
         events = events.with_columns({TIMES: times})

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from playprint.play.channels import session_steps
+from playprint.play.crowd import Step
 from playprint.play.inputs import recoded
-from playprint.play.table import AnyPlay, Play
+from playprint.play.table import Play
 from playprint.play.text import caseless
 
 _LOOKED_AT = 400_000  # events
@@ -20,8 +23,8 @@ _RATE = np.log(3)  # between a cut or a patch and the population, a rate moves b
 _NEIGHBOURS = 0.5  # and what comes before and after it, in total variation
 
 
-def under_old_names(usual: Play, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
-    """The log with each renamed action under the population's name, and the renames in words.
+def to_old_names(usual: Play, events: Play) -> list[Step]:
+    """The step, if any, that gives renamed actions the population's names, from a log's sample.
 
     A new action stands for a known one if its users have stopped using that.
     """
@@ -29,7 +32,7 @@ def under_old_names(usual: Play, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
     places = {caseless(action): code for code, action in enumerate(known)}
     codes = np.array([places.get(caseless(action), len(known)) for action in alphabet])
     if codes.max() < len(known):
-        return events, []
+        return []
     few = events.take(np.flatnonzero(events.cuts[:-1] < _LOOKED_AT))
     own, theirs = codes[few.sequences.codes], usual.sequences.codes
     uses = np.bincount(few.sequences.codes, minlength=len(codes)) * (codes == len(known))
@@ -57,10 +60,14 @@ def under_old_names(usual: Play, events: AnyPlay) -> tuple[AnyPlay, list[str]]:
             costs[row, old] = moved + apart if max(moved, apart) < 1 else np.inf
     pairs = zip(*linear_sum_assignment(np.minimum(costs, 3)), strict=True)
     old_names = {alphabet[new[row]]: known[old] for row, old in pairs if costs[row, old] < 3}
-    renamed = tuple(old_names.get(action, action) for action in alphabet)
+    return [partial(_renamed, old_names)] if old_names else []
+
+
+def _renamed(old_names: dict[str, str], events: Play) -> tuple[Play, Counter[str]]:
+    renamed = tuple(old_names.get(action, action) for action in events.sequences.alphabet)
     sequences = recoded(replace(events.sequences, alphabet=renamed), tuple(dict.fromkeys(renamed)))
-    changes = [f"{old} is now called {name}" for name, old in old_names.items()]
-    return replace(events, sequences=sequences), changes
+    changes = {f"{old} is now called {name}": len(events) for name, old in old_names.items()}
+    return replace(events, sequences=sequences), Counter(changes)
 
 
 def _neighbours(

@@ -17,8 +17,8 @@ from playprint.play.log import ActionLog, Sequences, members, offsets_of, ranges
 from playprint.play.log import Indices as Indices
 from playprint.store.schema import Offsets
 
-_CHUNK_EVENTS = 200_000
-_CHUNK_PLAYERS = 2000
+CHUNK_EVENTS = 200_000
+CHUNK_PLAYERS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +126,7 @@ class Play:
 
     def sample(self, chosen: Indices, events: int) -> Self:
         """The chosen players, of whom the longest are cut until `events` hold them all."""
-        lengths = np.sort(self.lengths[chosen])
-        shares = (events - offsets_of(lengths)[:-1]) // np.arange(len(lengths), 0, -1)
-        return self.spans(chosen, 0, max(shares.max(), 1))
+        return self.spans(chosen, 0, longest(self.lengths[chosen], events))
 
     def only(self, kept: NDArray[Any]) -> Self:
         """Some of the events, and the players who have any of them. A 2 keeps an event twice."""
@@ -175,8 +173,7 @@ class Play:
 
     def shuffle(self, seed: int) -> Indices:
         """An order that looks random and depends on ids alone, so that samples of two logs meet."""
-        ids = (f"{seed} {player}".encode(errors="surrogatepass") for player in self.players)
-        return np.argsort(np.array([digest(name) for name in ids], np.uint64), kind="stable")
+        return np.argsort(id_hashes(self.players, seed), kind="stable")
 
 
 AnyPlay = TypeVar("AnyPlay", bound=Play)
@@ -208,8 +205,8 @@ class Chunks(Generic[Part_co]):
         most_sessions: int | None = None,
     ) -> None:
         chosen = np.arange(len(events.first) - 1) if chosen is None else chosen
-        keys = np.arange(len(chosen)) // _CHUNK_PLAYERS
-        limits = (events.cuts, most_events or _CHUNK_EVENTS), (events.first, most_sessions)
+        keys = np.arange(len(chosen)) // CHUNK_PLAYERS
+        limits = (events.cuts, most_events or CHUNK_EVENTS), (events.first, most_sessions)
         for offsets, most in limits:
             if most:
                 keys += offsets_of(np.diff(offsets)[chosen])[:-1] // most
@@ -236,6 +233,18 @@ def numbered(values: Iterable[Hashable]) -> tuple[Indices, list[Any]]:
     numbers: dict[Hashable, int] = {}
     places = [numbers.setdefault(value, len(numbers)) for value in values]
     return np.array(places, np.int64), list(numbers)
+
+
+def longest(lengths: Indices, events: int) -> int:
+    """The length to which the longest players must be cut for `events` to hold them all."""
+    lengths = np.sort(lengths)
+    shares = (events - offsets_of(lengths)[:-1]) // np.arange(len(lengths), 0, -1)
+    return max(int(shares.max()), 1)
+
+
+def id_hashes(players: Iterable[str], seed: int) -> NDArray[np.uint64]:
+    ids = (f"{seed} {player}".encode(errors="surrogatepass") for player in players)
+    return np.array([digest(name) for name in ids], np.uint64)
 
 
 def digest(data: Any) -> int:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from playprint.errors import InputError, counted, listing, warn
+from playprint.parallel import Workers
+from playprint.play.channels import TIMES
+from playprint.play.crowd import Crowd, Step, applied, glance, in_words
 from playprint.play.inputs import recoded, used_alphabet
 from playprint.play.log import Sequences
 from playprint.play.pace import Pace
-from playprint.play.renames import under_old_names
+from playprint.play.renames import to_old_names
 from playprint.play.table import AnyPlay, Play
 from playprint.play.text import caseless
-from playprint.play.units import in_units_of
+from playprint.play.units import to_units_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,41 +37,63 @@ class Terms:
     """
 
     def admit(self, events: AnyPlay, source: str, *, as_played: bool = False) -> AnyPlay:
-        """The players in these terms, with a warning of each change."""
-        events, changes = self.translate(events, source, as_played=as_played)
+        """The players in these terms, with a warning of each change.
+
+        With `as_played`, what may be a finding stays: names, and factors that are no known unit's.
+        """
+        events, changes = _without(events, self.ignored, source), Counter[str]()
+        if isinstance(self.usual, Play):
+            events, changes = applied(self._steps(glance(events), source, as_played), events)
+            _check_filled(self.usual.sequences, events.sequences, source)
+        else:
+            self._check_fields(events.sequences, source)
+            if self.usual:
+                events, changes = self.usual.rescaled(events)
+        self.mention(in_words(changes, len(events)), source)
+        return replace(events, sequences=in_alphabet(events.sequences, self.alphabet))
+
+    def mention(self, changes: list[str], source: str) -> None:
         advice = " If the unit is the same, look at them: no training player came near their pace."
         advice *= isinstance(self.usual, Pace)
         for change in changes:
             warn(f"In {source}, {change}. That was undone, and counts for nothing.{advice}")
-        if isinstance(self.usual, Play):
-            _check_filled(self.usual.sequences, events.sequences, source)
-        return replace(events, sequences=in_alphabet(events.sequences, self.alphabet))
 
-    def translate(
-        self, events: AnyPlay, source: str, *, as_played: bool = False
-    ) -> tuple[AnyPlay, list[str]]:
-        """A log of the same game in the model's units and names, and what had changed.
+    def crowd(self, events: Play, source: str, pool: Workers) -> Crowd:
+        """Play in memory as a log on disk is read: without the ignored actions."""
+        events = _without(events, self.ignored, source)
+        sequences = recoded(events.sequences, used_alphabet(events.sequences))
+        return Crowd.of(replace(events, sequences=sequences), pool)
 
-        With `as_played`, what may be a finding stays: names, and factors that are no known unit's.
-        """
-        events, usual = _without(events, self.ignored, source), self.usual
-        if isinstance(usual, Play):
-            _check_game(usual.sequences, events.sequences, source)
-        if missing := [field for field in self.fields if field not in events.sequences.fields]:
+    def translated(self, crowd: Crowd, source: str) -> Crowd:
+        """A log of the same game in the population's units and names."""
+        return crowd.then(*self._steps(glance(crowd), source, as_played=False))
+
+    def admitted(self, crowd: Crowd, source: str) -> Crowd:
+        """As `admit`, but the changes are known, for `mention`, only once the crowd is mapped."""
+        assert isinstance(self.usual, Play)
+        sample = glance(crowd := self.translated(crowd, source)).sequences
+        _check_filled(self.usual.sequences, sample, source)
+        codes = np.arange(len(sample.alphabet), dtype=np.int32)
+        actions = Sequences(sample.alphabet, codes, np.array([0, len(codes)]))
+        return crowd.then(partial(_recode, in_alphabet(actions, self.alphabet)))
+
+    def _steps(self, sample: Play, source: str, as_played: bool) -> list[Step]:
+        """What puts each chunk of a log into the population's terms, from a sample of the log."""
+        usual = self.usual
+        assert isinstance(usual, Play)
+        _check_game(usual.sequences, sample.sequences, source)
+        self._check_fields(sample.sequences, source)
+        _check_columns(usual.sequences, sample.sequences, source)
+        narrowed = partial(_with_columns, list(usual.columns))
+        steps: list[Step] = [narrowed, *to_units_of(usual, narrowed(sample)[0], not as_played)]
+        return steps if as_played else steps + to_old_names(usual, sample)
+
+    def _check_fields(self, sequences: Sequences, source: str) -> None:
+        if missing := [field for field in self.fields if field not in sequences.fields]:
             raise InputError(
                 f"The model learnt from the field {listing(missing)}, which {source} was read "
                 "without. Read it with the same fields (--field), or learn a model without them."
             )
-        if not isinstance(usual, Play):
-            return usual.rescaled(events) if usual else (events, [])
-        events = replace(
-            events, sequences=_with_columns_of(usual.sequences, events.sequences, source)
-        )
-        events, changes = in_units_of(usual, events, not as_played)
-        if as_played:
-            return events, changes
-        events, renames = under_old_names(usual, events)
-        return events, changes + renames
 
 
 def in_alphabet(sequences: Sequences, known: tuple[str, ...]) -> Sequences:
@@ -120,7 +147,7 @@ def _check_game(usual: Sequences, sequences: Sequences, source: str) -> None:
         )
 
 
-def _with_columns_of(usual: Sequences, sequences: Sequences, source: str) -> Sequences:
+def _check_columns(usual: Sequences, sequences: Sequences, source: str) -> None:
     if usual.times is not None and sequences.times is None:
         raise InputError(
             f"The model learnt from times, and {source} has none. Name their column with "
@@ -128,8 +155,19 @@ def _with_columns_of(usual: Sequences, sequences: Sequences, source: str) -> Seq
         )
     if extra := [name for name in sequences.fields if name not in usual.fields]:
         warn(f"The model did not learn from the field {listing(extra)}, and does not use it.")
-    fields = {name: sequences.fields[name] for name in usual.fields}
-    return replace(sequences, times=None if usual.times is None else sequences.times, fields=fields)
+
+
+def _with_columns(columns: list[str], events: Play) -> tuple[Play, Counter[str]]:
+    kept = {column: events.columns[column] for column in columns}
+    sequences = replace(events.sequences, times=kept.pop(TIMES, None), fields=kept)
+    return replace(events, sequences=sequences), Counter()
+
+
+def _recode(actions: Sequences, events: Play) -> tuple[Play, Counter[str]]:
+    """`actions` are those of the alphabet, once each, in the new one."""
+    codes = actions.codes[events.sequences.codes]
+    sequences = replace(events.sequences, alphabet=actions.alphabet, codes=codes)
+    return replace(events, sequences=sequences), Counter()
 
 
 def _check_filled(usual: Sequences, sequences: Sequences, source: str) -> None:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import counted
 from playprint.play.channels import TIMES, Values, words
-from playprint.play.table import AnyPlay, Play
+from playprint.play.crowd import Step
+from playprint.play.table import Play
 
 BULK = 30
 """The fewest players who can show what is ordinary today. Fewer may all be suspects."""
@@ -27,49 +29,57 @@ _FAR, _NEAR = 5, 2
 _TURNS, _ENGINES_TURNS = (2 * math.pi, 360.0), (1.0, 2.0**8, 2.0**16)
 _ANGLES = {"heading", "yaw", "angle", "bearing", "azimuth", "rotation", "orientation", "direction"}
 
+_Whom = Callable[[Play], NDArray[np.bool_]]
 
-def in_units_of(usual: Play, events: AnyPlay, any_factor: bool) -> tuple[AnyPlay, list[str]]:
-    """The log in the population's units, and what had changed.
+
+def to_units_of(usual: Play, sample: Play, any_factor: bool) -> list[Step]:
+    """The steps that put a log into the population's units, from a sample of it.
 
     Without `any_factor`, only those between well-known units are undone: a set of players that is
     three times as slow is then a finding.
     """
-    columns, changes, turns = {}, [], angles(usual)
-    for column, values in events.columns.items():
-        theirs, sizes = _Column.of(usual, column), _sizes(events, column)
-        subject = "times are" if column == TIMES else f"{column} is"
-        if not len(theirs.sizes) or np.isnan(sizes).all():
-            continue
-        readings = events.readings(column)[:_LOOKED_AT]
-        if column in turns and theirs.gap(theirs.wrapped(readings, turns[column])) < _SAME_SHAPE:
-            continue
-        factor, offset = theirs.for_all(readings, sizes, any_factor, column != TIMES)
-        if (factor, offset) != (1, 0):
-            columns[column] = _undone(values - offset, factor)
-            changes.append(f"{subject} {_in_words(factor, offset)}")
-            continue
-        if column == TIMES:
-            usual_range = np.quantile(theirs.sizes, [0.01, 0.99])
-            columns[column], found = in_unit_of_time(events, sizes, *usual_range)
-            changes += found
-            continue
-        chosen, factor, offset = _staged(theirs, events, column, sizes, any_factor)
-        if chosen.any():
-            undone = _undone(values - offset, factor)
-            columns[column] = np.where(chosen[events.owners], undone, values)
-            some = counted(int(chosen.sum()), "player")
-            changes.append(f"for {some}, {subject} {_in_words(factor, offset)}")
-    events = events.with_columns(columns)
-    directions = {
-        field: _Column.of(usual, field).wrapped(events.columns[field], turn)
-        for field, turn in turns.items()
-    }
-    return events.with_columns(directions), changes
+    steps: list[Step] = []
+    turns = angles(usual)
+    for column in sample.columns:
+        theirs, sizes = _Column.of(usual, column), _sizes(sample, column)
+        readings, turn = sample.readings(column)[:_LOOKED_AT], turns.get(column)
+        fits = turn and theirs.gap(theirs.wrapped(readings, turn)) < _SAME_SHAPE
+        if len(theirs.sizes) and not np.isnan(sizes).all() and not fits:
+            factor, offset = theirs.for_all(readings, sizes, any_factor, column != TIMES)
+            if (factor, offset) != (1, 0):
+                steps.append(partial(_undo, column, factor, offset, None))
+            elif column == TIMES:
+                steps.append(partial(_own_unit_of_time, *np.quantile(theirs.sizes, [0.01, 0.99])))
+            else:
+                steps += _staged(theirs, sample, column, sizes, any_factor)
+        if turn:
+            steps.append(partial(_wrap, theirs, column, turn))
+    return steps
+
+
+def _undo(
+    column: str, factor: float, offset: float, whom: _Whom | None, events: Play
+) -> tuple[Play, Counter[str]]:
+    values, chosen = events.columns[column], np.ones(len(events), bool)
+    undone = _undone(values - offset, factor)
+    if whom:
+        undone = np.where((chosen := whom(events))[events.owners], undone, values)
+    change = f"{'times are' if column == TIMES else f'{column} is'} {_in_words(factor, offset)}"
+    return events.with_columns({column: undone}), Counter({change: int(chosen.sum())})
+
+
+def _wrap(theirs: _Column, field: str, turn: float, events: Play) -> tuple[Play, Counter[str]]:
+    return events.with_columns({field: theirs.wrapped(events.columns[field], turn)}), Counter()
+
+
+def _own_unit_of_time(low: float, high: float, events: Play) -> tuple[Play, Counter[str]]:
+    times, changes = in_unit_of_time(events, _sizes(events, TIMES), low, high)
+    return events.with_columns({TIMES: times}), changes
 
 
 def in_unit_of_time(
     events: Play, gaps: Values, low: float, high: float
-) -> tuple[Values, list[str]]:
+) -> tuple[Values, Counter[str]]:
     """The times in the unit in which players' typical gaps run from `low` to `high`, and changes.
 
     One platform may log milliseconds where the others log seconds. So a player is rescaled whose
@@ -79,12 +89,9 @@ def in_unit_of_time(
     powers = np.round(np.log10(gaps / math.sqrt(low * high)) / 3)
     factors, far = 1000.0**powers, (gaps < low / _FAR) | (gaps > high * _FAR)
     moved = far & (gaps / factors >= low / _NEAR) & (gaps / factors <= high * _NEAR)
-    if not moved.any():
-        return times, []
-    changes = []
-    for factor, count in zip(*np.unique(factors[moved], return_counts=True), strict=True):
-        some = f"for {count:,} of {counted(len(events), 'player')}, " * int(count < len(events))
-        changes.append(f"{some}times are {_in_words(factor, 0)}, as in another unit")
+    changes = Counter(f"times are {_in_words(f, 0)}, as in another unit" for f in factors[moved])
+    if not changes:
+        return times, changes
     undone = _undone(times, np.repeat(factors, events.lengths))
     return np.where(np.repeat(moved, events.lengths), undone, times), changes
 
@@ -186,25 +193,36 @@ class _Column:
 
 
 def _staged(
-    theirs: _Column, events: Play, field: str, sizes: Values, any_factor: bool
-) -> tuple[NDArray[np.bool_], float, float]:
-    """The players whom a staged patch has taken out of a field's range, its factor and its offset.
+    theirs: _Column, sample: Play, field: str, sizes: Values, any_factor: bool
+) -> list[Step]:
+    """The step, if any, for the players whom a staged patch has taken out of a field's range.
 
     It takes a tenth of the log, since one player with 100 times the gold is a finding, and their
     values must then have the population's shape.
     """
-    values, (low, high) = events.columns[field], np.quantile(theirs.sizes, [0.01, 0.99])
+    low, high = np.quantile(theirs.sizes, [0.01, 0.99])
     signs = np.sign(np.quantile(theirs.values, [0.01, 0.99], method="nearest"))
-    turned = (events.count(values * signs[0] < 0) > events.lengths / 2) & (signs[0] == signs[1])
-    for chosen in (sizes > 2 * high, sizes < low / 2, turned):
-        if chosen.sum() >= max(len(sizes), BULK) / 10:
-            own = events.take(np.flatnonzero(chosen)[:1000]).readings(field)
+    for whom in (
+        partial(_outside, field, 0, 2 * high),
+        partial(_outside, field, low / 2, np.inf),
+        partial(_turned, field, signs[0] * (signs[0] == signs[1])),
+    ):
+        if (chosen := whom(sample)).sum() >= max(len(sizes), BULK) / 10:
+            own = sample.take(np.flatnonzero(chosen)[:1000]).readings(field)
             factor, offset = theirs.for_all(own, sizes[chosen], any_factor, True)
-            if (factor, offset) != (1, 0) and theirs.gap(
-                _undone(own - offset, factor)
-            ) < 2 * _SAME_SHAPE:
-                return chosen, factor, offset
-    return np.zeros(len(sizes), bool), 1, 0
+            alike = theirs.gap(_undone(own - offset, factor)) < 2 * _SAME_SHAPE
+            if (factor, offset) != (1, 0) and alike:
+                return [partial(_undo, field, factor, offset, whom)]
+    return []
+
+
+def _outside(field: str, low: float, high: float, events: Play) -> NDArray[np.bool_]:
+    sizes = _sizes(events, field)
+    return np.asarray((sizes < low) | (sizes > high))
+
+
+def _turned(field: str, sign: float, events: Play) -> NDArray[np.bool_]:
+    return np.asarray(events.count(events.columns[field] * sign < 0) > events.lengths / 2)
 
 
 def _known(factor: float) -> bool:

@@ -126,7 +126,7 @@ def test_the_three_simulated_groups_are_found(n_players, seed):
 
 def test_players_beyond_the_sample_join_the_right_cluster(monkeypatch):
     monkeypatch.setattr(clusters, "SAMPLE_SESSIONS", 100)
-    monkeypatch.setattr("playprint.play.table._CHUNK_PLAYERS", 70)
+    monkeypatch.setattr("playprint.play.table.CHUNK_PLAYERS", 70)
     log = made_log(240, length=100)
     result = cluster(log, n_clusters=3)
     assert adjusted_rand_score(log.labels, assignment(result, log)) > 0.95

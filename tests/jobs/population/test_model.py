@@ -136,7 +136,7 @@ def test_too_few_players_or_segments_are_refused(few):
 def test_players_beyond_the_sample_count_on_threads_and_on_dask(few, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("playprint.jobs.learn.job._STUDIED", (15, 15))
-    monkeypatch.setattr("playprint.play.table._CHUNK_PLAYERS", 10)
+    monkeypatch.setattr("playprint.play.table.CHUNK_PLAYERS", 10)
     monkeypatch.setattr("playprint.play.sampling._PLAYERS", (15, 15))
     log = read(events(range(40)))
     local = playprint.Population(n_jobs=2).fit(log)

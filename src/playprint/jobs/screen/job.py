@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from scipy import stats
 
 from playprint.errors import counted, warn
+from playprint.features.calendar import last_moment
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.learn.reference_sample import trace
 from playprint.jobs.screen import drift
 from playprint.jobs.screen.learning import examples
 from playprint.jobs.screen.model import Fitted, Screen
+from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.reasons import Reasons
 from playprint.jobs.screen.result import Screened, Screening
-from playprint.jobs.screen.scoring import Scored, ScreenedLog, score
+from playprint.jobs.screen.scoring import Evidence, Scored, ScreenedLog, score, weigh
 from playprint.jobs.screen.telemetry import Telemetry, allow_for
+from playprint.jobs.traces import Trace
 from playprint.judging.tells import MOST_TELLS, Tell
-from playprint.parallel import Workers
+from playprint.play.crowd import Crowd, glance, in_words
 from playprint.play.spoiling import BOTH_ENDS, CUT_SHORT, JOINED_LATE, WHOLE
-from playprint.play.table import Indices, Play
+from playprint.play.table import Indices
 from playprint.play.units import BULK
 
 Parts = dict[Telemetry, Indices]
+Why = tuple[bool, tuple[Tell, ...]]
+"""Whether a flagged player is like the banned, and its reasons."""
 
 _TRACED = 8  # flagged players
 
@@ -33,16 +38,16 @@ _TRACED = 8  # flagged players
 def screen(
     model: Screen,
     pseudonyms: Pseudonyms,
-    events: Play,
-    changes: list[str],
+    crowd: Crowd,
     false_alarms: float,
     before: set[str] | None,
-    pool: Workers,
 ) -> Screening:
-    """`changes` are those already undone, and `before` the players flagged last time."""
-    events, parts, allowed, left_out = allow_for(model.sample.events, events)
-    log = ScreenedLog.of(events, pseudonyms(events.players) if model.verdicts else None)
-    parts, scored, drifted = _scored(model, log, parts, false_alarms, pool)
+    """`crowd` is in the population's units and names. `before` were flagged last time."""
+    events, parts, allowed, left_out = allow_for(model.sample.events, crowd)
+    changes = in_words(crowd.changes, len(crowd))
+    keys = np.array(pseudonyms(events.players), object) if model.verdicts else None
+    log = ScreenedLog(events, keys, last_moment(glance(events).sequences))
+    parts, scored, drifted = _scored(model, log, parts)
     main = scored.fits[_largest(parts)]
     typicality, flagged = np.ones(len(events)), np.zeros(len(events), bool)
     for telemetry, own in parts.items():
@@ -53,19 +58,17 @@ def screen(
     groups = np.where(np.append(listed, False)[scored.groups], scored.groups, -1)
     flagged &= groups < 0
     names = [*(group.name for group in model.groups), None]
-    verdicts = [model.verdicts.get(key) for key in log.keys or [""] * len(events)]
+    verdicts = [model.verdicts.get(key) for key in ([""] * len(events) if keys is None else keys)]
     new = flagged & [before is not None and p not in before for p in events.players]
     decided = np.array([verdict is not None for verdict in verdicts])
     order = np.lexsort(
         (np.array(events.players, object), -scored.oddness, typicality, ~new, decided)
     )
     limit, has_bans = main.null.limit(false_alarms), any(model.verdicts.values())
-    reasons = cache(lambda telemetry: Reasons(*scored.fits[telemetry][:2]))
+    reasons = dict(_reasons(log, scored, parts, flagged, limit))
     players = []
     for p in order.tolist():
-        like, tells = False, tuple[Tell, ...]()
-        if flagged[p]:
-            like, tells = _why(log, scored, p, reasons(scored.suspects[p].telemetry), limit)
+        like, tells = reasons.get(p, (False, ()))
         players.append(
             Screened(
                 events.players[p],
@@ -83,7 +86,7 @@ def screen(
     found = []
     for number in np.flatnonzero(listed).tolist():
         size, own = int((groups == number).sum()), np.flatnonzero((groups == number) & ~decided)
-        seen = examples(events, own, scored.oddness)
+        seen = examples(events.players, own, scored.oddness)
         found.append(
             replace(model.groups[number], n_players=size, share=size / len(events), examples=seen)
         )
@@ -98,7 +101,7 @@ def screen(
         players=tuple(players),
         limit=limit,
         usual=main.null.usual,
-        traces={events.players[p]: trace(events, p) for p in order[flagged[order]][:_TRACED]},
+        traces=_traces(events, order[flagged[order]][:_TRACED]),
         ordinary=trace(
             sample.events,
             ordinary[np.argsort(main.fit.oddness[WHOLE, ordinary])[len(ordinary) // 4]],
@@ -107,16 +110,14 @@ def screen(
     )
 
 
-def _scored(
-    model: Screen, log: ScreenedLog, parts: Parts, false_alarms: float, pool: Workers
-) -> tuple[Parts, Scored, list[str]]:
+def _scored(model: Screen, log: ScreenedLog, parts: Parts) -> tuple[Parts, Scored, list[str]]:
     """Scores that the log's own bulk bears out, and what had to give for that."""
-    if model.sample.shares_owners and len(log.events) >= BULK:
+    if model.sample.shares_owners and len(log.crowd) >= BULK:
         # A few people's ids look like many people of a few classes. Only then do others fit.
-        scored = score(model, log, parts, false_alarms, pool, by_owner=False)
+        scored = score(model, log, parts, by_owner=False)
         if scored.fits[_largest(parts)].null.fits_whole(scored.oddness):
             return parts, scored, []
-    scored, changes = score(model, log, parts, false_alarms, pool), []
+    scored, changes = score(model, log, parts), []
     main = scored.fits[largest := _largest(parts)]
     if main.null.fits(scored.oddness):
         return parts, scored, []
@@ -124,13 +125,14 @@ def _scored(
         "Hardly any part of this log is like the population, so it was taken for a change to the "
         "game. If it is a list of suspects, screen them together with ordinary players of the day."
     )
-    some = log.events.sample(parts[largest][:: 1 + len(parts[largest]) // 1000], 400_000)
+    order = log.crowd.shuffle(0)
+    some = log.crowd.sample(order[np.isin(order, parts[largest])][:1000], 400_000)
     if changes := drift.in_words(gone := drift.moved(main, largest(some))):
         merged: Parts = {}
         for telemetry, players in parts.items():
             key = drift.without(telemetry, gone)
             merged[key] = np.union1d(merged.get(key, players), players)
-        parts, scored = merged, score(model, log, merged, false_alarms, pool)
+        parts, scored = merged, score(model, log, merged)
         main = scored.fits[_largest(parts)]
     if not main.null.fits(scored.oddness):
         scored.oddness = main.null.recentred(scored.oddness)
@@ -144,24 +146,43 @@ def _largest(parts: Parts) -> Telemetry:
     return max(parts, key=lambda telemetry: len(parts[telemetry]))
 
 
-def _why(
-    log: ScreenedLog, scored: Scored, p: int, reasons: Reasons, limit: float
-) -> tuple[bool, tuple[Tell, ...]]:
-    """Whether a flagged player is like the banned, and its reasons."""
-    _, tally, scores = scored.suspects[p]
-    state, bar, tells = int(scores.states[0]), min(limit, scores.oddness[0]), list[Tell]()
-    if like := bool(scores.likeness[0] >= bar or scores.settled[0]):
+def _reasons(
+    log: ScreenedLog, scored: Scored, parts: Parts, flagged: Flags, limit: float
+) -> Iterator[tuple[int, Why]]:
+    """The flagged are weighed again, as keeping the tallies of a wave of bots would fill memory."""
+    for telemetry, players in parts.items():
+        if not flagged[players].any():
+            continue
+        sample, fit, _ = scored.fits[telemetry]
+        reasons = Reasons(sample, fit)
+        for own, events in log.crowd.batches(players[flagged[players]]):
+            keys = None if log.keys is None else log.keys[own]
+            evidence = weigh(fit.scorer, telemetry, events, keys, log.end)
+            for row, p in enumerate(own.tolist()):
+                yield p, _why(evidence, row, "" if keys is None else keys[row], reasons, limit)
+
+
+def _why(evidence: Evidence, row: int, key: str, reasons: Reasons, limit: float) -> Why:
+    tally, hours, scores = evidence.tally[[row]], evidence.hours, evidence.scores
+    state, bar, tells = int(scores.states[row]), min(limit, scores.oddness[row]), list[Tell]()
+    if like := bool(scores.likeness[row] >= bar or scores.settled[row]):
         tells += reasons.like_banned(tally, state)
-    if log.calendar is not None and scores.calendar[0] >= bar:
-        tells += reasons.awake(log.calendar[p])
-    if scores.play[0] >= bar or not tells:
+    if hours is not None and scores.calendar[row] >= bar:
+        tells += reasons.awake(hours[row])
+    if scores.play[row] >= bar or not tells:
         told = {tell.feature.topic for tell in tells}
-        odd = reasons.odd(tally, state, log.keys[p] if log.keys else "")
-        tells += [tell for tell in odd if tell.feature.topic not in told]
+        tells += [tell for tell in reasons.odd(tally, state, key) if tell.feature.topic not in told]
     return like, tuple(tells[:MOST_TELLS])
 
 
-def _cuts(main: Fitted, events: Play, scored: Scored) -> list[str]:
+def _traces(crowd: Crowd, chosen: Indices) -> dict[str, Trace]:
+    if not len(chosen):
+        return {}
+    events = crowd.take(chosen)
+    return {player: trace(events, p) for p, player in enumerate(events.players)}
+
+
+def _cuts(main: Fitted, events: Crowd, scored: Scored) -> list[str]:
     """How the log is cut or thinned for most players. The norms allow for it whether or not."""
     usual, found = main.fit.tallies[CUT_SHORT], []
     states = scored.states, main.fit.scorer.chances(usual).argmax(1)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from playprint.features.calendar import last_moment
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.screen.model import AS_LEARNT, Screen
 from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED
 from playprint.jobs.screen.scorer import grouped
-from playprint.jobs.screen.scoring import Scored, ScreenedLog, score
+from playprint.jobs.screen.scoring import Scored, ScreenedLog, hours_of, score
 from playprint.jobs.screen.telemetry import allow_for
 from playprint.parallel import Workers
+from playprint.play.crowd import Crowd
 from playprint.play.sampling import sampled
 from playprint.play.table import Indices, Play
 
@@ -41,8 +44,7 @@ def learn(
     """`verdicts` says of some ids whether they were banned, and `order` is a random one."""
     words = {True: BANNED, False: CLEARED, None: UNDECIDED}
     decided = np.array([words[verdicts.get(player)] for player in events.players])
-    log = ScreenedLog.of(events, None)
-    screen, scored = _fit(log, order, decided, pseudonyms, pool)
+    screen, scored = _fit(events, order, decided, pseudonyms, pool)
     if (banned := decided == BANNED).any():
         settled = screen.settled_groups(
             scored.groups[banned], scored.groups[decided == CLEARED], pool
@@ -50,7 +52,7 @@ def learn(
         gone = np.append(settled, False)[scored.groups] | (scored.settled & (scored.groups < 0))
         if (gone := gone & (decided == UNDECIDED)).any():
             decided = np.where(gone, BANNED, decided)
-            screen, scored = _fit(log, order, decided, pseudonyms, pool)
+            screen, scored = _fit(events, order, decided, pseudonyms, pool)
     staying, groups = decided != BANNED, []
     for number, group in enumerate(screen.groups):
         members = scored.groups == number
@@ -62,7 +64,7 @@ def learn(
                 group,
                 n_players=size,
                 share=size / staying.sum(),
-                examples=examples(events, own, scored.oddness),
+                examples=examples(events.players, own, scored.oddness),
                 cleared=bool(votes[CLEARED] > max(1, votes[BANNED])),
             )
         )
@@ -73,30 +75,33 @@ def learn(
     return Learnt(screen, order[staying[order]], scored.groups)
 
 
-def examples(events: Play, members: Indices, oddness: np.ndarray) -> tuple[str, ...]:
+def examples(players: list[str], members: Indices, oddness: np.ndarray) -> tuple[str, ...]:
     """A few members from the middle of a group, since its edges may hold strays."""
     if not len(members):
         return ()
     gaps = abs(oddness[members] - np.median(oddness[members]))
-    return tuple(events.players[p] for p in members[np.argsort(gaps, kind="stable")[:EXAMPLES]])
+    ranked = heapq.nsmallest(
+        EXAMPLES, zip(gaps.tolist(), (players[p] for p in members), strict=True)
+    )
+    return tuple(player for _, player in ranked)
 
 
 def _fit(
-    log: ScreenedLog, order: Indices, decided: Indices, pseudonyms: Pseudonyms, pool: Workers
+    log: Play, order: Indices, decided: Indices, pseudonyms: Pseudonyms, pool: Workers
 ) -> tuple[Screen, Scored]:
     """A screen of the players who are not banned, and what it makes of every player."""
     staying: Flags = decided[order] != BANNED
-    events = sampled(log.events, order[staying])
+    events = sampled(log, order[staying])
     chosen, rest = np.split(order[staying], [n_learnt := len(events)])
     if len(reviewed := np.append(order[~staying][:_BANNED], rest[decided[rest] == CLEARED])):
-        events = events.joined(log.events.sample(reviewed, _REVIEWED_EVENTS))
+        events = events.joined(log.sample(reviewed, _REVIEWED_EVENTS))
         chosen = np.append(chosen, reviewed)
-    hours = None if log.calendar is None else log.calendar[chosen]
+    hours = hours_of(log.take(chosen), end := last_moment(log.sequences))
     screen = Screen.of(pseudonyms.hide(events), n_learnt, decided[chosen], hours, pool)
     # Players whose telemetry differs from the sample's say nothing of the ordinary.
-    everyone, parts, *_ = allow_for(screen.sample.events, log.events)
+    everyone, parts, *_ = allow_for(screen.sample.events, Crowd.of(log, pool))
     plain = {AS_LEARNT: np.setdiff1d(parts.get(AS_LEARNT, chosen), chosen[:n_learnt])}
-    scored = score(screen, log._replace(events=everyone), plain, 0, pool)
+    scored = score(screen, ScreenedLog(everyone, None, end), plain)
     _, fit, _ = screen.fitted(AS_LEARNT, pool)
     # Members of a large group count as the sample's do, and those of a small one not at all.
     members, shaping = (

@@ -8,41 +8,35 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from playprint.features import calendar
+from playprint.features.calendar import calendar
 from playprint.features.counts import Tally
 from playprint.features.scaling import Table
 from playprint.jobs.screen.model import Fitted, Screen
 from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.scorer import Scorer, Scores
 from playprint.jobs.screen.telemetry import Telemetry
-from playprint.parallel import Workers
 from playprint.play.channels import TIMES
-from playprint.play.table import Chunks, Indices, Play
+from playprint.play.crowd import Crowd
+from playprint.play.table import Indices, Play
 
 
 class ScreenedLog(NamedTuple):
-    events: Play
-    keys: list[str] | None
+    crowd: Crowd
+    keys: NDArray[np.object_] | None
     """What a model calls each player, if it holds verdicts."""
-    calendar: Table | None
-    """(players, 2, features)"""
-
-    @classmethod
-    def of(cls, events: Play, keys: list[str] | None) -> ScreenedLog:
-        if (end := calendar.last_moment(events.sequences)) is None:
-            return cls(events, keys, None)
-        return cls(
-            events, keys, np.stack(calendar.calendar(events.sequences, events.first, end), 1)
-        )
+    end: float | None
+    """When the log ends, if it has a calendar."""
 
 
 class Evidence(NamedTuple):
-    """What the reasons for a flag are made from."""
+    """What some players' scores, and the reasons for their flags, are made from."""
 
-    telemetry: Telemetry
     tally: Tally
+    hours: Table | None
     scores: Scores
+    left_out: Counter[str]
 
 
 @dataclass
@@ -54,62 +48,61 @@ class Scored:
     states: Indices
     settled: Flags
     fits: dict[Telemetry, Fitted] = field(default_factory=dict)
-    suspects: dict[int, Evidence] = field(default_factory=dict)
-    """The players who are odd enough for a flag."""
     left_out: Counter[str] = field(default_factory=Counter)
 
 
 def score(
-    screen: Screen,
-    log: ScreenedLog,
-    parts: Mapping[Telemetry, Indices],
-    false_alarms: float,
-    pool: Workers,
-    by_owner: bool = True,
+    screen: Screen, log: ScreenedLog, parts: Mapping[Telemetry, Indices], by_owner: bool = True
 ) -> Scored:
     """`parts` has the players to score, by their telemetry."""
-    n = len(log.events)
+    crowd, n = log.crowd, len(log.crowd)
     scored = Scored(np.full(n, -1.0), np.full(n, -1), np.zeros(n, np.int64), np.zeros(n, bool))
+    kinds = np.full(n, -1)
     for telemetry, players in parts.items():
-        if not len(players):
-            continue
-        fitted = scored.fits[telemetry] = screen.fitted(telemetry, pool, by_owner)
-        tasks, limit = _Tasks(log, Chunks(log.events, players)), fitted.null.limit(false_alarms)
-        found = pool.map(_chunk, (fitted.fit.scorer, telemetry, limit), tasks, "Screening")
-        for own, (scores, odd, left_out) in zip(tasks.chunks.players, found, strict=True):
+        if len(players):
+            kinds[players] = len(scored.fits)
+            scored.fits[telemetry] = screen.fitted(telemetry, crowd.pool, by_owner)
+    scorers = [(fitted.fit.scorer, telemetry) for telemetry, fitted in scored.fits.items()]
+    columns = [kinds] if log.keys is None else [kinds, log.keys]
+    if not scorers:
+        return scored
+    for chunk, found in crowd.map(_chunk, (scorers, log.end), "Screening", *columns):
+        for rows, scores, left_out in found:
+            own = chunk[rows]
             scored.oddness[own], scored.groups[own] = scores.oddness, scores.groups
             scored.states[own], scored.settled[own] = scores.states, scores.settled
             scored.left_out += left_out
-            for row, p in enumerate(np.flatnonzero(scores.oddness > limit).tolist()):
-                figures = Scores._make(each[[p]] for each in scores)
-                scored.suspects[int(own[p])] = Evidence(telemetry, odd[[row]], figures)
     return scored
 
 
-@dataclass(frozen=True)
-class _Tasks:
-    log: ScreenedLog
-    chunks: Chunks[Play]
+def hours_of(events: Play, end: float | None) -> Table | None:
+    """(players, 2, features) of the calendar, if there is one."""
+    return None if end is None else np.stack(calendar(events.sequences, events.first, end), 1)
 
-    def __len__(self) -> int:
-        return len(self.chunks)
 
-    def __getitem__(self, number: int) -> ScreenedLog:
-        (_, keys, hours), own = self.log, self.chunks.players[number]
-        return ScreenedLog(
-            self.chunks[number],
-            keys and [keys[p] for p in own],
-            None if hours is None else hours[own],
-        )
+def weigh(
+    scorer: Scorer,
+    telemetry: Telemetry,
+    events: Play,
+    keys: NDArray[np.object_] | None,
+    end: float | None,
+) -> Evidence:
+    tally, left_out = scorer.tally(telemetry(events))
+    hours = None if TIMES in telemetry.blank else hours_of(events, end)
+    if hours is not None and TIMES in dict(telemetry.ticks):
+        hours = hours * np.array([1, 1, 0], np.float32)  # any start on a coarse clock is punctual
+    return Evidence(tally, hours, scorer(tally, None if keys is None else [*keys], hours), left_out)
 
 
 def _chunk(
-    shared: tuple[Scorer, Telemetry, float], log: ScreenedLog
-) -> tuple[Scores, Tally, Counter[str]]:
-    scorer, telemetry, limit = shared
-    tally, left_out = scorer.tally(telemetry(log.events))
-    hours = None if TIMES in telemetry.blank else log.calendar
-    if hours is not None and TIMES in dict(telemetry.ticks):
-        hours = hours * np.array([1, 1, 0], np.float32)  # any start on a coarse clock is punctual
-    scores = scorer(tally, log.keys, hours)
-    return scores, tally[scores.oddness > limit], left_out
+    shared: tuple[list[tuple[Scorer, Telemetry]], float | None],
+    events: Play,
+    kinds: Indices,
+    keys: NDArray[np.object_] | None = None,
+) -> list[tuple[Indices, Scores, Counter[str]]]:
+    (scorers, end), found = shared, []
+    for kind in np.unique(kinds[kinds >= 0]).tolist():
+        rows, (scorer, telemetry) = np.flatnonzero(kinds == kind), scorers[kind]
+        own = weigh(scorer, telemetry, events.take(rows), None if keys is None else keys[rows], end)
+        found.append((rows, own.scores, own.left_out))
+    return found

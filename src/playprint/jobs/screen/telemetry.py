@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -12,7 +13,7 @@ from playprint.errors import counted, listing
 from playprint.jobs.screen import ticks
 from playprint.jobs.screen.norm import Flags
 from playprint.play.channels import TIMES, Values, positions
-from playprint.play.inputs import recoded, used_alphabet
+from playprint.play.crowd import Crowd, glance
 from playprint.play.table import Indices, Play
 from playprint.play.text import caseless
 from playprint.play.units import BULK
@@ -22,6 +23,9 @@ _PRESENT = 0.7  # of what nearly all of the population has. Less is more than lo
 _DEFAULTS = (0, -1)  # what a program writes for a value that it does not have
 _STUCK = 10  # events
 _NAMED = 0.05  # of the players
+
+_Lack = tuple[str, float | None]
+"""A column, and the step in which it comes, or None if it is blank."""
 
 
 @dataclass(frozen=True)
@@ -54,34 +58,50 @@ class Telemetry:
 
 
 def allow_for(
-    usual: Play, events: Play
-) -> tuple[Play, dict[Telemetry, Indices], list[str], Counter[str]]:
+    usual: Play, crowd: Crowd
+) -> tuple[Crowd, dict[Telemetry, Indices], list[str], Counter[str]]:
     """A log without what the population lacks, its players by their telemetry, and the changes.
 
     The last is what was left out. An action that the population never had is no evidence, since
     nothing says what is ordinary for it.
     """
-    events, nameless, changes, left_out = _known_actions(usual, events)
-    gone = _gone(usual, events)
-    changes += [f"{listing(sorted(gone))} no longer {'occur' + 's' * (len(gone) == 1)}"] * bool(
-        gone
-    )
-    lacks: dict[tuple[str, float | None], Flags] = {}
+    survey, n = _Survey.of(usual, sample := glance(crowd)), len(crowd)
+    lengths, strangers, nameless = np.zeros(n, np.int64), np.zeros(n, bool), np.zeros(n, bool)
+    uses = np.zeros(len(usual.sequences.alphabet), np.int64)
+    found = defaultdict[_Lack, Flags](lambda: np.zeros(n, bool))
+    for own, surveyed in crowd.map(_Survey.take, survey, "Checking telemetry"):
+        lengths[own], strangers[own], nameless[own], counts, marked = surveyed
+        uses += counts
+        for lack, players in marked.items():
+            found[lack][own] = players
+    left_out = +Counter({"events of new actions": int((crowd.lengths - lengths).sum())})
+    new, changes = [a for a in sample.sequences.alphabet if a not in survey.actions.spelt], []
+    if strangers.mean() >= _NAMED:
+        changes.append(f"{listing(new)} {'is' if len(new) == 1 else 'are'} new")
+    if gone := _gone(usual, uses, n):
+        changes.append(f"{listing(sorted(gone))} no longer {'occur' + 's' * (len(gone) == 1)}")
+    lacks: dict[_Lack, Flags] = {}
     for column in usual.columns:
         subject, are, come = (
             ("times", "are", "come") if column == TIMES else (column, "is", "comes")
         )
-        if (blank := _blank(usual, events, column)).any():
+        if (blank := found[column, None]).any():
             lacks[column, None] = blank
             changes += _named(blank, f"{subject} {are} missing")
             left_out[f"players' {subject}, blank or unset"] = int(blank.sum())
-        if tick := ticks.finer(usual, events, column):
-            events = events.with_columns({column: ticks.rounded(events.columns[column], tick)})
+        if tick := survey.finer.get(column):
             changes.append(f"{subject} {come} in finer steps than {tick:g}")
-        for step, coarse in ticks.coarser(usual, events, column):
-            if (rest := coarse & ~blank).any():
+        for step, *_ in survey.coarser[column]:
+            if (rest := found[column, step] & ~blank).any():
                 lacks[column, step] = rest
-                changes += _named(coarse, f"{subject} {come} in steps of {step:.4g}")
+                changes += _named(found[column, step], f"{subject} {come} in steps of {step:.4g}")
+    crowd = replace(crowd.then(survey.step), lengths=lengths)
+    return crowd, _by_telemetry(nameless, lacks, gone), changes, left_out
+
+
+def _by_telemetry(
+    nameless: Flags, lacks: dict[_Lack, Flags], gone: frozenset[str]
+) -> dict[Telemetry, Indices]:
     marks = np.column_stack([nameless, *lacks.values()])
     rows, kinds, sizes = np.unique(marks, axis=0, return_inverse=True, return_counts=True)
     rarest = np.argsort(-sizes, kind="stable")[_MOST - 1 :]
@@ -95,41 +115,87 @@ def allow_for(
             blanks, frozenset(steps.items()), frozenset() if row[0] else gone, bool(row[0])
         )
         players[telemetry] = (kinds.ravel() == kind) | players.get(telemetry, False)
-    return events, {each: np.flatnonzero(own) for each, own in players.items()}, changes, left_out
+    return {each: np.flatnonzero(own) for each, own in players.items()}
 
 
-def _known_actions(usual: Play, events: Play) -> tuple[Play, Flags, list[str], Counter[str]]:
+@dataclass(frozen=True)
+class _Survey:
+    """What to look for in each chunk of a log, going by the population and a sample of the log."""
+
+    actions: _Actions
+    blanks: list[_Blank]
+    finer: dict[str, float]
+    coarser: dict[str, list[ticks.Coarse]]
+
+    @classmethod
+    def of(cls, usual: Play, sample: Play) -> _Survey:
+        actions = _Actions.of(usual, sample.sequences.alphabet)
+        sample = actions(sample)[0]
+        finer = {c: tick for c in usual.columns if (tick := ticks.finer(usual, sample, c))}
+        sample = _rounded(sample, finer)
+        coarser = {c: list(ticks.coarser(usual, sample, c)) for c in usual.columns}
+        return cls(actions, [_Blank.of(usual, c) for c in usual.columns], finer, coarser)
+
+    def step(self, events: Play) -> tuple[Play, Counter[str]]:
+        return _rounded(self.actions(events)[0], self.finer), Counter()
+
+    def take(self, events: Play) -> tuple[Indices, Flags, Flags, Indices, dict[_Lack, Flags]]:
+        """Each player's length and `_Actions`' marks, each action's uses, and who lacks what."""
+        events, strangers, nameless = self.actions(events)
+        lacks: dict[_Lack, Flags] = {(blank.column, None): blank(events) for blank in self.blanks}
+        events = _rounded(events, self.finer)
+        for column, steps in self.coarser.items():
+            lacks |= {(column, step): own for step, own in ticks.keeping_to(steps, events, column)}
+        uses = np.bincount(events.sequences.codes, None, len(events.sequences.alphabet))
+        return events.lengths, strangers, nameless, uses, lacks
+
+
+def _rounded(events: Play, steps: dict[str, float]) -> Play:
+    return events.with_columns({c: ticks.rounded(events.columns[c], t) for c, t in steps.items()})
+
+
+class _Actions(NamedTuple):
     """Events of new actions go, unless they stand for known ones: then that player's names do."""
-    known, alphabet = {caseless(a): a for a in usual.sequences.alphabet}, events.sequences.alphabet
-    new = [action for action in used_alphabet(events.sequences) if caseless(action) not in known]
-    strange = np.isin(alphabet, new)[events.sequences.codes]
-    # A player who lacks a common action, and has new ones, may have that under other names.
-    shares = (
-        np.bincount(usual.sequences.codes, minlength=len(usual.sequences.alphabet)) / usual.cuts[-1]
-    )
-    n_strange = events.count(strange)
-    nameless = n_strange == events.lengths
-    for code in np.flatnonzero(shares > 0.1) if new else ():
-        same = [known.get(caseless(a)) == usual.sequences.alphabet[code] for a in alphabet]
-        lacks = events.count(np.array(same)[events.sequences.codes]) == 0
-        nameless |= lacks & (n_strange > events.lengths * shares[code] / 3)
-    named = (events.count(strange) > 0).mean() >= _NAMED
-    events = events.only(~(dropped := strange & ~nameless[events.owners]))
-    spelt = tuple(known.get(caseless(action), usual.sequences.alphabet[0]) for action in alphabet)
-    sequences = recoded(replace(events.sequences, alphabet=spelt), usual.sequences.alphabet)
-    changes = [f"{listing(new)} {'is' if len(new) == 1 else 'are'} new"] * bool(named)
-    left_out = Counter({"events of new actions": int(dropped.sum())})
-    return replace(events, sequences=sequences), nameless, changes, +left_out
+
+    alphabet: tuple[str, ...]
+    """The population's."""
+    shares: Values
+    spelt: dict[str, int]
+    """The place in it of each of the log's actions that has one."""
+
+    @classmethod
+    def of(cls, usual: Play, actions: tuple[str, ...]) -> _Actions:
+        alphabet = usual.sequences.alphabet
+        known = {caseless(action): code for code, action in enumerate(alphabet)}
+        shares = np.bincount(usual.sequences.codes, None, len(alphabet)) / usual.cuts[-1]
+        return cls(
+            alphabet, shares, {a: known[caseless(a)] for a in actions if caseless(a) in known}
+        )
+
+    def __call__(self, events: Play) -> tuple[Play, Flags, Flags]:
+        """The play in the population's alphabet, who had new actions, and whose names are void."""
+        places = np.array([self.spelt.get(a, -1) for a in events.sequences.alphabet], np.int32)
+        codes = places[events.sequences.codes]
+        n_strange = events.count(strange := codes < 0)
+        nameless = n_strange == events.lengths
+        sequences = replace(events.sequences, alphabet=self.alphabet, codes=codes.clip(0))
+        events = replace(events, sequences=sequences)
+        if n_strange.any():
+            # A player who lacks a common action, and has new ones, may have that under other names.
+            for code in np.flatnonzero(self.shares > 0.1):
+                lacks = events.count(codes == code) == 0
+                nameless |= lacks & (n_strange > events.lengths * self.shares[code] / 3)
+            events = events.only(~strange | nameless[events.owners])
+        return events, n_strange > 0, nameless
 
 
-def _gone(usual: Play, events: Play) -> frozenset[str]:
+def _gone(usual: Play, uses: Indices, n_players: int) -> frozenset[str]:
     """The actions that hardly anyone uses in a log in which many players should."""
     size = len(usual.sequences.alphabet)
     users = np.bincount(np.unique(usual.owners * size + usual.sequences.codes) % size, None, size)
-    uses = np.bincount(events.sequences.codes, None, size)
-    expected = np.bincount(usual.sequences.codes, None, size) / usual.cuts[-1] * events.cuts[-1]
-    gone = (uses == 0) & (np.minimum(expected, users / len(usual) * len(events)) > 15)
-    return frozenset(np.array(usual.sequences.alphabet, object)[gone & (len(events) >= BULK)])
+    expected = np.bincount(usual.sequences.codes, None, size) / usual.cuts[-1] * uses.sum()
+    gone = (uses == 0) & (np.minimum(expected, users / len(usual) * n_players) > 15)
+    return frozenset(np.array(usual.sequences.alphabet, object)[gone & (n_players >= BULK)])
 
 
 def _without(events: Play, dropped: Flags) -> Play:
@@ -137,30 +203,49 @@ def _without(events: Play, dropped: Flags) -> Play:
     return events.only(~dropped | (events.count(~dropped) == 0)[events.owners])
 
 
-def _blank(usual: Play, events: Play, column: str) -> Flags:
+class _Blank(NamedTuple):
     """The players who mostly lack a column, or have only a default in it, unlike the population."""
 
-    def present(side: Play) -> Values:
-        return np.asarray(side.count(np.isfinite(side.columns[column])) / side.lengths)
+    column: str
+    least: float
+    """The share of its events in which nearly everyone has the column."""
+    defaults: list[int]
+    partners: list[str]
+    """The other coordinate. One stuck while it moves is blank; both at rest is a way of playing."""
 
-    def only(side: Play, value: int) -> Flags:
-        values = side.readings(column)
-        return np.asarray(
-            (side.count(values == value) > 4) & (side.count(abs(values - value) > 0) == 0)
+    @classmethod
+    def of(cls, usual: Play, column: str) -> _Blank:
+        values, pairs = usual.readings(column), positions(sorted(usual.sequences.fields))
+        rare = [v for v in _DEFAULTS if _only(usual, values, v).mean() < 0.02]
+        others = [pair[pair[0] == column] for pair in pairs if column in pair]
+        return cls(
+            column,
+            float(np.quantile(_present(usual, column), 0.05)),
+            [value for value in rare if np.mean(values == value) < 0.5],
+            [o for o in others if (_still(usual, column) & ~_still(usual, o)).mean() < 0.02],
         )
 
-    least = np.quantile(present(usual), 0.05)
-    luck = stats.binom.cdf(present(events) * events.lengths + 0.5, events.lengths, least)
-    blank = (present(events) < _PRESENT * least) & (luck < 0.001)
-    for value in _DEFAULTS:
-        if only(usual, value).mean() < 0.02 and np.nanmean(usual.readings(column) == value) < 0.5:
-            blank |= only(events, value)
-    # One coordinate that is stuck while the other moves. Both at rest is a way of playing.
-    for pair in (pair for pair in positions(sorted(usual.sequences.fields)) if column in pair):
-        other = pair[pair[0] == column]
-        if (_still(usual, column) & ~_still(usual, other)).mean() < 0.02:
-            blank |= _still(events, column) & ~_still(events, other)
-    return np.asarray(blank)
+    def __call__(self, events: Play) -> Flags:
+        present, values = _present(events, self.column), events.readings(self.column)
+        if (blank := present < _PRESENT * self.least).any():
+            luck = stats.binom.cdf(present * events.lengths + 0.5, events.lengths, self.least)
+            blank &= luck < 0.001
+        for value in self.defaults:
+            blank |= _only(events, values, value)
+        for other in self.partners:
+            if (still := _still(events, self.column)).any():
+                blank |= still & ~_still(events, other)
+        return blank
+
+
+def _present(events: Play, column: str) -> Values:
+    return np.asarray(events.count(np.isfinite(events.columns[column])) / events.lengths)
+
+
+def _only(events: Play, values: Values, value: int) -> Flags:
+    if (often := events.count(values == value) > 4).any():
+        often &= events.count(abs(values - value) > 0) == 0
+    return often
 
 
 def _still(events: Play, field: str) -> Flags:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -23,8 +24,15 @@ def finer(usual: Play, events: Play, column: str) -> float:
     return tick if tick and _share_off(_changes(events, column), tick) > _STRAYS else 0
 
 
-def coarser(usual: Play, events: Play, column: str) -> Iterator[tuple[float, Flags]]:
-    """The steps that more players' logs keep to than luck gives, with those players.
+class Coarse(NamedTuple):
+    tick: float
+    slack: float
+    """How far from a tick a change may lie."""
+    everybody: bool
+
+
+def coarser(usual: Play, events: Play, column: str) -> Iterator[Coarse]:
+    """The steps that more of a sample's players keep to than luck gives.
 
     A macro that always waits as long has no tick: its pauses are all one step.
     """
@@ -39,8 +47,17 @@ def coarser(usual: Play, events: Play, column: str) -> Iterator[tuple[float, Fla
         by_luck = min(3 * max(_on(usual, theirs, tick, slack)[1].mean(), chances.mean()), 0.9)
         if shows >= stats.binom.isf(0.001, len(few), by_luck):
             fits = _on(events, _changes(events, column), tick, slack)[0]
-            yield tick, (chosen := free & (fits | (fits.mean() > 0.95)))
-            free = free & ~chosen
+            yield (found := Coarse(tick, slack, bool(fits.mean() > 0.95)))
+            free = free & ~(fits | found.everybody)
+
+
+def keeping_to(steps: list[Coarse], events: Play, column: str) -> Iterator[tuple[float, Flags]]:
+    """Each of the `coarser` steps, with the players for whom it is the first that fits."""
+    free = np.ones(len(events), bool)
+    for tick, slack, everybody in steps:
+        chosen = free & (everybody or _on(events, _changes(events, column), tick, slack)[0])
+        yield tick, chosen
+        free = free & ~chosen
 
 
 def _tries(events: Play, own: Values, least: float, timed: bool) -> list[tuple[float, float]]:

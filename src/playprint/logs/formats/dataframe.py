@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from playprint.logs.table import (
     SAMPLE_ROWS,
     Batch,
     Request,
+    Stored,
     Table,
     check_width,
     distinct_names,
@@ -102,21 +104,30 @@ def _keyed(
     ]
 
 
-def lazy_table(name: str, kind: str, lazy: pl.LazyFrame, height: int, step: int) -> Table:
-    """A frame of `height` rows, with its nested fields as columns, read `step` rows at a time."""
+def flattened(name: str, lazy: pl.LazyFrame, slices: list[pl.LazyFrame]) -> dict[str, pl.Expr]:
+    """A frame's columns, with each nested field as one. `slices` hold all of its rows."""
+    schema = lazy.collect_schema()
+    check_width(name, len(schema))
+    leaves = [
+        leaf
+        for index, (column, dtype) in enumerate(schema.items())
+        for leaf in _keyed(column, pl.nth(index), dtype, slices)
+        or _leaves(column, pl.nth(index), dtype)
+    ]
+    names = distinct_names(path for path, _ in leaves)
+    return {path: expr.alias(path) for path, (_, expr) in zip(names, leaves, strict=True)}
+
+
+def lazy_table(
+    name: str, kind: str, lazy: pl.LazyFrame, height: int, step: int, path: Path | None = None
+) -> Table:
+    """A frame of `height` rows, or the file at `path`, read `step` rows at a time."""
     slices = [lazy.slice(start, step) for start in range(0, height, step)]
     with refusing_damage(name, kind):
-        head = lazy.head(SAMPLE_ROWS).collect()
-        check_width(name, head.width)
-        leaves = [
-            leaf
-            for index, column in enumerate(head)
-            for leaf in _keyed(column.name, pl.nth(index), column.dtype, slices)
-            or _leaves(column.name, pl.nth(index), column.dtype)
-        ]
-        names = distinct_names(path for path, _ in leaves)
-        exprs = {path: expr.alias(path) for path, (_, expr) in zip(names, leaves, strict=True)}
-        samples = {column.name: _sample(column.alias("")) for column in head.select(exprs.values())}
+        exprs = flattened(name, lazy, slices)
+        head = lazy.head(SAMPLE_ROWS).collect().select(exprs.values())
+        samples = {column.name: _sample(column.alias("")) for column in head}
+    stored = Stored(path, path.stat().st_size, height, dict(head.schema)) if path else None
 
     def batches(columns: list[str]) -> Iterator[Batch]:
         for start, rows in zip(range(0, height, step), slices, strict=True):
@@ -124,7 +135,7 @@ def lazy_table(name: str, kind: str, lazy: pl.LazyFrame, height: int, step: int)
                 frame = rows.select(exprs[c] for c in columns).collect()
             yield Batch(frame, range(start + 1, start + 1 + frame.height))
 
-    return Table(name, "row", samples, batches, typed=True)
+    return Table(name, "row", samples, batches, typed=True, stored=stored)
 
 
 def _from_pandas(frame: Any, request: Request) -> pl.DataFrame:

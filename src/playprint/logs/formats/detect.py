@@ -15,7 +15,7 @@ from playprint.logs.formats import excel
 from playprint.logs.formats.dataframe import FRAME_NAME, is_frame, open_frame
 from playprint.logs.formats.delimited import open_delimited
 from playprint.logs.formats.json import is_json, open_json
-from playprint.logs.formats.parquet import open_parquet
+from playprint.logs.formats.parquet import MAGIC, open_parquet
 from playprint.logs.reading import Reading
 from playprint.logs.row_layout import Rows, grid_rows, table_rows, text_rows
 from playprint.logs.sources import Part, parts_of
@@ -84,7 +84,7 @@ def _tables(part: Part, reading: Reading) -> Iterator[EventSource]:
     for magic, problem in _FOREIGN.items():
         if start.startswith(magic):
             raise InputError(f"{name} is {problem}.")
-    if start.startswith((b"PAR1\x15", b"PAR1\x19")):
+    if start.startswith(MAGIC):
         yield _named_columns(name, found, lambda _: open_parquet(name, file))
     elif start.startswith(_WORKBOOKS):
         sheets = excel.sheets(name, file)

@@ -8,7 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -16,10 +16,15 @@ from typing import IO, Any
 import polars as pl
 
 from playprint.errors import InputError
+from playprint.files import is_path
 from playprint.logs.formats.dataframe import lazy_table
+from playprint.logs.sources import list_files
 from playprint.logs.table import Batch, Table, refusing_damage
 from playprint.memory import check_fits
 
+MAGIC = (b"PAR1\x15", b"PAR1\x19")
+
+_MOST_THREADS = 4  # with 16, splitting a log takes 1.6 GB instead of 0.6
 _STEP = 1_000_000  # rows; a slice decodes every row group that it touches, so take big ones
 _SMALL_BYTES = 4 << 20
 
@@ -34,28 +39,62 @@ def open_parquet(name: str, file: IO[bytes]) -> Table:
     source = Path(file.name).resolve() if isinstance(file, io.BufferedReader) else file.read()
 
     def batches(columns: list[str]) -> Iterator[Batch]:
-        return _ask((name, source, columns), keep=small)
+        check_fits(60 * height, f"The {height:,} rows of {name}", "Export fewer events.")
+        return in_child(name, _decode, name, source, columns, keep=small)
 
-    [samples] = _ask((name, source, None), keep=small or isinstance(source, Path))
-    return Table(name, "row", samples, batches, typed=True)
+    keep = small or isinstance(source, Path)
+    [(samples, height, stored)] = in_child(name, _decode, name, source, None, keep=keep)
+    return Table(name, "row", samples, batches, typed=True, stored=stored)
+
+
+def has_more_rows(source: Any, most: int) -> bool:
+    """Whether a source is files that can be read twice, with more than `most` rows of Parquet."""
+    items = source if isinstance(source, list | tuple) else [source]
+    if not all(is_path(item) and item != "-" for item in items):
+        return False
+    paths = [path.resolve() for item in items for path, _ in list_files(item)]
+    if not all(path.is_file() for path in paths):
+        return False
+    paths = [path for path in paths if _is_parquet(path)]
+    try:
+        return bool(paths) and sum(in_child("", _heights, paths, keep=True)) > most
+    except InputError:  # a damaged part, which is best named before any other is read
+        return True
+
+
+def _is_parquet(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(5) in MAGIC
+    return False
+
+
+def _heights(paths: list[Path]) -> Iterator[int]:
+    for path in paths:
+        with path.open("rb") as file, refusing_damage(path.name, "Parquet"):
+            yield pl.scan_parquet(file).select(pl.len()).collect().item()
 
 
 def _decode(name: str, source: Path | bytes, columns: list[str] | None) -> Iterator[Any]:
-    """The batches of `columns`, or without them the table's samples."""
+    """The batches of `columns`, or without them the table's samples, height and place."""
+    path = source if isinstance(source, Path) else None
     # An open file, so that Polars takes no name for a URL or a pattern.
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         with refusing_damage(name, "Parquet"):
             lazy = pl.scan_parquet(file)
             height = lazy.select(pl.len()).collect().item()
-        check_fits(60 * height, f"The {height:,} rows of {name}", "Export fewer events.")
-        table = lazy_table(name, "Parquet", lazy, height, _STEP)
-        yield from [table.samples] if columns is None else table.batches(columns)
+        table = lazy_table(name, "Parquet", lazy, height, _STEP, path)
+        if columns is None:
+            yield table.samples, height, table.stored
+        else:
+            yield from table.batches(columns)
 
 
-def _ask(job: tuple[str, Path | bytes, list[str] | None], *, keep: bool) -> Iterator[Any]:
-    """What `_decode(*job)` yields, from the child."""
+def in_child(
+    name: str, function: Callable[..., Iterator[Any]], *arguments: Any, keep: bool = False
+) -> Iterator[Any]:
+    """What `function(*arguments)` yields, from the child. A crash is blamed on the file `name`."""
     if not sys.executable or getattr(sys, "frozen", False):  # there is no Python to start
-        yield from _decode(*job)
+        yield from function(*arguments)
         return
     child, answer = _idle.pop(os.getpid(), None), None
     if child is None or child.poll() is not None:
@@ -63,11 +102,11 @@ def _ask(job: tuple[str, Path | bytes, list[str] | None], *, keep: bool) -> Iter
     assert child.stdin and child.stdout
     finished = False
     try:
-        with refusing_damage(job[0], "Parquet"):
-            pickle.dump(job, child.stdin)
+        with refusing_damage(name, "Parquet"):
+            pickle.dump((function, arguments), child.stdin)
             child.stdin.flush()
         while not finished:
-            with refusing_damage(job[0], "Parquet"):
+            with refusing_damage(name, "Parquet"):
                 if not child.stdout.peek(1):  # type: ignore[attr-defined]
                     raise EOFError("the decoder crashed or ran out of memory")
                 answer = pickle.load(child.stdout)
@@ -83,12 +122,14 @@ def _ask(job: tuple[str, Path | bytes, list[str] | None], *, keep: bool) -> Iter
 
 def _start() -> subprocess.Popen[bytes]:
     paths = [*filter(None, sys.path), str(Path(__file__).parents[3])]
+    own = {"PYTHONPATH": os.pathsep.join(map(str, paths)), "RUST_BACKTRACE": "0"}
+    threads = min(pl.thread_pool_size(), _MOST_THREADS)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "RUST_BACKTRACE": "0"},
+        env=os.environ | own | {"POLARS_MAX_THREADS": str(threads)},
     )
 
 
@@ -112,7 +153,8 @@ def _serve() -> None:
 
     while True:
         try:
-            for answer in _decode(*pickle.load(sys.stdin.buffer)):
+            function, arguments = pickle.load(sys.stdin.buffer)
+            for answer in function(*arguments):
                 send(answer)
             send(None)
         except EOFError:

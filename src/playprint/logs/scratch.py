@@ -1,0 +1,54 @@
+"""A private temporary folder for one job, on each machine that works on it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from playprint.parallel import Workers
+
+_REMOVE = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+
+
+@dataclass(frozen=True)
+class Scratch:
+    secret: str = field(default_factory=secrets.token_hex, repr=False)
+
+    @property
+    def folder(self) -> Path:
+        """This machine's and user's, whose name cannot be guessed from another's."""
+        user = os.getuid() if hasattr(os, "getuid") else ""  # on Windows each has a folder
+        owner = f"{self.secret} {socket.gethostname()} {user}".encode()
+        return Path(tempfile.gettempdir(), f"playprint-{hashlib.sha256(owner).hexdigest()[:24]}")
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextmanager
+def scratch(pool: Workers) -> Iterator[Scratch]:
+    """Its folders go when the block ends. This machine's goes even if the process is killed."""
+    own = Scratch()
+    with ExitStack() as stack:
+        if sys.executable and not getattr(sys, "frozen", False):
+            line = [sys.executable, "-I", "-S", "-c", _REMOVE, str(own.folder)]
+            watcher = subprocess.Popen(line, stdin=subprocess.PIPE, start_new_session=True)
+            stack.enter_context(watcher)
+            stack.callback(watcher.kill)
+        try:
+            yield own
+        finally:
+            own.remove()
+            if pool.client is not None:
+                with suppress(OSError):  # the scheduler has gone, which the job has reported
+                    pool.client.run(own.remove, on_error="ignore")
