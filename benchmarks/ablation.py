@@ -7,22 +7,21 @@ judged by: its errors and its state. Each human is seen by the network that did 
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
 from common import header, row
 
 from playprint import HumanLikeness
-from playprint.jobs.likeness import cross_fit
-from playprint.jobs.likeness.feature_set import root_mean
-from playprint.jobs.likeness.windows import cut
-from playprint.judging.judge import judge
+from playprint.features.footage.feature_set import root_mean
+from playprint.features.footage.windows import Windows
+from playprint.jobs.likeness import train
 from playprint.judging.samples import Sample
 from playprint.network.predictor import seeded, weights_of
-from playprint.network.trained import Networks
+from playprint.store.earlier.video.latent import latent
+from playprint.store.earlier.video.two_networks import TwoNetworks, joined
 from playprint.video.frame_cache import frame_cache
-from playprint.video.frames import read_capture
 from playprint.video.prepare import Footage
 from playprint.video.recordings import find_recordings
 
@@ -36,37 +35,34 @@ CHOICES = {
 }
 
 
-def measured(extractor, folder, views_of):
-    """For each view of each recording: its player, the view, and its three kinds of rows."""
-    timing, architecture, found = extractor.timing, extractor.architecture, []
-    untrained = Networks(architecture, [weights_of(seeded(architecture))], "cpu")
+def measured(reference, folder, views_of):
+    """For each recording: its player, its tracks' rows, and two networks' rows in each view."""
+    features, trained, found = reference.features, reference.networks, []
+    untrained = replace(trained, weights=[weights_of(seeded(trained.architecture))] * 2)
     recordings = find_recordings(folder)
     players = sorted({recording.player for recording in recordings})
+
+    def cut(beats):
+        return Windows.of(beats, features.timing.window).motion
+
     for recording in recordings:
-        footage = Footage(recording.location, read_capture(recording.location))
         with frame_cache() as cache:
-            reading = extractor.features.read(extractor.preparation, timing, footage, cache)
-
-            def latent(networks, number, cached=reading.cached):
-                beats = networks.features(number, cached, timing.beat, timing.span)[1]
-                return root_mean(cut(beats, timing.window))
-
-            tracks, naive = (
-                extractor.features.pool(cut(reading.motion, timing.window)),
-                latent(untrained, 0),
-            )
-            for view in views_of(recording):
-                latents = naive, latent(extractor.networks, view)
-                found.append((players.index(recording.player), view, tracks, latents))
+            reading = features.read(Footage.open(recording), cache)
+            latents = [
+                {
+                    view: root_mean(cut(latent(networks, view, reading.cached, features.timing)[1]))
+                    for view in views_of(recording)
+                }
+                for networks in (untrained, trained)
+            ]
+        found.append((players.index(recording.player), features.pool(cut(reading.motion)), latents))
     return found
 
 
 def samples(found, with_tracks, network):
-    for player, view, tracks, latents in found:
-        own = tracks[:, :0] if network is None else latents[network]
-        yield Sample(
-            player, np.hstack([tracks[:, : None if with_tracks else 0], own]), view, own.shape[1]
-        )
+    for player, tracks, latents in found:
+        own = dict.fromkeys(latents[0]) if network is None else latents[network]
+        yield Sample(player, joined(tracks[:, : None if with_tracks else 0], own))
 
 
 def main():
@@ -78,20 +74,17 @@ def main():
     parser.add_argument("--jobs", type=int)
     asked = parser.parse_args()
     humans = asked.video / "overcooked-clones" / "humans"
-    with mock.patch.object(cross_fit, "_network_split", wraps=cross_fit._network_split) as split:
+    with mock.patch.object(train, "_network_split", wraps=train._network_split) as split:
         reference = HumanLikeness(max_steps=asked.steps, n_jobs=asked.jobs).fit(humans)._fitted()
     first = {human.recording.player for human in split.call_args_list[0].args[0]}
-    with reference.extractor.threads_each(1, 1):
-        people = measured(reference.extractor, humans, lambda r: [int(r.player in first)])
-        others = {
-            name: measured(reference.extractor, asked.video / name, lambda r: [0, 1])
-            for name in SETS
-        }
-        print(f"The networks took {reference.steps} steps.")
+    with reference.meter.threads_each(1, 1):
+        people = measured(reference, humans, lambda r: [int(r.player in first)])
+        others = {name: measured(reference, asked.video / name, lambda r: [0, 1]) for name in SETS}
+        print(f"The networks took {reference.networks.steps} steps.")
         header("Features", *(f"`{Path(name).name}`: likeness, recording AUROC, p" for name in SETS))
         for words, choice in CHOICES.items():
             verdicts = [
-                judge(list(samples(people, *choice)), list(samples(found, *choice)), 0)
+                TwoNetworks.judge(*(list(samples(s, *choice)) for s in (people, found))).verdict(0)
                 for found in others.values()
             ]
             row(

@@ -15,12 +15,12 @@ from common import header, row
 from playprint import HumanLikeness
 from playprint.games.maze import FIXED
 from playprint.games.play import record
-from playprint.jobs.likeness.extractor import Task, measure
-from playprint.judging.judge import judge
+from playprint.jobs.likeness.measure import Task, measure
+from playprint.judging.judge import Judge
 from playprint.judging.typicality import Typicality
 from playprint.parallel import workers
+from playprint.video.batch import threads_each
 from playprint.video.recordings import find_recordings
-from playprint.video.threads import threads_each
 
 POOL = 40
 SIDE = 8
@@ -30,7 +30,7 @@ CANDIDATES = {"simulated": (POOL, 200), "state-machine": (16, 20), "neat": (16, 
 def trial(sides, seed):
     rng = np.random.default_rng(seed)
     drawn, candidate = ([side[i] for i in rng.permutation(len(side))[:SIDE]] for side in sides)
-    verdict, ranks = judge(drawn, candidate, seed), Typicality(drawn).rank(candidate)[0]
+    verdict, ranks = Judge(drawn, candidate).verdict(seed), Typicality(drawn).rank(candidate)[0]
     lowest = (ranks <= 1.5 / (SIDE + 1)).mean()
     return verdict.p_value <= 0.05, verdict.sample_auroc, verdict.likeness, ranks.mean(), lowest
 
@@ -38,8 +38,8 @@ def trial(sides, seed):
 def main(scratch):
     record(FIXED, scratch / "humans", agent="simulated", episodes=POOL, random_state=0)
     reference = HumanLikeness().fit(scratch / "humans")._fitted()
-    features = reference.extractor.features
-    humans = [human.sample(features) for human in reference.humans]
+    features = reference.features
+    humans = [features.sample(human) for human in reference.humans]
     header(
         *("Candidate", "Trials", "p <= 0.05", "Mean recording AUROC", "Mean likeness"),
         *("Mean typicality", "Unusual"),
@@ -48,8 +48,8 @@ def main(scratch):
         for name, (games, trials) in CANDIDATES.items():
             record(FIXED, scratch / name, agent=name, episodes=games, random_state=1)
             jobs = [Task(r, n) for n, r in enumerate(find_recordings(scratch / name))]
-            measured = pool.map(measure, reference.extractor, jobs)
-            others = [each.views[0].sample(features) for each in measured]
+            measured = pool.map(measure, reference.meter, jobs)
+            others = [features.sample(each.windows) for each in measured]
             means = np.mean(list(pool.map(trial, (humans, others), range(trials))), 0)
             figures = (f"{mean:.2f}" for mean in means[1:4])
             row(name, trials, f"{means[0]:.1%}", *figures, f"{means[4]:.0%}")

@@ -7,7 +7,6 @@ Trains on FOLDER/humans, unless given that model, and scores every other sub-fol
 
 import argparse
 from collections import Counter
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -16,9 +15,9 @@ from common import header, row
 from sklearn.metrics import roc_auc_score
 
 import playprint
-from playprint.jobs.likeness.compare import measure_all
-from playprint.jobs.likeness.verdicts import guidance
-from playprint.jobs.likeness.watcher import Watcher
+from playprint.jobs.likeness.score import measure_all
+from playprint.jobs.likeness.verdicts import judged
+from playprint.jobs.likeness.watch import Watcher
 from playprint.judging.distance import HumanSpread, change
 from playprint.parallel import workers
 from playprint.video.recordings import find_recordings
@@ -36,13 +35,13 @@ def of(recordings, chosen):
 
 def measurer(reference):
     """A function from recordings to their distance."""
-    features = reference.extractor.features
-    spread = HumanSpread.of([human.sample(features) for human in reference.humans])
-    return lambda recordings: spread.distance([r.views[0].sample(features) for r in recordings])
+    spread = HumanSpread.of(reference.scaled(reference.humans))
+    return lambda recordings: spread.distance(reference.scaled([r.windows for r in recordings]))
 
 
 def ranking(reference, sets):
-    found, distance = guidance(reference, sets, None, 0), measurer(reference)
+    found = {name: judged(reference, name, own, 0, 0)[0] for name, own in sets.items()}
+    distance = measurer(reference)
     header("Candidate", "Distance (95% interval)", "Of 2 players", "Of 1 recording each", "Tells")
     rng = np.random.default_rng(0)
     for name in sorted(sets, key=lambda name: found[name].distance):
@@ -76,11 +75,7 @@ def builds(reference, sets):
 
 def running(watcher, recordings):
     """The score of every window, without decoding the recordings again to push their frames."""
-    return [
-        watcher._scorer([replace(v, motion=v.motion[[n]], latent=v.latent[[n]]) for v in r.views])
-        for r in recordings
-        for n in range(len(r.views[0]))
-    ]
+    return [watcher._scorer(r.windows.take([n])) for r in recordings for n in range(len(r.windows))]
 
 
 def watching(reference, sets):
@@ -91,7 +86,7 @@ def watching(reference, sets):
     for name in sorted(set(sets) - {CONTROL}):
         everyone = players(sets[name])
         examples, new = (of(sets[name], everyone[start::2]) for start in (0, 1))
-        trained = Watcher(reference, fps, [view for each in examples for view in each.views])
+        trained = Watcher(reference, fps, [each.windows for each in examples])
         areas = []
         for watcher, humans in ((plain, usual), (trained, running(trained, people))):
             agent = running(watcher, new)
@@ -116,7 +111,7 @@ def main():
         sources[CONTROL] = options.people
     found = {name: find_recordings(path) for name, path in sources.items()}
     reference = model._fitted()
-    with workers() as pool, reference.extractor.threads_each(1, 1):
+    with workers() as pool, reference.meter.threads_each(1, 1):
         sets = measure_all(reference, sources, found, 1, pool)
         ranking(reference, sets)
         builds(reference, sets)

@@ -18,7 +18,8 @@ from common import header, row
 
 from playprint import read_frames
 from playprint.network import build_network
-from playprint.video.prepare import network_images, resize
+from playprint.store.earlier.video.frames import resize
+from playprint.video.prepare import network_images
 from playprint.video.recordings import find_recordings
 
 KINDS = ("gray", "gradient")

@@ -17,8 +17,7 @@ from .jobs.cluster.result import Clusters as Clusters
 from .jobs.compare.result import Cohorts as Cohorts
 from .jobs.identify.result import Matches as Matches
 from .jobs.learn.result import Summary as Summary
-from .jobs.likeness.human_likeness import HumanLikeness as HumanLikeness
-from .jobs.likeness.motion_log import read_motion as read_motion
+from .jobs.likeness.job import HumanLikeness as HumanLikeness
 from .jobs.likeness.result import Comparison as Comparison
 from .jobs.population import Population as Population
 from .jobs.rings.job import rings as rings
@@ -33,5 +32,6 @@ from .models import load as load
 from .play.log import ActionLog as ActionLog
 from .play.log import ActionSequence as ActionSequence
 from .video.frames import read_frames as read_frames
+from .video.motion_log import read_motion as read_motion
 
 __version__: str

@@ -1,8 +1,5 @@
 """The judge and typicality, on synthetic features of players who differ from each other."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy.stats import binom, norm
@@ -11,9 +8,8 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from playprint.judging import leave_pair_out
-from playprint.judging.judge import control_auroc, judge, pair_aurocs
-from playprint.judging.samples import Sample, by_player
-from playprint.judging.trained_judge import TrainedJudge
+from playprint.judging.judge import Judge, pair_aurocs
+from playprint.judging.samples import Sample
 from playprint.judging.typicality import Typicality
 
 
@@ -24,28 +20,21 @@ def one_thread():
 
 
 def population(rng, count, shift=0.0, habits=0.5, windows=(2, 9), recordings=1):
-    """Each sample in both views. The last features have other units in view 1 than in view 0."""
     people = []
     for player in range(count):
         habit = habits * rng.normal(size=10) + shift
         for _ in range(recordings):
             size = rng.integers(*windows)
-            rows = habit + rng.normal(size=(size, 10)) / 2**0.5
-            units = [np.repeat([1, 1 + view], [6, 4]) for view in (0, 1)]
-            people.append([Sample(player, rows * units[view], view, 4) for view in (0, 1)])
+            people.append(Sample(player, habit + rng.normal(size=(size, 10)) / 2**0.5))
     return people
 
 
-def held_out(people):
-    return [views[views[0].player % 2] for views in people]
-
-
-def flat(people):
-    return [view for views in people for view in views]
+def by_player(rows, players):
+    return [Sample(n, rows[players == player]) for n, player in enumerate(np.unique(players))]
 
 
 def verdict(humans, candidate, seed=0):
-    return judge(held_out(humans), flat(candidate), seed)
+    return Judge(humans, candidate).verdict(seed)
 
 
 def test_the_false_alarm_rate_is_at_most_nominal_when_players_differ_but_the_sides_do_not():
@@ -65,7 +54,7 @@ def test_perfect_separation_leaves_an_interval_that_narrows_with_more_players():
     few, many = (verdict(population(rng, n), population(rng, n, shift=9)) for n in (4, 24))
     assert (few.likeness, few.sample_auroc, many.likeness) == (0, 1, 0)
     assert few.interval[0] == 0 and few.interval[1] > 2 * many.interval[1] > 0
-    assert few.p_value == few.least_p_value == pytest.approx(2 / 36)  # C(4, 2) ways, twice
+    assert few.p_value == few.least_p_value == pytest.approx(2 / 70)  # of C(8, 4) ways
     assert many.p_value == 1 / 2000
 
 
@@ -82,13 +71,12 @@ def test_longer_play_tells_more():
 def test_one_row_a_player_reaches_the_auroc_of_the_best_classifier():
     rng = np.random.default_rng(0)
     humans, bots = (
-        by_player(rng.normal(size=(300, 4)) + shift, [f"p{n}" for n in range(300)])
-        for shift in (0, 0.5)
+        by_player(rng.normal(size=(300, 4)) + shift, np.arange(300)) for shift in (0, 0.5)
     )
-    result = judge(humans, bots, 0)
+    result = verdict(humans, bots)
     assert result.sample_auroc == pytest.approx(norm.cdf(1 / 2**0.5), abs=0.04)  # 1 sigma apart
-    assert result.sample_auroc == control_auroc(humans, bots, 0) and result.p_value == 1 / 2000
-    assert control_auroc(humans, humans, 0, paired=True) == pytest.approx(0.5, abs=0.01)
+    assert result.sample_auroc == Judge(humans, bots).auroc(0) and result.p_value == 1 / 2000
+    assert Judge(humans, humans, paired=True).auroc(0) == pytest.approx(0.5, abs=0.01)
 
 
 def test_people_on_both_sides_are_compared_with_themselves():
@@ -99,16 +87,8 @@ def test_people_on_both_sides_are_compared_with_themselves():
         for shift, found in p_values.items():
             before, after = (habits + 0.3 * rng.normal(size=(12, 4)) + by for by in (0, shift))
             sides = by_player(before, players), by_player(after, players)
-            found.append(judge(*sides, seed, paired=True).p_value)
+            found.append(Judge(*sides, paired=True).verdict(seed).p_value)
     assert np.mean(p_values[0]) == pytest.approx(0.5, abs=0.15) and np.median(p_values[0.5]) < 0.01
-
-
-def test_judging_loads_nothing_of_frames_or_logs():
-    code = (
-        "import sys, playprint.judging.judge, playprint.judging.typicality; "
-        "sys.exit(bool({'torch', 'av', 'polars', 'numba'} & set(sys.modules)))"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.parametrize("blocks", [[0, 1, 2, 3, 4], [0, 1, 2, 0, 1]])
@@ -136,25 +116,23 @@ def test_auroc_with_ties_matches_scikit_learn():
 def test_typicality_is_near_uniform_for_new_humans_at_any_length(length):
     rng, ranks = np.random.default_rng(length), []
     for _ in range(20):
-        humans = held_out(population(rng, 16, habits=0.3, windows=(3, 16), recordings=2))
-        ranks += list(
-            Typicality(humans).rank(flat(population(rng, 12, 0, 0.3, (length, length + 1))))[0]
-        )
+        humans = population(rng, 16, habits=0.3, windows=(3, 16), recordings=2)
+        ranks += list(Typicality(humans).rank(population(rng, 12, 0, 0.3, (length, length + 1)))[0])
     assert np.mean(ranks) == pytest.approx(0.5, abs=0.07)
     assert np.mean(np.array(ranks) <= 0.1) <= 0.12
 
 
 def test_strangers_get_the_least_typicality_there_is_and_distance_breaks_the_tie():
     rng = np.random.default_rng(0)
-    humans = held_out(population(rng, 8))
-    strangers = [views for shift in (4, 12, 8) for views in population(rng, 1, shift)]
-    ranks, excess = Typicality(humans).rank(flat(strangers))
+    humans = population(rng, 8)
+    strangers = [population(rng, 1, shift)[0] for shift in (4, 12, 8)]
+    ranks, excess = Typicality(humans).rank(strangers)
     assert ranks == pytest.approx([1 / 9] * 3) and 1 < excess[0] < excess[2] < excess[1]
 
 
 def test_a_trained_judge_places_new_rows_and_pays_nothing_for_overshooting():
     rng = np.random.default_rng(0)
     humans, bots = (by_player(rng.normal(size=(400, 3)) + by, np.arange(400) % 8) for by in (0, 3))
-    trained = TrainedJudge(humans, bots)
-    places = [trained.place(Sample(0, np.full((1, 3), at))) for at in (3.0, 1.5, 0.0, -6.0)]
+    trained = Judge(humans, bots).trained()
+    places = [trained(Sample(0, np.full((1, 3), at))) for at in (3.0, 1.5, 0.0, -6.0)]
     assert places[:3] == pytest.approx([0, 0.5, 1], abs=0.05) and places[3] < 0

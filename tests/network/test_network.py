@@ -13,8 +13,9 @@ from playprint.network.options import Architecture
 from playprint.network.predictor import predict, seeded, with_weights
 from playprint.network.trained import regularity
 from playprint.network.trainer import PATIENCE, Trainer
+from playprint.store.earlier.video.frames import resize
 from playprint.video.frame_cache import frame_cache
-from playprint.video.prepare import network_images, resize
+from playprint.video.prepare import network_images
 
 STOCK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "stock_network.py"))
 
@@ -130,7 +131,7 @@ def test_training_stops_when_held_out_clips_stop_improving_and_keeps_the_best(ca
     monkeypatch.setattr(trainer, "_loss", lambda stop: next(losses))
     while trainer.done(None) < 1:
         trainer.step(stop, np.inf)
-        weights.append(trainer.snapshot("")[1]["now.output.bias"])
+        weights.append(trainer.snapshot().now["output.bias"])
     trainer.finish(stop)
     assert len(weights) == 2 + PATIENCE
     assert np.array_equal(trainer.final["output.bias"], weights[1])

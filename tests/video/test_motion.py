@@ -1,23 +1,25 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from first_person import film, hand
 
-from playprint.video.glances import Glancing
+from playprint.video.first_person import FirstPersonFraming
 from playprint.video.interludes import FlatPlay
 from playprint.video.motion import Motion, Move
 from playprint.video.perspective import Survey, field_of_view
 from playprint.video.prepare import Preparation
 
-GLANCING = Glancing(Preparation(30, 128, 80), 30, 75)
+FRAMING = FirstPersonFraming(Preparation(30, 128, 80), 30, 75)
 
 
 def grays(moves, fov=75):
     return [frame[..., 0].copy() for frame in film(moves, fov)]
 
 
-def followed(frames, glancing=GLANCING):
-    motion = Motion(glancing.head(), 30)
+def followed(frames, framing=FRAMING):
+    motion = Motion(framing.tracker(), 30)
     moves = [move for frame in frames for move in motion.push(frame)] + motion.finish()
     return Move(*np.array(moves, float).T), motion
 
@@ -34,16 +36,18 @@ def frames(moves):
 
 @pytest.mark.parametrize("fov", [55, 75, 105])
 def test_the_field_of_view_is_found(moves, fov):
-    survey = Survey.of(GLANCING.head(90), grays(moves, fov))
-    assert field_of_view([survey], GLANCING.size) == pytest.approx(fov, abs=5)
+    survey = Survey.of(replace(FRAMING, fov=90).tracker(), grays(moves, fov))
+    assert field_of_view([survey], FRAMING.size) == pytest.approx(fov, abs=5)
 
 
 def test_a_world_that_scrolls_is_flat():
     world = cv2.resize(np.random.default_rng(0).integers(0, 255, (40, 90), np.uint8), (450, 200))
     corners = [(60 + int(30 * np.sin(n / 9)), 160 + int(150 * np.sin(n / 20))) for n in range(90)]
-    survey = Survey.of(GLANCING.head(90), (world[y:, x:][:80, :128].copy() for y, x in corners))
+    survey = Survey.of(
+        replace(FRAMING, fov=90).tracker(), (world[y:, x:][:80, :128].copy() for y, x in corners)
+    )
     assert len(survey.sweeps) >= 8
-    assert field_of_view([survey], GLANCING.size) is None
+    assert field_of_view([survey], FRAMING.size) is None
 
 
 def test_turn_and_pitch_come_in_degrees_a_second(moves, frames):
@@ -76,7 +80,7 @@ def test_the_weapon_and_a_facecam_are_masked_and_the_world_is_not(frames):
     covered = [frame.copy() for frame in frames]
     for frame in covered:
         frame[:23, :35] = face
-    masked = 1 - followed(covered)[1].head.world
+    masked = 1 - followed(covered)[1].tracker.world
     assert masked[:23, :35].mean() > 0.9
     assert masked[58:, 70:92].mean() > 0.9
     assert masked[25:55].mean() < 0.02

@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -7,9 +9,11 @@ from hypothesis import strategies as st
 
 from playprint import InputError
 from playprint.network.clips import Clips
+from playprint.store.earlier.video.frames import SquareFraming
 from playprint.video.frame_cache import frame_cache
 from playprint.video.frames import read_capture
-from playprint.video.prepare import Footage, Preparation, gradient, gray, resize
+from playprint.video.prepare import Footage, Preparation, gradient, gray
+from playprint.video.steady import FlatFraming
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -18,8 +22,8 @@ def noise(seed, *shape, top=256):
     return np.random.default_rng(seed).integers(0, top, shape, np.uint8)
 
 
-def prepared(path, preparation):
-    return np.stack(list(preparation.frames(Footage(path, read_capture(path)))))
+def prepared(path, framing):
+    return np.stack([frame for frame, _ in framing.frames(Footage(path, read_capture(path)))])
 
 
 @given(seeds, st.integers(2, 40), st.integers(2, 40), st.sampled_from([8, 40, 256]))
@@ -29,38 +33,25 @@ def test_the_gradient_image_is_opencvs_absolute_laplacian(seed, height, width, t
     assert gradient(image[None])[0] / 255 == pytest.approx(expected)
 
 
-@given(seeds, st.integers(64, 300), st.integers(64, 300))
-def test_shrinking_and_graying_match_opencv(seed, height, width):
-    rgb = noise(seed, height, width, 3)
-    small = cv2.resize(rgb, (64, 64), interpolation=cv2.INTER_AREA)
-    assert np.abs(resize(rgb).astype(int) - small).max() <= 1
+@given(seeds)
+def test_graying_matches_opencv(seed):
+    rgb = noise(seed, 30, 40, 3)
     assert np.abs(gray(rgb).astype(int) - cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)).max() <= 1
 
 
-@given(seeds, st.integers(1, 63), st.integers(1, 63))
-def test_enlarging_keeps_the_mean_or_if_sharp_every_colour(seed, height, width):
-    rgb = noise(seed, height, width, 3)
-    assert resize(rgb).mean() == pytest.approx(rgb.mean(), abs=0.5)
-    colors = [np.unique(image.reshape(-1, 3), axis=0) for image in (rgb, resize(rgb, sharp=True))]
-    assert np.array_equal(*colors)
-
-
+@pytest.mark.parametrize("framing", [partial(FlatFraming, stepped=True), SquareFraming])
 @pytest.mark.parametrize("scale", [1, 3, 11])
 @pytest.mark.parametrize("boxes", [{"masks": ((50, 0, 30, 9),)}, {"crop": (0, 9, 80, 51)}])
-def test_an_overlay_that_is_masked_or_cropped_leaves_no_trace_at_any_size(tmp_path, scale, boxes):
+def test_an_overlay_that_is_masked_or_cropped_leaves_no_trace_at_any_size(
+    tmp_path, scale, boxes, framing
+):
     frames = noise(0, 1, 60, 80, 3).repeat(2, 0)
     frames[1, :9, 50:] = 255
     path = encode(tmp_path / "a.mkv", frames.repeat(scale, 1).repeat(scale, 2), "ffv1", "bgr0")
-    hidden, shown = (prepared(path, Preparation(10, 80, 60, **given)) for given in (boxes, {}))
-    assert np.array_equal(*hidden) and not np.array_equal(*shown)
-
-
-def test_a_large_frame_is_shrunk_to_nearly_what_the_exact_path_gives(tmp_path):
-    frame = noise(0, 18, 32, 3).repeat(40, 0).repeat(40, 1)
-    small = prepared(
-        encode(tmp_path / "a.mkv", [frame], "ffv1", "bgr0"), Preparation(10, 1280, 720)
+    hidden, shown = (
+        prepared(path, framing(Preparation(10, 80, 60, **given), 10)) for given in (boxes, {})
     )
-    assert np.abs(small[0].astype(int) - resize(frame)).mean() < 3
+    assert np.array_equal(*hidden) and not np.array_equal(*shown)
 
 
 def test_a_box_outside_the_frame_is_refused():

@@ -5,7 +5,7 @@ import pytest
 from playprint.video.camera import Camera
 from playprint.video.levels import Levels, distortion
 from playprint.video.prepare import Preparation
-from playprint.video.steady import Steadying
+from playprint.video.steady import FlatFraming
 from playprint.video.ticks import Ticks, change, choose_rate
 
 COLORS = np.array([(0, 0, 0), (28, 28, 34), (120, 100, 80), (70, 130, 255), (250, 250, 250)])
@@ -83,5 +83,5 @@ def test_the_cameras_shift_is_found_past_an_overlay_and_a_figure(shift):
 def test_a_figure_of_eight_pixels_in_1080p_keeps_its_colour():
     frame = np.zeros((1080, 1920, 3), np.uint8)
     frame[501:509, 903:911] = (255, 40, 40)
-    steady = Steadying(Preparation(10, 1920, 1080), 30, stepped=False).frame(frame)
+    steady = FlatFraming(Preparation(10, 1920, 1080), 30, stepped=False).frame(frame)
     assert steady.shape == (270, 480, 3) and (steady == (255, 40, 40)).all(2).any()

@@ -149,7 +149,7 @@ def motion(
     check_output(output, (".csv", ".parquet"), [recordings])
     area, overlays = _boxes(crop, mask)
     require("video", "av", "cv2", "PIL")
-    from playprint.jobs.likeness.motion_log import motion_table
+    from playprint.video.motion_log import motion_table
 
     rows, summary = motion_table(recordings, fps, area, overlays, jobs, progress=True)
     replace_together({output: table_bytes(rows, output.suffix.lower())})

@@ -20,7 +20,7 @@ from playprint.errors import InputError, listing, quoted, warn
 from playprint.games.clock import DEFAULT_FPS, GameClock, StepResult
 from playprint.games.controls import Env, action_namer
 from playprint.games.members import autoreset_mode, each_member, member_info, with_term
-from playprint.games.running_scores import EventScore, FrameScore, RunningScore
+from playprint.games.running_scores import EpisodeScore, EventScore, FrameScore
 from playprint.play.text import caseless
 from playprint.video.write import check_fps
 
@@ -186,7 +186,7 @@ def _check_model(model: Any, render_mode: str | None) -> Any:
     return model
 
 
-def _scores(model: Any, against: Any, rate: float, env: Any) -> list[RunningScore]:
+def _scores(model: Any, against: Any, rate: float, env: Any) -> list[EpisodeScore]:
     """A running score for a game, or for each of a vector's. The judge is trained once."""
     vector = isinstance(env, VectorEnv)
     if _watches(model):

@@ -15,13 +15,13 @@ import numpy as np
 from playprint.play.text import caseless
 
 if TYPE_CHECKING:
-    from playprint.jobs.likeness.watcher import Watcher
+    from playprint.jobs.likeness.watch import Watcher
 
 _SCORES_A_WINDOW = 8
 _MOST_OF_A_WINDOW, _PLAINLY_HUMAN = 0.75, 0.5
 
 
-class RunningScore(Protocol):
+class EpisodeScore(Protocol):
     """A score from 0 to 1, which is 0 until a window of play has gone by."""
 
     def start(self, frame: Any) -> None:

@@ -7,32 +7,24 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from playprint.errors import warn
+from playprint.judging.comparison import Findings
 from playprint.judging.distance import MIN_HUMANS, MIN_PLAYERS
-from playprint.judging.guidance import Guidance
-from playprint.judging.judge import SIGNIFICANT
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Judged:
+class _Named:
     name: str
     path: str | None  # None for data in memory
-    human_likeness: float | None = None
-    human_likeness_interval: tuple[float, float] | None = None
-    p_value: float | None = None
     unreadable: tuple[str, ...] = ()  # its files that had to be skipped
     too_short: float = field(default=0.0, compare=False)
     """The share of its recordings that are, for the judge."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgedCandidate(Guidance, _Judged):
+class JudgedCandidate(Findings, _Named):
     """One candidate's figures, which are None where the data cannot support them."""
 
     WHO: ClassVar[str] = "the humans"
-
-    @property
-    def told_apart(self) -> bool:
-        return self.p_value is not None and self.p_value <= SIGNIFICANT
 
     @property
     def verdict(self) -> str:

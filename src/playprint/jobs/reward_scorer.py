@@ -8,90 +8,84 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, special
 
 from playprint.errors import InputError
 from playprint.features.extractor import Extractor
-from playprint.features.pace import median_gap
 from playprint.features.scaling import NormalScores, Table
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.learn.reference_sample import ReferenceSample
+from playprint.judging.judge import Judge
 from playprint.judging.outliers import distances, whitener
+from playprint.judging.running_score import ODD, RunningScore
+from playprint.judging.samples import Sample
 from playprint.play.log import Sequences
+from playprint.play.pace import median_gap
 from playprint.play.table import Indices, Play
 from playprint.play.text import caseless
 
 _LENGTH = 64
 _WINDOWS = 2000
-_RIDGE = 1.0
 _EXTREMES = 10
 _OTHER_UNIT = 200  # times the usual gap
 
 
 @dataclass(frozen=True, eq=False)
-class WindowNorm:
-    """Some windows' features as normal scores, and how those vary together."""
+class _WindowNorm:
+    """How the normal scores of the population's windows vary together."""
 
-    scaling: NormalScores
     whiteners: tuple[Table, ...]
     """For the signals, and for the habits."""
+    median: Matrix | float = 0.0
+    spread: Matrix | float = 1.0
+    """Of each of the four distances, among windows that were left out."""
 
     @classmethod
-    def fit(cls, rows: Table, n_signals: int) -> WindowNorm:
-        scaling = NormalScores.learn(rows)
-        parts = np.hsplit(scaling(rows), [n_signals])
-        return cls(scaling, tuple(whitener(part, 0.1) for part in parts))
+    def fit(cls, learnt: Table, held_out: Table, n_signals: int) -> _WindowNorm:
+        draft = cls(tuple(whitener(part, 0.1) for part in np.hsplit(learnt, [n_signals])))
+        median, high = np.quantile(draft._distances(held_out), [0.5, 0.84], 0)
+        return cls(draft.whiteners, median, np.maximum(high - median, 0.1))
 
-    def scores(self, rows: Table) -> Matrix:
-        """(rows, 4), as logarithms."""
-        found = distances(self.scaling(rows), self.whiteners, _EXTREMES)
-        return np.log(found + 0.01)
+    def __call__(self, window: Sample) -> float:
+        """A slow fall, so that an agent far from the population still sees which way is better."""
+        return float(1 / (1 + np.logaddexp(0, self._distances(window.rows) - 1.5).mean() / 2))
+
+    def _distances(self, scores: Any) -> Matrix:
+        found = np.log(distances(scores, self.whiteners, _EXTREMES) + 0.01)
+        return (found - self.median) / self.spread
 
 
 @dataclass(frozen=True, eq=False)
 class WindowScorer:
-    """From 0 to 1, where most of the population's windows score above 0.8."""
+    """From 0 to 1. Without a judge, most of the population's windows score above 0.8."""
 
     length: int
     alphabet: tuple[str, ...]
     extractor: Extractor
-    norm: WindowNorm
-    usual: Matrix
-    """(2, scores): the median and the spread of each score, among windows that were left out."""
-    margin: Matrix | None
-    """Weights and then an intercept, which give the population 0 and the agent 1 on average."""
+    scaling: NormalScores
+    score: RunningScore
     pace: tuple[float, bool] | None
     """If the population's times have no known unit: their typical gap, and if all are whole."""
 
     @classmethod
     def fit(cls, reference: ReferenceSample, agent: Play | None) -> WindowScorer:
-        events, extractor = (
-            reference.events.take(np.flatnonzero(reference.ordinary)),
-            reference.extractor,
-        )
+        extractor = reference.extractor
+        events = reference.events.take(np.flatnonzero(reference.ordinary))
         length = int(min(_LENGTH, np.median(events.lengths)))
         rows, owners = _windows(events, extractor, length)
         held = np.isin(owners, np.unique(owners)[::4])
-        norm = WindowNorm.fit(rows[~held], extractor.n_signals)
-        median, high = np.quantile(norm.scores(rows[held]), [0.5, 0.84], 0)
-        usual, margin = np.array([median, np.maximum(high - median, 0.1)]), None
+        scaling = NormalScores.learn(rows[~held])
+        scores, judge = scaling(rows), None
+        norm = _WindowNorm.fit(scores[~held], scores[held], extractor.n_signals)
+        enough = float(np.quantile([norm(Sample(0, row[None])) for row in scores[held]], ODD))
         if agent is not None:
             if agent.lengths.max() < length:
                 raise InputError(
                     f"`against` needs a player with {length} events. Pass longer play."
                 )
-            margin = _margin(
-                norm.scaling(rows), norm.scaling(_windows(agent, extractor, length)[0])
-            )
-        return cls(
-            length,
-            events.sequences.alphabet,
-            extractor,
-            norm,
-            usual,
-            margin,
-            _pace(events.sequences),
-        )
+            others, players = _windows(agent, extractor, length)
+            judge = Judge(_samples(scores, owners), _samples(scaling(others), players)).trained()
+        score, sequences = RunningScore(norm, enough, judge), events.sequences
+        return cls(length, sequences.alphabet, extractor, scaling, score, _pace(sequences))
 
     def __call__(
         self, actions: Sequence[str], times: NDArray[Any], fields: Mapping[str, NDArray[Any]]
@@ -106,13 +100,7 @@ class WindowScorer:
         if self.pace is not None:
             _check_seconds(*self.pace, median_gap(window))
         row = self.extractor.rows(Play([""], window, np.arange(2)))
-        standard = (self.norm.scores(row)[0] - self.usual[0]) / self.usual[1]
-        # A slow fall, so that an agent far from the population still sees which way is better.
-        typical = 1 / (1 + np.logaddexp(0, standard - 1.5).mean() / 2)
-        if self.margin is None:
-            return float(typical)
-        along = self.norm.scaling(row)[0] @ self.margin[:-1] + self.margin[-1]
-        return float(np.sqrt(typical) * special.expit(2 - 4 * along))
+        return self.score(Sample(0, self.scaling(row)))
 
 
 def _pace(sequences: Sequences) -> tuple[float, bool] | None:
@@ -141,10 +129,5 @@ def _windows(events: Play, extractor: Extractor, length: int) -> tuple[Table, In
     return extractor.rows(events.spans(owners, starts, starts + length)), owners
 
 
-def _margin(people: Table, agent: Table) -> Matrix:
-    """Fisher's discriminant, shrunk."""
-    gap = agent.mean(0, dtype=np.float64) - people.mean(0)
-    scatter = sum(np.cov(side.T, bias=True) for side in (people, agent)) / 2
-    weights = linalg.solve(scatter + _RIDGE * np.eye(len(gap)), gap, assume_a="pos")
-    weights /= max(weights @ gap, 1.0)
-    return np.append(weights, -weights @ people.mean(0))
+def _samples(rows: Table, players: Indices) -> list[Sample]:
+    return [Sample(player, rows[players == player]) for player in np.unique(players).tolist()]

@@ -80,11 +80,11 @@ class HumanSpread:
         scatter, folds = np.empty_like(means), np.arange(len(players)) % _FOLDS
         for fold in np.unique(folds):
             out = set(players[folds == fold].tolist())
-            whitener = Whitener.of(np.vstack([h.shared for h in humans if h.player not in out]))
+            whitener = Whitener.of(np.vstack([h.rows for h in humans if h.player not in out]))
             others = means[folds != fold]
             gaps = whitener(means[folds == fold]) - whitener(others.mean(0))
             scatter[folds == fold] = gaps / math.sqrt(1 + 1 / len(others))
-        whitener = Whitener.of(np.vstack([human.shared for human in humans]))
+        whitener = Whitener.of(np.vstack([human.rows for human in humans]))
         return cls(whitener, means.mean(0), players, scatter)
 
     def distance(self, candidate: Sequence[Sample], *, paired: bool = False) -> Distance | None:

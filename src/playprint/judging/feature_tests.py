@@ -71,7 +71,7 @@ def player_means(samples: Sequence[Sample]) -> tuple[Indices, Matrix]:
     owners = np.repeat([sample.player for sample in samples], [len(sample) for sample in samples])
     players, numbers = np.unique(owners, return_inverse=True)
     members = sparse.csr_array((np.ones(len(owners)), (numbers, np.arange(len(owners)))))
-    rows = np.vstack([sample.shared for sample in samples])
+    rows = np.vstack([sample.rows for sample in samples])
     with np.errstate(invalid="ignore"):
         return players, (members @ np.nan_to_num(rows)) / (members @ ~np.isnan(rows))
 

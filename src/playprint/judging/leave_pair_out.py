@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from playprint.judging.samples import Indices, Matrix, Sample, principal_axes, s
 
 MAX_BLOCKS = 20  # more players than this are left out in blocks
 _PENALTY = 1.5
-_INTERCEPT = 100.0  # so large a constant feature is as good as unpenalised
+INTERCEPT = 100.0  # so large a constant feature is as good as unpenalised
 
 
 @dataclass(frozen=True)
@@ -38,37 +38,30 @@ class Fold:
 
 
 class Projection:
-    """The map from a sample's rows to the regression's inputs. It uses no labels.
-
-    Each view has columns and an intercept of its own, and so its own weights.
-    """
+    """The map from a sample's rows to the regression's inputs. It uses no labels."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        self._views = sorted({sample.view for sample in samples})
-        own = [np.vstack([s.own for s in samples if s.view == view]) for view in self._views]
-        groups = [np.vstack([sample.shared for sample in samples]), *own]
-        self._centres, self._spreads = [g.mean(0) for g in groups], list(map(scales, groups))
-        self._edges = np.cumsum([0] + [group.shape[1] for group in groups])
-        self._axes = principal_axes(np.vstack(list(map(self._standard, samples))))
+        rows = np.vstack([sample.rows for sample in samples])
+        self._centre, self._spread = rows.mean(0), scales(rows)
+        self._axes = principal_axes((rows - self._centre) / self._spread)
 
     def __call__(self, sample: Sample) -> Matrix:
-        points = self._standard(sample) @ self._axes
-        intercepts = _INTERCEPT * (np.array(self._views) == sample.view)
-        return np.hstack([points, np.tile(intercepts, (len(sample), 1))])
-
-    def _standard(self, sample: Sample) -> Matrix:
-        wide = np.zeros((len(sample), self._edges[-1]))
-        for group, rows in ((0, sample.shared), (1 + self._views.index(sample.view), sample.own)):
-            start, end = self._edges[group : group + 2]
-            wide[:, start:end] = (rows - self._centres[group]) / self._spreads[group]
-        return wide
+        points = (sample.rows - self._centre) / self._spread @ self._axes
+        return np.column_stack([points, np.full(len(sample), INTERCEPT)])
 
 
-def stacked(samples: Sequence[Sample], points: list[Matrix]) -> tuple[Matrix, Indices, Matrix]:
-    """Rows, their players and their weights. A player with four times the play counts double."""
-    players = np.repeat([sample.player for sample in samples], list(map(len, points)))
-    seen_by = np.bincount([player for player, _ in {(s.player, s.view) for s in samples}])
-    return np.vstack(points), players, 1 / np.sqrt(np.bincount(players) * seen_by)[players]
+class Inputs(NamedTuple):
+    """What a regression is fitted to, with an entry a row."""
+
+    rows: Matrix
+    players: Indices
+    weights: Matrix
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], points: Sequence[Matrix]) -> Inputs:
+        """Each sample's points, stacked. A player with four times the play counts double."""
+        players = np.repeat([sample.player for sample in samples], list(map(len, points)))
+        return cls(np.vstack(points), players, 1 / np.sqrt(np.bincount(players)[players]))
 
 
 def fit_all(rows: Matrix, labels: Matrix, weights: Matrix) -> Matrix:

@@ -3,49 +3,37 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import combinations, product
 
 import numpy as np
 
-from playprint.judging.leave_pair_out import Projection, folds, stacked
-from playprint.judging.samples import Indices, Matrix, Sample
+from playprint.judging.leave_pair_out import Fold, Inputs
+from playprint.judging.samples import Indices, Matrix
 
 PERMUTATIONS = 1999
 
 
 def permutation_test(
-    samples: Sequence[Sample],
+    inputs: Inputs,
+    folds: Iterable[Fold],
     labels: Matrix,
-    people: Indices,
-    blocks: Indices,
+    strata: Indices,
     rng: np.random.Generator,
 ) -> tuple[float, float]:
     """The p-value of the held-out gap between the sides' scores, and the least it could be.
 
-    A human is in one view, so here a candidate's player is too. Players of one view are then
-    exchangeable, and their labels are permuted among them. One on both sides swaps sides.
+    `labels` and `strata` have an entry a player. Labels are permuted within each stratum.
     """
-    view_of = np.zeros(len(labels), np.intp)
-    for sample in samples:
-        view_of[sample.player] = sample.view
-    others = np.flatnonzero(labels)
-    views = np.unique(view_of[labels == 0])
-    view_of[others] = views[rng.permutation(len(others)) % len(views)]
-    kept = [sample for sample in samples if sample.view == view_of[sample.player]]
-    rows, players, weights = stacked(kept, list(map(Projection(kept), kept)))
-    means = np.array([rows[players == player].mean(0) for player in range(len(labels))])
+    means = np.array([inputs.rows[inputs.players == each].mean(0) for each in range(len(labels))])
     # The gap, summed over held-out pairs, is a quadratic form in the labels: sum over pairs of
     # (y_i - y_j) (score_i - score_j), where the scores of a refit are linear in y.
     form = np.zeros((len(labels), len(labels)))
-    for fold in folds(rows, players, weights, blocks):
-        linked = 1.0 * (fold.pairs & (view_of[fold.players, None] == view_of[fold.players]))
-        if linked.any():
-            contrast = np.diag(linked.sum(1)) - linked
-            form[fold.players] += fold.influence(contrast @ means[fold.players])
-    stratum = np.where(np.bincount(people)[people] > 1, views.max() + 1 + people, view_of)
-    strata = [np.flatnonzero(stratum == number) for number in np.unique(stratum)]
-    relabelled = _relabellings(labels, strata, rng)
+    for fold in folds:
+        contrast = np.diag(fold.pairs.sum(1)) - fold.pairs
+        form[fold.players] += fold.influence(contrast @ means[fold.players])
+    members = [np.flatnonzero(strata == number) for number in np.unique(strata)]
+    relabelled = _relabellings(labels, members, rng)
     gaps, observed = ((relabelled @ form) * relabelled).sum(1), labels @ form @ labels
     p_value = (gaps >= observed - 1e-6 * abs(observed) - 1e-9).mean()
     # With equal sides, swapping them gives the same gap.

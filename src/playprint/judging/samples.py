@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Rows = NDArray[np.floating[Any]]
 Matrix = NDArray[np.float64]
@@ -19,37 +19,19 @@ _FLOOR = 0.5  # of the mean variance
 
 @dataclass(frozen=True)
 class Sample:
-    """Some of one player's play, such as a recording, as (rows, features) in order of time.
-
-    Where features are cross-fitted, the last `n_own` of them can be compared only within one
-    `view`. A human is then given in the one view that was fitted without them, and other play
-    once in each view.
-    """
+    """Some of one player's play, such as a recording, as (rows, features) in order of time."""
 
     player: int
     rows: Rows
-    view: int = 0
-    n_own: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
-    def shared(self) -> Rows:
-        """The features that are the same in every view."""
-        return self.rows[:, : self.rows.shape[1] - self.n_own]
 
-    @property
-    def own(self) -> Rows:
-        """The features of this view alone."""
-        return self.rows[:, self.rows.shape[1] - self.n_own :]
-
-
-def by_player(rows: Rows, players: ArrayLike) -> list[Sample]:
-    """A sample for each player, in sorted order, given the player of each row."""
-    owners = np.unique(np.asarray(players), return_inverse=True)[1]
-    groups = np.split(rows[np.argsort(owners, kind="stable")], np.bincount(owners).cumsum()[:-1])
-    return [Sample(player, group) for player, group in enumerate(groups)]
+def evenly(count: int, most: int) -> Indices:
+    """Up to `most` of `count` indices, evenly spaced."""
+    kept = min(count, most)
+    return ((np.arange(kept) + 0.5) * count / max(kept, 1)).astype(np.intp)
 
 
 def n_players(samples: Sequence[Sample]) -> int:

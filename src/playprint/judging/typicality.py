@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -13,6 +13,9 @@ from playprint.judging.samples import Matrix, Rows, Sample, n_players, principal
 _MAX_BLOCKS = 12  # more players than this are left out in blocks
 _SHRINKAGE = 0.5
 _AT_ONCE = 64  # samples, which bounds the memory
+
+Norm = Callable[[Rows], Rows]
+"""Gives rows' whitened differences from the mean of some humans'."""
 
 
 @dataclass(frozen=True)
@@ -38,55 +41,46 @@ class Whitener:
         return standard - (standard @ self.axes * self.cuts) @ self.axes.T
 
 
-@dataclass(frozen=True)
-class Norm:
-    """The mean and covariance of some humans' rows, in one view."""
-
-    shared: Whitener
-    own: Whitener | None  # None if that view has no features, or none of these humans to go by
-
-    @classmethod
-    def of(cls, humans: Sequence[Sample], view: int) -> Norm:
-        """Fit to the shared features of all `humans`, and the own features of those in `view`."""
-        own = [human.own for human in humans if human.view == view and human.n_own]
-        shared = Whitener.of(np.vstack([human.shared for human in humans]))
-        return cls(shared, Whitener.of(np.vstack(own)) if own else None)
-
-    def residuals(self, sample: Sample) -> Rows:
-        """Whitened differences from the norm."""
-        shared = self.shared(sample.shared)
-        return shared if self.own is None else np.hstack([shared, self.own(sample.own)])
-
-    def distances(self, sample: Sample) -> Rows:
-        """Each row's squared distance from the norm."""
-        return np.asarray(np.square(self.residuals(sample)).sum(1))
-
-
 class Typicality:
     """Ranks samples among the humans', each of which is measured by a norm without its player."""
 
     def __init__(self, humans: Sequence[Sample]) -> None:
-        self._count, self.floor = len(humans), 1 / (1 + len(humans))
+        self._count = len(humans)
         # The samples of a lone player can only be left out one by one.
         units = [human.player for human in humans] if n_players(humans) > 1 else range(len(humans))
         blocks = np.unique(units, return_inverse=True)[1] % _MAX_BLOCKS
-        members: dict[tuple[int, int], list[Sample]] = {}
-        for block, human in zip(blocks, humans, strict=True):
-            members.setdefault((block, human.view), []).append(human)
-        self._groups = []
-        for (block, view), held_out in members.items():
-            norm = Norm.of(list(compress(humans, blocks != block)), view)
-            self._groups.append((view, norm, list(_by_length(norm, held_out))))
+        self._groups = [
+            (norm, list(_by_length(norm, held_out)))
+            for block in np.unique(blocks)
+            for norm, held_out in self._measured(
+                list(compress(humans, blocks != block)), list(compress(humans, blocks == block))
+            )
+        ]
+
+    @staticmethod
+    def norm(humans: Sequence[Sample]) -> Norm:
+        """By the mean and covariance of these humans' rows."""
+        return Whitener.of(np.vstack([human.rows for human in humans]))
+
+    def _measured(
+        self, others: Sequence[Sample], held_out: Sequence[Sample]
+    ) -> Iterator[tuple[Norm, Sequence[Sample]]]:
+        yield self.norm(others), held_out
+
+    def score(self, sample: Sample) -> float:
+        """A sample's typicality. Below its floor, this goes on falling with distance."""
+        (rank,), (excess,) = self.rank([sample])
+        return float(rank - (1 - 1 / max(excess, 1)) / (1 + self._count))
 
     def rank(self, samples: Sequence[Sample]) -> tuple[Matrix, Matrix]:
         """Approximate conformal p-values, and squared distances as multiples of the humans'.
 
-        `samples` come in one order in every view. Each is set against each human's over runs as
-        long as the shorter of the two, so that length favours neither.
+        Each sample is set against each human's over runs as long as the shorter of the two, so
+        that length favours neither.
         """
-        stranger, own, usual = np.zeros((3, sum(s.view == samples[0].view for s in samples)))
-        for view, norm, references in self._groups:
-            for ours in _by_length(norm, [sample for sample in samples if sample.view == view]):
+        stranger, own, usual = np.zeros((3, len(samples)))
+        for norm, references in self._groups:
+            for ours in _by_length(norm, samples):
                 for theirs in references:
                     length = min(ours.length, theirs.length)
                     near, far = theirs.distances(length), ours.distances(length)
@@ -120,4 +114,4 @@ def _by_length(norm: Norm, samples: Sequence[Sample]) -> Iterator[_Runs]:
     for group in groups.values():
         for start in range(0, len(group), _AT_ONCE):
             part = group[start : start + _AT_ONCE]
-            yield _Runs(part, np.array([norm.residuals(samples[index]) for index in part]))
+            yield _Runs(part, np.array([norm(samples[index].rows) for index in part]))

@@ -6,16 +6,15 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from playprint.network import build_network
 from playprint.network.clips import CLIP
 from playprint.network.layers import Network
-from playprint.network.options import Architecture
+from playprint.network.options import Architecture, Weights
 from playprint.parallel import stop_point
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import expect
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
@@ -31,19 +30,19 @@ def seeded(architecture: Architecture, seed: int = 0) -> Network:
         return build_network(architecture.preset, architecture.horizon)
 
 
-def with_weights(architecture: Architecture, weights: Tensors, device: str) -> Network:
+def with_weights(architecture: Architecture, weights: Weights, device: str) -> Network:
     """A network that holds a copy of `weights`."""
     network = seeded(architecture)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return network.to(device)
 
 
-def read_weights(architecture: Architecture, stored: StoredModel, prefix: str) -> Tensors:
-    """One array for each parameter, checked against its shape."""
-    return {
-        name: stored.tensor(prefix + name, np.float32, *tensor.shape)
-        for name, tensor in seeded(architecture).state_dict().items()
-    }
+def check_weights(architecture: Architecture, *stored: Weights) -> None:
+    """Refuse a file unless each set has an array of the right shape for every parameter."""
+    shapes = {name: tuple(each.shape) for name, each in seeded(architecture).state_dict().items()}
+    for weights in stored:
+        fit = {name: array.shape for name, array in weights.items()} == shapes
+        expect(fit, "its weights do not fit its network")
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class PredictedFrames:
     state: Tensor  # (frames, 8, 8, channels)
 
 
-def weights_of(network: Network) -> Tensors:
+def weights_of(network: Network) -> Weights:
     """A copy of a network's weights, on the CPU."""
     return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
 

@@ -7,21 +7,19 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from playprint.errors import check_whole
 from playprint.network.clips import CLIP, Clips
 from playprint.network.devices import on_device, torch_threads
-from playprint.network.options import Architecture
-from playprint.network.predictor import as_tensor, read_weights, seeded, weights_of
+from playprint.network.options import Architecture, Weights
+from playprint.network.predictor import as_tensor, check_weights, seeded, weights_of
 from playprint.parallel import Workers
-from playprint.store.file import StoredModel, Tensors
+from playprint.store.schema import Natural
 from playprint.video.pictures import Pixels
 
 MAX_EPOCHS = 50
@@ -29,7 +27,7 @@ PATIENCE = 3
 CHECKPOINT_SECONDS = 10
 
 _LEAST_EPOCH_CLIPS = 640  # so that three epochs of a few short recordings are a fair trial
-_MOMENTS = {"mean": "exp_avg", "square": "exp_avg_sq"}  # in a checkpoint, and in Adam's state
+_MOMENTS = ("exp_avg", "exp_avg_sq")  # in Adam's state
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,19 @@ _RECIPES = {
 
 @dataclass
 class _Standing:
-    steps: int = 0
-    stale_epochs: int = 0
+    steps: Natural = 0
+    stale_epochs: Natural = 0
     best_loss: float | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that a trainer needs to go on."""
+
+    standing: _Standing
+    now: Weights
+    best: Weights
+    moments: tuple[Weights, Weights]
 
 
 class Trainer:
@@ -110,30 +118,25 @@ class Trainer:
         if best is None or (self.standing.steps % self._epoch and self._loss(stop) < best):
             self.final = weights_of(self._network)
 
-    def snapshot(self, prefix: str) -> tuple[dict[str, Any], Tensors]:
-        """All that `resume` needs."""
+    def snapshot(self) -> Snapshot:
+        """The trainer as it stands."""
         with self._lock:
-            arrays = {
-                f"{moment}.{name}": self._adam.state[p].get(key, 0 * p).numpy(force=True).copy()
-                for name, p in self._network.named_parameters()
-                for moment, key in _MOMENTS.items()
-            }
-            for part, weights in (("now", weights_of(self._network)), ("best", self._best)):
-                arrays.update({f"{part}.{name}": array for name, array in weights.items()})
-            return asdict(self.standing), {prefix + name: array for name, array in arrays.items()}
+            mean, square = (
+                {
+                    name: self._adam.state[p].get(key, 0 * p).numpy(force=True).copy()
+                    for name, p in self._network.named_parameters()
+                }
+                for key in _MOMENTS
+            )
+            now = weights_of(self._network)
+            return Snapshot(replace(self.standing), now, self._best, (mean, square))
 
-    def resume(self, standing: dict[str, Any], stored: StoredModel, prefix: str) -> None:
+    def resume(self, saved: Snapshot) -> None:
         """Take up a snapshot."""
-        self.standing = _Standing(
-            check_whole("steps", standing["steps"], 0, 10**12),
-            check_whole("stale_epochs", standing["stale_epochs"], 0),
-            None if standing["best_loss"] is None else float(standing["best_loss"]),
-        )
-        self._best = read_weights(self._architecture, stored, f"{prefix}best.")
-        now = read_weights(self._architecture, stored, f"{prefix}now.")
-        self._network.load_state_dict({name: torch.tensor(array) for name, array in now.items()})
-        for moment, key in _MOMENTS.items():
-            arrays = read_weights(self._architecture, stored, f"{prefix}{moment}.")
+        check_weights(self._architecture, saved.now, saved.best, *saved.moments)
+        self.standing, self._best = saved.standing, saved.best
+        self._network.load_state_dict({name: torch.tensor(now) for name, now in saved.now.items()})
+        for key, arrays in zip(_MOMENTS, saved.moments, strict=True):
             for name, parameter in self._network.named_parameters():
                 self._adam.state[parameter][key] = parameter.new_tensor(arrays[name])
                 self._adam.state[parameter]["step"] = torch.tensor(float(self.standing.steps))

@@ -16,6 +16,11 @@ def upgraded(stored: StoredModel) -> Any:
 
         if stored.version < FORMAT_VERSION:
             return actions.tree(stored)
+    if stored.kind == "video":
+        from playprint.store.earlier.video import layout  # likewise
+
+        if stored.version < FORMAT_VERSION:
+            return layout.tree(stored)
     if stored.kind == "population" and stored.version == 2:
         from playprint.store.earlier import population
 

@@ -28,7 +28,6 @@ class Excerpt:
     recording: Recording
     start: float
     end: float
-    fps: float | None  # replaces the recording's timestamps
     caption: str = ""
     turning: bool = False  # whether it is in first person
     loop: bytes | None = field(default=None, repr=False)  # animated WebP, once it is filmed
@@ -51,7 +50,7 @@ def filmed(excerpts: Sequence[Excerpt], rate: float) -> list[Excerpt]:
 
 
 def _loops(path: Path, excerpts: list[Excerpt], rate: float) -> Iterator[tuple[Excerpt, bytes]]:
-    capture, fps = read_capture(path), excerpts[0].fps
+    capture, fps = read_capture(path), excerpts[0].recording.fps
     own, size = fps or capture.fps or rate, (capture.width, capture.height)
     room = max(_FEWEST_FRAMES, _PIXELS // math.prod(size)) / max(e.end - e.start for e in excerpts)
     turning = excerpts[0].turning

@@ -9,11 +9,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.video.pictures import Pixels
-
-Floats = NDArray[np.float32]
+from playprint.video.pictures import Floats, Pixels
 
 _TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from playprint.video.head import CameraStep, CameraTracker, Sight
+from playprint.video.camera_tracker import CameraStep, CameraTracker, Sight
 from playprint.video.interludes import WALKING, Freezes, Interludes
 from playprint.video.pictures import Pixels
 
@@ -36,8 +36,8 @@ class Move(NamedTuple):
 class Motion:
     """Turns frames at `rate` a second into moves, without the interludes, in constant memory."""
 
-    def __init__(self, head: CameraTracker, rate: float) -> None:
-        self.head, self._rate = head, rate
+    def __init__(self, tracker: CameraTracker, rate: float) -> None:
+        self.tracker, self._rate = tracker, rate
         self.count = 0
         self._interludes = Interludes[Move](rate, _OPENING)
         self._freezes = Freezes[tuple[Move, Pixels, bool]](rate)
@@ -62,7 +62,7 @@ class Motion:
             if moving and len(self._repeats) <= _LONGEST_REPEAT * self._rate:
                 return []
             return self._settle(CameraStep(), self._repeats, changed)
-        self._before, step = gray, self.head.push(Sight.of(gray))
+        self._before, step = gray, self.tracker.push(Sight.of(gray))
         if self._walking(self._last) and self._walking(step):
             self._fresh, self._doubled = self._fresh + 1, self._doubled + len(self._repeats)
         return self._settle(step, [*self._repeats, gray], changed)
@@ -76,13 +76,13 @@ class Motion:
         if self._before is None:
             return 1.0
         changed = cv2.threshold(cv2.absdiff(gray, self._before), _NOISE, 1, cv2.THRESH_BINARY)[1]
-        world = self.head.world
+        world = self.tracker.world
         return cv2.countNonZero(changed & world) / max(cv2.countNonZero(world), 1)
 
     def _settle(self, step: CameraStep, frames: list[Pixels], changed: float) -> list[Move]:
         """Share a step among the latest frames."""
         right, _, ahead = step.travel
-        travel = 0j if step.lost else complex(right, ahead) * self.head.lens.focal
+        travel = 0j if step.lost else complex(right, ahead) * self.tracker.lens.focal
         still = self._pixels(step.yaw, step.pitch, right, ahead) < 0.1
         self._last, self._repeats = step, []
         each = math.nan if step.lost else self._rate / len(frames)
@@ -104,4 +104,4 @@ class Motion:
         return not step.lost and self._pixels(step.travel[0], step.travel[2]) > WALKING
 
     def _pixels(self, *amounts: float) -> float:
-        return math.hypot(*amounts) * self.head.lens.focal
+        return math.hypot(*amounts) * self.tracker.lens.focal

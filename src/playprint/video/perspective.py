@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from playprint.video.head import CameraStep, CameraTracker, Lens, Sight
+from playprint.video.camera_tracker import CameraStep, CameraTracker, Lens, Sight
 from playprint.video.pictures import Pixels
 
 FIRST_GUESS = 90.0  # degrees

@@ -16,6 +16,7 @@ MAX_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"the limit of {MAX_PIXELS:,} pixels (8192x8192)"
 
 Pixels = NDArray[np.uint8]
+Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from annotated_types import Interval, MaxLen
 
-from playprint.errors import InputError
+from playprint.errors import InputError, check_whole
 from playprint.parallel import stop_point
-from playprint.video.frames import MAX_FPS, MIN_FPS, pixels, resample
+from playprint.video.frames import MAX_FPS, MIN_FPS, read_capture, resample
 from playprint.video.pictures import Capture, Picture, Pixels
+from playprint.video.recordings import Recording
 
 SIDE = 64
 IMAGES = ("gradient", "gray")
 
-Box = tuple[int, int, int, int]  # x, y, width, height
+MAX_MASKS = 64
+MAX_COORDINATE = 1 << 20
 
-_ROUGH_SIDE = 3 * SIDE  # FFmpeg scales a larger play area down to this; the rest is exact
+Rate = Annotated[float, Interval(ge=MIN_FPS, le=MAX_FPS)]
+Place = Annotated[int, Interval(ge=0, le=MAX_COORDINATE)]
+Length = Annotated[int, Interval(ge=1, le=MAX_COORDINATE)]
+Box = tuple[Place, Place, Length, Length]  # x, y, width, height
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,11 @@ class Footage:
     capture: Capture
     fps: float | None = None  # replaces its timestamps
     threads: int = 1
+
+    @classmethod
+    def open(cls, recording: Recording, threads: int = 1) -> Footage:
+        """Read how a recording was captured."""
+        return cls(recording.location, read_capture(recording.location), recording.fps, threads)
 
     @property
     def stated(self) -> Capture:
@@ -62,11 +73,11 @@ class Footage:
 class Preparation:
     """What a model does to every recording. Boxes are in pixels of a `width` by `height` frame."""
 
-    rate: float
-    width: int
-    height: int
+    rate: Rate
+    width: Length
+    height: Length
     crop: Box | None = None
-    masks: tuple[Box, ...] = ()
+    masks: Annotated[tuple[Box, ...], MaxLen(MAX_MASKS)] = ()
     sharp: bool = False  # enlarge by repeating pixels, which keeps a tiny avatar's colour
 
     def __post_init__(self) -> None:
@@ -82,28 +93,6 @@ class Preparation:
     def area(self) -> Box:
         """The play area."""
         return self.crop or (0, 0, self.width, self.height)
-
-    def frames(self, footage: Footage) -> Iterator[Pixels]:
-        """A recording as format 1's (SIDE, SIDE, 3) frames, at the model's rate."""
-        last, small = None, np.empty(0, np.uint8)
-        for picture in footage.pictures(self.rate, self.rate):
-            if picture is not last:
-                small = self.frame(picture, footage.path)
-                last = picture
-            yield small
-
-    def frame(self, picture: Picture, path: Path = Path("A frame")) -> Pixels:
-        """One picture as a (SIDE, SIDE, 3) frame."""
-        size = self._rough_size(picture.size)
-        rgb = self.boxed(pixels(path, picture, size), scaled=size != picture.size)
-        return resize(rgb, sharp=self.sharp)
-
-    def _rough_size(self, size: tuple[int, int]) -> tuple[int, int]:
-        _, _, width, height = self.area
-        limit = (_ROUGH_SIDE * self.width // width, _ROUGH_SIDE * self.height // height)
-        if size[0] * size[1] <= 2 * limit[0] * limit[1]:
-            return size
-        return min(size[0], limit[0]), min(size[1], limit[1])
 
     def boxed(self, rgb: Pixels, *, scaled: bool) -> Pixels:
         """A whole frame of any size, masked and cropped."""
@@ -129,25 +118,20 @@ class Preparation:
         return cut(y, h, self.height, rgb.shape[0]), cut(x, w, self.width, rgb.shape[1])
 
 
-def resize(rgb: Pixels, *, sharp: bool = False) -> Pixels:
-    """Resize (height, width, 3) to (SIDE, SIDE, 3): each new pixel is the mean of its area."""
-    height, width, _ = rgb.shape
-    rows = _areas(height, sharp) @ rgb.reshape(height, width * 3).astype(np.float32)
-    planes = np.ascontiguousarray(rows.reshape(SIDE, width, 3).transpose(0, 2, 1))
-    small = planes.reshape(SIDE * 3, width) @ _areas(width, sharp).T
-    return (small + 0.5).astype(np.uint8).reshape(SIDE, 3, SIDE).transpose(0, 2, 1).copy()
+@dataclass(frozen=True)
+class Framing(ABC):
+    """How a model looks at a recording, whatever the recording's own rate and size."""
 
+    preparation: Preparation
+    fps: Rate  # the humans' own, which stands in where a recording states none
 
-@lru_cache(maxsize=16)
-def _areas(size: int, sharp: bool) -> NDArray[np.float32]:
-    """(SIDE, size): the share that each old pixel has in each new one."""
-    edges, cells = np.arange(SIDE + 1)[:, None] * size / SIDE, np.arange(size)
-    shares: NDArray[np.float64]
-    if sharp and size < SIDE:
-        shares = 1.0 * (cells == (edges[:-1] + edges[1:]) // 2)
-    else:
-        shares = (np.minimum(edges[1:], cells + 1) - np.maximum(edges[:-1], cells)).clip(0)
-    return np.asarray(shares / shares.sum(1, keepdims=True), np.float32)
+    @abstractmethod
+    def frames(self, footage: Footage) -> Iterator[tuple[Pixels, float]]:
+        """The frames to measure, each with the ticks that have gone by since the one before."""
+
+    @abstractmethod
+    def square(self, frame: Pixels) -> Pixels:
+        """What the networks see of one of those frames."""
 
 
 def gray(rgb: Pixels) -> Pixels:
@@ -167,3 +151,29 @@ def gradient(images: Pixels) -> Pixels:
 def network_images(rgb: Pixels, images: str) -> Pixels:
     """What a network sees of (n, SIDE, SIDE, 3) frames: `gray` or `gradient` images."""
     return gradient(gray(rgb)) if images == "gradient" else gray(rgb)
+
+
+def check_boxes(crop: Any, mask: Any) -> tuple[Box | None, tuple[Box, ...]]:
+    """The play area, if one is given, and the overlays: none, one rectangle or several."""
+    area = None if crop is None else _box("crop", crop)
+    if mask is None:
+        return area, ()
+    if not _is_list(mask) or (len(mask) and not _is_list(mask[0])):
+        return area, (_box("mask", mask),)
+    if len(mask) > MAX_MASKS:
+        raise InputError(f"There can be at most {MAX_MASKS} masks; got {len(mask):,}.")
+    return area, tuple(_box("mask", box) for box in mask)
+
+
+def _box(name: str, value: Any) -> Box:
+    if not _is_list(value) or len(value) != 4:
+        raise InputError(f"{name} must be four whole numbers X,Y,W,H; got {value!r}.")
+    x, y, w, h = (
+        check_whole(f"{name}'s {part}", number, int(part in "WH"), MAX_COORDINATE)
+        for part, number in zip("XYWH", value, strict=True)
+    )
+    return x, y, w, h
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Sequence | np.ndarray) and not isinstance(value, str | bytes)

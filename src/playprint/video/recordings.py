@@ -29,6 +29,7 @@ class Recording:
     player: str
     location: Path  # absolute, for a worker that runs in another folder
     name: str = ""  # within its player's folder, where it often names a level
+    fps: float | None = None  # replaces its timestamps
 
 
 def find_recordings(path: PathLike) -> list[Recording]:

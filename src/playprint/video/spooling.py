@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,10 +30,10 @@ _FORMS = "Pass a path, or {player: [frames, ...]} with (time, height, width, 3) 
 def open_recordings(source: Source, fps: float | None, usual: float) -> Iterator[list[Recording]]:
     """A source's recordings. Frames in memory last as lossless files until the block ends.
 
-    They have `fps` frames a second, or else the `usual` rate.
+    All have `fps` frames a second, if it is given. Else those in memory have the `usual` rate.
     """
     if is_path(source):
-        yield find_recordings(source)
+        yield [replace(recording, fps=fps) for recording in find_recordings(source)]
         return
     if isinstance(source, Mapping) and not source:
         raise InputError(f"There are no recordings in an empty dict. {_FORMS}")
@@ -40,7 +41,7 @@ def open_recordings(source: Source, fps: float | None, usual: float) -> Iterator
         found: list[Recording] = []
         for player, name, frames in _labelled(source):
             path = f"{player}/{name}" if name else player
-            found.append(Recording(path, player, Path(folder, f"{len(found)}.mkv"), name))
+            found.append(Recording(path, player, Path(folder, f"{len(found)}.mkv"), name, fps))
             _write(found[-1], frames, stated_rate(fps, usual))
         yield found
 

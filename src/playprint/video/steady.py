@@ -12,7 +12,7 @@ import numpy as np
 
 from playprint.video.frames import pixels
 from playprint.video.pictures import Picture, Pixels
-from playprint.video.prepare import SIDE, Footage, Preparation
+from playprint.video.prepare import SIDE, Footage, Framing
 from playprint.video.ticks import Ticks
 
 _LEAST_PIXELS, _MOST_PIXELS = 200 * 112, 640 * 360  # of a play area that is shrunk
@@ -21,11 +21,9 @@ _LARGE = 400_000  # pixels of a picture that is scaled before it is converted to
 
 
 @dataclass(frozen=True)
-class Steadying:
-    """A preparation that keeps the picture's shape, and enough of its size to see small figures."""
+class FlatFraming(Framing):
+    """A framing that keeps the picture's shape, and enough of its size to see small figures."""
 
-    preparation: Preparation
-    fps: float  # the humans' own, which stands in where a recording states none
     stepped: bool  # whether the game moves in steps at the preparation's rate
 
     @cached_property
@@ -46,7 +44,6 @@ class Steadying:
         return Ticks(self.preparation.rate, fps, stepped=self.stepped)
 
     def frames(self, footage: Footage) -> Iterator[tuple[Pixels, float]]:
-        """The frames to track, each with the ticks that have gone by since the one before."""
         own = footage.rate(self.fps)
         ticks = self.ticks(own)
 
@@ -63,7 +60,6 @@ class Steadying:
         return np.ascontiguousarray(self.preparation.boxed(scaled, scaled=self.shrink > 1))
 
     def square(self, frame: Pixels) -> Pixels:
-        """What the networks see of a tracked frame: (SIDE, SIDE, 3)."""
         sharp = self.preparation.sharp and max(frame.shape) < SIDE
         method = cv2.INTER_NEAREST_EXACT if sharp else cv2.INTER_AREA
         return np.asarray(cv2.resize(frame, (SIDE, SIDE), interpolation=method), np.uint8)

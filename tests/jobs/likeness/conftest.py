@@ -2,6 +2,7 @@ import pytest
 from dot_play import MODEL, record
 
 import playprint
+from playprint.store import file
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +34,15 @@ def comparison(model, dots):
 def stored_model():
     """A model of format 1, of people who play as `humans` do."""
     return playprint.load(MODEL)
+
+
+@pytest.fixture
+def write_as(monkeypatch):
+    """Writes a file of an earlier format."""
+
+    def write(version, path, kind, header, tensors):
+        with monkeypatch.context() as patch:
+            patch.setattr(file, "FORMAT_VERSION", version)
+            file.write_model(path, kind, header, tensors)
+
+    return write

@@ -12,8 +12,9 @@ from video_files import write_video
 
 import playprint
 from playprint import HumanLikeness, InputError, PlayprintWarning
-from playprint.network import checkpoints, devices
-from playprint.store.file import read_model, write_model
+from playprint.network import devices
+from playprint.store.codec import tree_of
+from playprint.store.file import read_model
 from playprint.video.levels import distortion
 
 MODEL = Path(__file__).parents[2] / "release" / "format-2" / "video.model"
@@ -136,13 +137,13 @@ def test_training_on_recordings_in_which_nothing_moves_says_so(tmp_path):
 
 
 def test_the_device_is_chosen_by_the_machine_that_measures(format_2, monkeypatch):
-    sent = format_2._ready(None).extractor
-    assert sent.device == "auto" and sent.networks  # which this machine has built for itself
+    sent = format_2._ready(None)[0].meter
+    assert sent.networks.device == "auto" and sent.networks.built  # by this machine, for itself
     received = pickle.dumps(sent)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, device: module)
-    assert pickle.loads(received).networks.device == "cuda"
+    assert pickle.loads(received).networks.built.device == "cuda"
 
 
 def test_apples_gpu_is_called_from_one_thread(dots, tmp_path, monkeypatch):
@@ -159,7 +160,7 @@ def test_apples_gpu_is_called_from_one_thread(dots, tmp_path, monkeypatch):
     assert threads == {devices.on_device("mps", threading.get_ident)} != {threading.get_ident()}
 
 
-def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path):
+def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path, write_as):
     original, refused = read_model(MODEL), 0
     short = record(tmp_path / "short", "calm", [300], 12)
     header = {
@@ -171,7 +172,7 @@ def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path):
         if name.startswith(("scene", "projection0", "stills")):
             changes += [(header, {name: odd}) for odd in (array[1:], np.full_like(array, 1e9))]
     for mutated, tensors in changes:
-        write_model(tmp_path / "model", "video", mutated, original.tensors | tensors)
+        write_as(2, tmp_path / "model", "video", mutated, original.tensors | tensors)
         try:
             json.dumps(playprint.load(tmp_path / "model").compare(short).to_dict(), allow_nan=False)
         except InputError as error:
@@ -180,18 +181,30 @@ def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path):
 
 
 def test_a_beat_that_is_not_known_yet_is_not_frozen(format_2):
-    features = format_2._fitted().extractor.features
+    features = format_2._fitted().features
     still = np.array([[np.nan, np.nan], [np.nan, 1], [1, 0.8]])[..., None]
     assert features.frozen(still).tolist() == [False, True, False]
 
 
-def test_a_checkpoint_of_format_1_resumes_with_a_warning(tmp_path, monkeypatch):
-    humans, checkpoint = record(tmp_path / "humans", "calm", [0], 24), tmp_path / "checkpoint"
-    HumanLikeness(max_steps=1).fit(humans, checkpoint=checkpoint)
-    stored = read_model(checkpoint, ["checkpoint"])
-    stored.header["checkpoint"]["job"] = "a digest of format 1's frames"
-    stored.header["format_version"] = 1
-    monkeypatch.setattr(checkpoints, "read_model", lambda *_: stored)
-    with pytest.warns(PlayprintWarning, match="written by an earlier playprint"):
-        model = HumanLikeness(max_steps=2).fit(humans, checkpoint=checkpoint, resume=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_checkpoint_goes_on_as_todays_does(tmp_path, write_as, version):
+    humans = record(tmp_path / "humans", "calm", [0], 24)
+    HumanLikeness(max_steps=1).fit(humans, checkpoint=tmp_path / "today")
+    saved = tree_of(read_model(tmp_path / "today", ["checkpoint"]))
+    (trainer,) = saved["trainers"]
+    parts = trainer | dict(zip(("mean", "square"), trainer["moments"], strict=True))
+    tensors = {
+        f"network0.{part}.{name}": array
+        for part in ("now", "best", "mean", "square")
+        for name, array in parts[part].items()
+    }
+    job = saved["job"] if version == 2 else "a digest of format 1's frames"
+    state = {"job": job, "seconds": 1.0, "standings": [trainer["standing"]]}
+    write_as(version, tmp_path / "earlier", "checkpoint", {"checkpoint": state}, tensors)
+    for name in ("today", "earlier"):
+        with pytest.warns(PlayprintWarning) as notes:
+            model = HumanLikeness(max_steps=2).fit(humans, checkpoint=tmp_path / name, resume=True)
+        model.save(tmp_path / f"{name}.model")
+    assert any("written by an earlier playprint" in str(n.message) for n in notes) == (version == 1)
     assert model.summary_["steps"] == [2]
+    assert (tmp_path / "earlier.model").read_bytes() == (tmp_path / "today.model").read_bytes()

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dot_play import FPS, HEIGHT, WIDTH, play
+from dot_play import FPS, HEIGHT, MODEL, WIDTH, play
 from PIL import Image, ImageSequence
 from video_files import write_video
 
 import playprint
 from playprint import InputError
-from playprint.store.file import read_model, write_model
 from playprint.video.excerpts import Excerpt, filmed
 from playprint.video.recordings import find_recordings
 
@@ -57,7 +56,7 @@ def test_a_clip_has_the_recordings_own_frames(tmp_path):
     write_video(tmp_path / "a.mkv", frames, FPS)
     (recording,) = find_recordings(tmp_path)
     spans = [(1, 3), (2, 4), (7, 9)]  # they overlap, and the last runs past the end
-    clips = filmed([Excerpt(recording, *span, None) for span in spans], FPS)
+    clips = filmed([Excerpt(recording, *span) for span in spans], FPS)
     for clip, (start, end) in zip(clips, spans, strict=True):
         loop = ImageSequence.Iterator(Image.open(io.BytesIO(clip.loop)))
         shown = [np.array(image.convert("RGB")) for image in loop]
@@ -120,9 +119,6 @@ def test_a_report_holds_no_absolute_path_and_no_reference_persons_name(
 def test_a_model_holds_no_path_even_if_an_earlier_one_did(model, dots, tmp_path):
     model.save(tmp_path / "model")
     assert dots.name.encode() not in (tmp_path / "model").read_bytes()
-    stored = read_model(tmp_path / "model")
-    header = {key: value for key, value in stored.header.items() if key != "crc32"}
-    header["settings"] |= {"humans": "/home/zelda/people"}
-    write_model(tmp_path / "earlier", "video", header, stored.tensors)
-    playprint.load(tmp_path / "earlier").save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
+    earlier = MODEL.parents[1] / "format-2" / "video.model"
+    playprint.load(earlier).save(tmp_path / "again")
+    assert b"studio" in earlier.read_bytes() and b"studio" not in (tmp_path / "again").read_bytes()

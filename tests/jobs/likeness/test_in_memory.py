@@ -125,7 +125,7 @@ def test_features_have_names_and_a_row_for_each_window(either, tmp_path):
     table = either.features(frames, fps=FPS)
     assert table["start"].to_list() == [0, 6, 12] and table["end"][-1] == 18
     assert np.isfinite(table.to_numpy()).all()
-    assert table.width == 2 + either._fitted().extractor.features.widths[0] and table.equals(
+    assert table.width == 2 + len(either._fitted().features.named) and table.equals(
         either.features(tmp_path / "a.mkv")
     )
     assert either.features(iter(frames[:9]), fps=FPS).shape == (0, table.width)

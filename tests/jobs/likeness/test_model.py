@@ -11,7 +11,7 @@ from video_files import write_video
 import playprint
 from playprint import HumanLikeness, InputError, PlayprintWarning
 from playprint.network.devices import choose_device
-from playprint.store.file import read_model, write_model
+from playprint.store.file import read_model
 
 
 def warned(result, *words):
@@ -29,17 +29,15 @@ def test_bots_are_told_from_humans_and_other_humans_are_not(comparison):
 
 
 def test_no_reference_was_seen_by_the_network_that_measured_it(dots, monkeypatch):
-    from playprint.jobs.likeness import cross_fit
+    from playprint.jobs.likeness import train
 
-    learned, measured, real = [], [], (cross_fit._network_split, cross_fit.measure)
+    learned, measured, real = [], [], (train._network_split, train.measure)
     monkeypatch.setattr(
-        cross_fit,
+        train,
         "_network_split",
         lambda half, *rest: learned.append(half) or real[0](half, *rest),
     )
-    monkeypatch.setattr(
-        cross_fit, "measure", lambda i, job: measured.append(job) or real[1](i, job)
-    )
+    monkeypatch.setattr(train, "measure", lambda i, job: measured.append(job) or real[1](i, job))
     HumanLikeness(max_steps=1).fit(dots / "bots")
     assert len(measured) == sum(map(len, learned)) == 5
     for job in measured:
@@ -205,7 +203,7 @@ def test_resumed_training_ends_where_unbroken_training_does(with_networks, dots,
 def test_the_paper_preset_trains_within_a_time_limit_and_scores(tmp_path):
     record(tmp_path, "calm", [0], 11)
     model = HumanLikeness(preset="paper", max_minutes=0.001).fit(tmp_path)
-    assert model._fitted().steps == (1,)
+    assert model.summary_["steps"] == [1]
     assert model.compare(tmp_path).candidates[0].regularity_gap == pytest.approx(0, abs=1e-4)
 
 
@@ -272,12 +270,12 @@ def mutations(header, tensors):
             yield header, {key: kept for key, kept in tensors.items() if key != name}
 
 
-def test_a_mutated_model_gives_a_result_or_an_input_error(tmp_path):
+def test_a_mutated_model_gives_a_result_or_an_input_error(tmp_path, write_as):
     original, outcomes = read_model(MODEL), []
     short = record(tmp_path / "short", "calm", [300], 12)
     own = {k: v for k, v in original.header.items() if k not in ("kind", "format_version", "crc32")}
     for header, tensors in mutations(own, original.tensors):
-        write_model(tmp_path / "model", "video", header, tensors)
+        write_as(1, tmp_path / "model", "video", header, tensors)
         try:
             result = playprint.load(tmp_path / "model").compare(short)
             outcomes.append(0 <= result.to_dict()["candidates"][0]["regularity"] <= 1)

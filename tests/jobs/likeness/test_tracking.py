@@ -6,18 +6,17 @@ import numpy as np
 import pytest
 from dot_play import play
 
-from playprint.jobs.likeness.feature_set import Timing
-from playprint.jobs.likeness.tracking.beat_meter import BeatMeter
-from playprint.jobs.likeness.tracking.feature_table import FeatureTable
-from playprint.jobs.likeness.tracking.figure_search import learn_scene
-from playprint.jobs.likeness.tracking.mean_shift import _changes
-from playprint.jobs.likeness.tracking.movements import Movements
-from playprint.jobs.likeness.tracking.nuisance import NuisanceFilter
-from playprint.jobs.likeness.tracking.tracker import Tracker
+from playprint.features.footage.habit_table import BeatMeter, FeatureTable
+from playprint.features.footage.nuisance import NuisanceFilter
+from playprint.features.footage.windows import Timing
 from playprint.video.camera import overlap
 from playprint.video.frame_cache import frame_cache
 from playprint.video.levels import distortion
 from playprint.video.recapture import Recapture
+from playprint.video.tracking.figure_search import learn_scene
+from playprint.video.tracking.mean_shift import _changes
+from playprint.video.tracking.movements import Movements
+from playprint.video.tracking.tracker import Tracker
 
 RATE, BLUE, YELLOW = 10, (70, 130, 255), (250, 215, 60)
 GROUND = np.random.default_rng(0).integers(10, 70, (40, 40, 1), np.uint8).repeat(6, 0).repeat(6, 1)
@@ -72,7 +71,7 @@ def test_the_figure_is_told_from_what_it_carries_and_from_scenery_of_its_colour(
         Recapture(1.5, cv2.INTER_LINEAR, (0, 255, 0.7), "mpeg4", 6),
     ],
 )
-def test_every_move_and_deed_is_seen_under_any_capture(scene, capture):
+def test_every_move_and_load_is_seen_under_any_capture(scene, capture):
     frames, (places, loads) = draw(60), errands(60)
     seen = movements(scene, capture(frames, frames[0].shape))
     assert seen.moved[:, 1].tolist() == (np.diff(places, prepend=0) != 0).tolist()
@@ -95,7 +94,7 @@ def test_features_have_their_names_units(scene):
         meter.add(frame)
     beats = meter.beats()
     found = dict(zip((feature.name for feature in table.named), beats[10:].mean(0), strict=True))
-    expected = {  # in each 2 s: two runs of four steps, two pauses of 0.6 s, and two deeds
+    expected = {  # in each 2 s: two runs of four steps, two pauses of 0.6 s, a taking and a leaving
         "blue_is_paused_share": 0.6,
         "blue_pauses_per_second": 1,
         "blue_pauses_for_0.5_to_0.8_s_per_second": 1,

@@ -7,18 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from playprint.errors import counted, warn
-from playprint.jobs.likeness.color_motion import ColorMotion
-from playprint.jobs.likeness.extractor import Measurement
-from playprint.jobs.likeness.feature_set import FeatureSet
-from playprint.jobs.likeness.reference import Reference
-from playprint.jobs.likeness.tracking.track_features import TrackFeatures
+from playprint.features.footage.feature_set import FeatureSet
+from playprint.features.footage.track_features import TrackFeatures
+from playprint.jobs.likeness.measure import Measurement
+from playprint.jobs.likeness.reference import MOST_CAPTURE_AUROC, Reference
 from playprint.judging.judge import MIN_HUMANS
 from playprint.video.captures import differences, is_lossy
 from playprint.video.recordings import Recording, named
 
 MIN_REFERENCES = 2
 LEAST_CONTROL_AUROC = 0.8
-MOST_CAPTURE_AUROC = 0.7
 
 _FEW_REFERENCES = 19  # below this, typicality cannot reach 0.05
 
@@ -72,7 +70,7 @@ def warn_of_humans(
 ) -> None:
     """Say what is amiss with training's recordings, given the negative control's AUROC."""
     tracks = features if isinstance(features, TrackFeatures) else None
-    still = [m.recording for m in humans if m.views and features.frozen(m.views[0].motion).all()]
+    still = [m.recording for m in humans if m.frozen(features)]
     if still:
         which = "any of the human recordings" if len(still) == len(humans) else named(still)
         warn(f"Nothing moves in {which}. Check the capture, --crop and --mask.")
@@ -96,14 +94,14 @@ def warn_of_humans(
 
 def blindness(reference: Reference, measurement: Measurement) -> list[str]:
     """Why a recording's capture would be judged in place of its play, if it would."""
-    features, capture = reference.extractor.features, measurement.capture
+    features, capture = reference.features, measurement.capture
     causes = features.blind_to(capture, measurement.quality)
-    wary = isinstance(features, ColorMotion) or (reference.capture_auroc or 0) > MOST_CAPTURE_AUROC
     usual = reference.capture
     slower = (capture.fps or math.inf) < 0.97 * (usual.fps or 0)
     scaled = (capture.width, capture.height) != (usual.width, usual.height)
     harmed = slower or scaled or is_lossy(capture) or is_lossy(usual)  # or else it is undone
-    if wary and harmed and not causes and (odd := differences(capture, usual)):
+    odd = differences(capture, usual)
+    if harmed and odd and not causes and not reference.ignores_capture:
         return [f"a capture that this model cannot ignore ({odd})"]
     return causes
 
@@ -116,8 +114,8 @@ def suited(reference: Reference, name: str, measurements: Sequence[Measurement])
             f"{reference.capture.fps:.4g} frames a second. Pass --fps if that is wrong."
         )
     coarser = reference.suited_to(measurements)
-    features = coarser.extractor.features
-    if features is reference.extractor.features:
+    features = coarser.features
+    if features is reference.features:
         return reference
     if isinstance(features, TrackFeatures) and (lost := features.lost_figures):
         warn(
@@ -137,7 +135,7 @@ def admissible(
     for measurement in measurements:
         if measurement.fingerprint in reference.fingerprints:
             seen.append(measurement.recording)
-        elif measurement.beats < reference.extractor.timing.window:
+        elif measurement.beats < reference.features.timing.window:
             short.append(measurement.recording)
         elif causes := blindness(reference, measurement):
             spoiled.setdefault(" and ".join(causes), []).append(measurement.recording)

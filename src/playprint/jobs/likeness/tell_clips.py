@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from playprint.errors import collect_warnings, warn
-from playprint.jobs.likeness.extractor import Measurement, RecordingMeter, Task, measure
+from playprint.features.footage.feature_set import FeatureSet
+from playprint.features.footage.windows import MAX_WINDOWS
+from playprint.jobs.likeness.measure import Measurement, Task, measure
 from playprint.jobs.likeness.reference import Reference
-from playprint.jobs.likeness.windows import MAX_WINDOWS, spread
-from playprint.judging.samples import Matrix
+from playprint.judging.samples import Matrix, evenly
 from playprint.judging.tells import Tell
 from playprint.video.excerpts import Excerpt
 from playprint.video.recordings import Recording
@@ -25,33 +25,33 @@ _MOST_TRIED = 24  # as a folder may have grown since training
 
 
 def tell_clips(
-    extractor: RecordingMeter, tells: Sequence[Tell], evidence: Sequence[Measurement]
+    features: FeatureSet, tells: Sequence[Tell], evidence: Sequence[Measurement]
 ) -> list[Excerpt]:
     """A window for each tell, spread over the candidate's players and levels."""
-    windows = [(each, index) for each in evidence for index in range(len(each.views[0]))]
+    windows = [(each, index) for each in evidence for index in range(len(each.windows))]
     players, names, clips = Counter[str](), Counter[str](), []
     for tell in tells:
-        values = np.concatenate([tell_values(extractor, tell, each) for each in evidence])
+        values = np.concatenate([tell_values(features, tell, each) for each in evidence])
         aim = np.nanquantile(values, _PLAIN if tell.too_high else 1 - _PLAIN)
         gaps = abs(values - aim)
         near = np.argsort(gaps, kind="stable")[: (gaps <= np.nanquantile(gaps, _CHOICE)).sum()]
         chosen, index = min(
             (windows[number] for number in near),
             key=lambda w: (
-                len(_frames(extractor, *w)),  # which is more if a menu was cut from it
+                len(_frames(features, *w)),  # which is more if a menu was cut from it
                 players[w[0].recording.player] + names[w[0].recording.name],
             ),
         )
         players[chosen.recording.player] += 1
         names[chosen.recording.name] += 1
-        clips.append(_clip(extractor, tell, chosen, index))
+        clips.append(_clip(features, tell, chosen, index))
     return clips
 
 
-def tell_values(extractor: RecordingMeter, tell: Tell, measurement: Measurement) -> Matrix:
+def tell_values(features: FeatureSet, tell: Tell, measurement: Measurement) -> Matrix:
     """A tell's feature in each window of a recording."""
-    column = [feature.name for feature in extractor.features.named].index(tell.feature.name)
-    return extractor.features.values(measurement.views[0])[:, column]
+    column = [feature.name for feature in features.named].index(tell.feature.name)
+    return features.values(measurement.windows)[:, column]
 
 
 def known_mean(values: Matrix) -> float:
@@ -61,16 +61,13 @@ def known_mean(values: Matrix) -> float:
 
 
 def people_clips(
-    reference: Reference,
-    recordings: Sequence[Recording],
-    wanted: Sequence[tuple[Tell, Recording]],
+    reference: Reference, recordings: Sequence[Recording], wanted: Sequence[tuple[Tell, Recording]]
 ) -> list[Excerpt | None]:
     """For each tell, a person's usual window, from a recording of the same name if possible.
 
     Of `recordings`, only those that were trained on are shown.
     """
-    extractor, unread = replace(reference.extractor, fps=reference.stated_fps), list(recordings)
-    networks = (0,) if extractor.features.widths[1] else ()  # format 1's windows need one
+    features, unread = reference.features, list(recordings)
     tried: list[Recording] = []
     known: list[Measurement] = []
 
@@ -79,7 +76,7 @@ def people_clips(
             tried.append(_next(unread, tried, name))
             unread.remove(tried[-1])
             with collect_warnings(silent=True):  # training has given them
-                person = measure(extractor, Task(tried[-1], 0, networks))
+                person = measure(reference.meter, Task(tried[-1], 0))
             if isinstance(person, Measurement) and _trained_on(reference, person):
                 known.append(person)
                 return
@@ -88,7 +85,7 @@ def people_clips(
     for tell, beside in wanted:
         meet_another(beside.name)
         alike = [each for each in known if each.recording.name == beside.name] or known
-        clips.append(_usual(extractor, tell, alike) if alike else None)
+        clips.append(_usual(features, tell, alike) if alike else None)
     if not wanted:
         meet_another("")
     if not known:
@@ -107,14 +104,14 @@ def _next(unread: Sequence[Recording], tried: Sequence[Recording], name: str) ->
 
 
 def _trained_on(reference: Reference, person: Measurement) -> bool:
-    whole = person.beats == reference.extractor.timing.window
+    whole = person.beats == reference.features.timing.window
     return whole and person.fingerprint in reference.fingerprints
 
 
-def _usual(extractor: RecordingMeter, tell: Tell, people: Sequence[Measurement]) -> Excerpt | None:
-    gaps = [abs(tell_values(extractor, tell, each) - tell.reference.mean()) for each in people]
+def _usual(features: FeatureSet, tell: Tell, people: Sequence[Measurement]) -> Excerpt | None:
+    gaps = [abs(tell_values(features, tell, each) - tell.reference.mean()) for each in people]
     options = [
-        (len(_frames(extractor, people[n], i)), gap, n, i)
+        (len(_frames(features, people[n], i)), gap, n, i)
         for n, own in enumerate(gaps)
         for i, gap in enumerate(own)
         if gap >= 0
@@ -122,25 +119,19 @@ def _usual(extractor: RecordingMeter, tell: Tell, people: Sequence[Measurement])
     if not options:
         return None
     *_, number, index = min(options)
-    return _clip(extractor, tell, people[number], index)
+    return _clip(features, tell, people[number], index)
 
 
-def _frames(extractor: RecordingMeter, measurement: Measurement, index: int) -> range:
+def _frames(features: FeatureSet, measurement: Measurement, index: int) -> range:
     """Those of one of a recording's windows."""
-    beats, spans = extractor.timing.window, measurement.spans
-    first = int(spread(len(spans) // beats, MAX_WINDOWS)[index]) * beats
+    beats, spans = features.timing.window, measurement.spans
+    first = int(evenly(len(spans) // beats, MAX_WINDOWS)[index]) * beats
     return range(spans[first, 0], spans[first + beats - 1, 1])
 
 
-def _clip(extractor: RecordingMeter, tell: Tell, measurement: Measurement, index: int) -> Excerpt:
-    frames, rate = _frames(extractor, measurement, index), extractor.preparation.rate
-    value = tell_values(extractor, tell, measurement)[index]
+def _clip(features: FeatureSet, tell: Tell, measurement: Measurement, index: int) -> Excerpt:
+    frames, rate = _frames(features, measurement, index), features.rate
+    value = tell_values(features, tell, measurement)[index]
     caption = tell.feature.stated(tell.feature.figure(value))
     times = frames.start / rate, frames.stop / rate
-    return Excerpt(
-        measurement.recording,
-        *times,
-        extractor.fps,
-        caption,
-        extractor.features.view == "first person",
-    )
+    return Excerpt(measurement.recording, *times, caption, features.view == "first person")

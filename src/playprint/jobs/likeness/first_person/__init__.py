@@ -1,1 +1,0 @@
-"""Measuring first-person play, where the camera is the player's hand."""

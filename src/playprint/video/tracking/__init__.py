@@ -1,0 +1,1 @@
+"""Following the figures and the camera of a flat game: frames -> tracks -> movements."""
