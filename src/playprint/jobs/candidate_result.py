@@ -13,8 +13,13 @@ from playprint.judging.distance import MIN_HUMANS, MIN_PLAYERS
 
 @dataclass(frozen=True, kw_only=True)
 class _Named:
+    """What comes first in the JSON."""
+
     name: str
     path: str | None  # None for data in memory
+    human_likeness: float | None = None
+    human_likeness_interval: tuple[float, float] | None = None
+    p_value: float | None = None
     unreadable: tuple[str, ...] = ()  # its files that had to be skipped
     too_short: float = field(default=0.0, compare=False)
     """The share of its recordings that are, for the judge."""
