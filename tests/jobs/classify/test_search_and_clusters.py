@@ -22,8 +22,8 @@ from playprint.play.labelled import gather
 def test_the_closest_pairs_are_those_of_the_whole_matrix(sessions, top, least_pruned, monkeypatch):
     monkeypatch.setattr(nearest, "_TILE_WIDTH", 17)
     monkeypatch.setattr(nearest, "_LEAST_PRUNED", least_pruned)
-    monkeypatch.setattr(search, "_YARDSTICK_SESSIONS", 2)
-    monkeypatch.setattr(search, "_YARDSTICK_PLAYERS", 2)
+    monkeypatch.setattr(search, "_BASELINE_SESSIONS", 2)
+    monkeypatch.setattr(search, "_BASELINE_PLAYERS", 2)
     frame = in_sessions(events(40, length=9), sessions)
     log = read_log(frame, session="visit")
     names = log.players[::sessions]
