@@ -28,6 +28,4 @@ def load(path: PathLike, *, kind: str | None = None) -> Any:
     stored = read_model(path, [kind] if kind else list(_MODELS))
     owner = getattr(playprint, _MODELS[stored.kind])  # imports that kind of model alone
     with stored.checked():
-        if hasattr(owner, "_from_tree"):
-            return owner._from_tree(upgraded(stored), stored.path.name)
-        return owner._restore(stored)
+        return owner._from_tree(upgraded(stored), stored.path.name)

@@ -8,10 +8,12 @@ import json
 from pathlib import Path
 
 import pytest
+from mutants import rewrite
 from release import answers
 from release.surface import COMMANDS, json_keys, surface
 
 import playprint
+from playprint.store.file import read_model
 
 HERE = Path(__file__).parent
 RELEASED = {name: json.loads((HERE / name / "surface.json").read_text()) for name in COMMANDS}
@@ -72,6 +74,14 @@ def test_an_actions_model_of_format_1_gives_its_answers(method, format_1):
 
 def test_a_video_model_of_format_1_gives_its_answers(format_1):
     found = playprint.load("video.model").compare("calm", "jittery").to_dict()
+    assert_holds(found, answer_of("video"))
+
+
+def test_a_video_model_of_format_1_that_format_2_saved_again_gives_its_answers(format_1, tmp_path):
+    stored = read_model("video.model")
+    stored.header.update(format_version=2, features="color-motion", capture_auroc=None)
+    rewrite(tmp_path / "again", stored)
+    found = playprint.load(tmp_path / "again").compare("calm", "jittery").to_dict()
     assert_holds(found, answer_of("video"))
 
 

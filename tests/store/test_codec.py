@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playprint.store.codec import build, save, tree_of
 from playprint.store.file import read_model
-from playprint.store.schema import AnySubclass, Array, Offsets, Share, Text, Unstored, expect
+from playprint.store.schema import AnySubclass, Array, Offsets, Proportion, Text, Unstored, expect
 
 
 class Rule:
@@ -37,7 +37,7 @@ class Model:
     columns: Annotated[Mapping[str, NDArray[np.float64]], Array("codes", blanks=True)]
     rule: Annotated[Rule, AnySubclass]
     span: Span | None
-    share: Share
+    share: Proportion
     key: bytes
     flags: NDArray[np.bool_]
     cache: Annotated[dict[Any, Rule], Unstored] = field(default_factory=dict)

@@ -57,11 +57,8 @@ def tree_of(stored: StoredModel) -> Any:
     return unpacked(stored.header["model"])
 
 
-def build(kind: type[T], tree: Any, **sizes: int) -> T:
-    """A checked dataclass from a tree, in which parts may be built already. Raises ValueError.
-
-    `sizes` are dimensions that a larger model would have given it.
-    """
+def build(kind: type[T], tree: Any) -> T:
+    """A checked dataclass from a tree, in which parts may be built already. Raises ValueError."""
     from pydantic import ValidationError
 
     try:
@@ -72,7 +69,7 @@ def build(kind: type[T], tree: Any, **sizes: int) -> T:
         cause = "it is not valid" if first["type"] == "predicate_failed" else cause
         cause = cause.removeprefix("Value error, ")
         raise ValueError(f"at {place or 'its top'}, {cause[0].lower()}{cause[1:]}") from error
-    _check(model, "", sizes)
+    _check(model, "", {})
     return model
 
 

@@ -7,14 +7,13 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from playprint.errors import InputError
 from playprint.files import PathLike, check_target, expanded, replacing
@@ -34,7 +33,7 @@ Tensors = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A model file's contents. Nothing in it is trusted until its owner has checked it."""
+    """A model file's contents. Nothing in it is trusted until `codec.build` has checked it."""
 
     path: Path
     kind: str
@@ -46,37 +45,6 @@ class StoredModel:
         """The format that the file was written in."""
         return int(self.header["format_version"])
 
-    def tensor(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
-        """A finite tensor of the given type and shape, where None is any size."""
-        array = self.tensors[name]
-        fits = array.ndim == len(shape) and all(
-            wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
-        )
-        if array.dtype != dtype or not fits:
-            raise ValueError(f"{name} has the wrong type or shape")
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise ValueError(f"{name} is not finite")
-        return array
-
-    def offsets(self, name: str, total: int, *, least: int = 0) -> NDArray[np.int64]:
-        """Offsets that cut `total` items into runs of at least `least`."""
-        offsets = self.tensor(name, np.int64, None)
-        if (
-            offsets[0] != 0
-            or offsets[-1] != total
-            or not 0 <= offsets.min() <= offsets.max() <= total
-        ):
-            raise ValueError(f"{name} is out of range")
-        if (np.diff(offsets) < least).any():
-            raise ValueError(f"{name} is out of order")
-        return offsets
-
-    def texts(self, name: str) -> list[str]:
-        """The strings that `text_tensors` stored under `name`."""
-        data = self.tensor(f"{name}.utf8", np.uint8, None).tobytes()
-        cuts = self.offsets(f"{name}.offsets", len(data)).tolist()
-        return [data[start:end].decode(errors="surrogatepass") for start, end in pairwise(cuts)]
-
     @contextmanager
     def checked(self) -> Iterator[None]:
         """Report a missing or invalid entry met inside the block as a damaged file."""
@@ -85,15 +53,6 @@ class StoredModel:
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise _damaged(self.path, cause.rstrip(".")) from error
-
-
-def text_tensors(name: str, texts: Sequence[str]) -> Tensors:
-    """Strings as tensors, since safetensors refuses a header over 100 MB."""
-    encoded = [text.encode(errors="surrogatepass") for text in texts]
-    return {
-        f"{name}.utf8": np.frombuffer(b"".join(encoded), np.uint8),
-        f"{name}.offsets": np.cumsum([0, *map(len, encoded)], dtype=np.int64),
-    }
 
 
 def is_model(path: Path) -> bool:

@@ -35,7 +35,7 @@ A name is an attribute of the object (a number, or something with a length), or 
 Natural = Annotated[int, Interval(ge=0, lt=2**63)]
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
-Share = Annotated[float, Interval(ge=0, le=1)]
+Proportion = Annotated[float, Interval(ge=0, le=1)]
 # JSON can spell half of a character, which no terminal or page can hold.
 Text = Annotated[str, Predicate(lambda text: text.encode(errors="ignore").decode() == text)]
 

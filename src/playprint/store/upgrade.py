@@ -10,21 +10,11 @@ from playprint.store.file import FORMAT_VERSION, StoredModel
 
 def upgraded(stored: StoredModel) -> Any:
     """Nothing in the tree is trusted until `codec.build` has checked it."""
+    # The imports also serve today's format, which names format 1's classes in a model saved again.
     if stored.kind == "actions":
-        # Also for today's format, which names format 1's classes in a model that was saved again.
-        from playprint.store.earlier import actions
-
-        if stored.version < FORMAT_VERSION:
-            return actions.tree(stored)
-    if stored.kind == "video":
-        from playprint.store.earlier.video import layout  # likewise
-
-        if stored.version < FORMAT_VERSION:
-            return layout.tree(stored)
-    if stored.kind == "population" and stored.version == 2:
-        from playprint.store.earlier import population
-
-        return population.tree(stored)
-    if stored.version == FORMAT_VERSION:
-        return tree_of(stored)
-    raise ValueError("its format has no such kind of model")
+        from playprint.store.earlier.actions import tree
+    elif stored.kind == "population":
+        from playprint.store.earlier.population import tree
+    else:
+        from playprint.store.earlier.video.layout import tree
+    return tree(stored) if stored.version < FORMAT_VERSION else tree_of(stored)

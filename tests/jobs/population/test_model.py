@@ -98,9 +98,10 @@ def test_every_tensor_and_entry_of_a_model_is_checked(few, tmp_path):
     ids=["no times", "all alike", "many actions", "two events", "a huge and mostly blank field"],
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_unusual_logs_get_answers(few, change):
+def test_unusual_logs_get_answers(few, change, tmp_path):
     log = playprint.read_log(log := change(few), fields=[c for c in log.columns if c == "aim"])
-    model = playprint.Population().fit(log)
+    playprint.Population().fit(log).save(tmp_path / "model")
+    model = playprint.load(tmp_path / "model")
     assert np.isfinite(model.transform(log)).all()
     assert '"typicality": null' not in answers(model, log)
 

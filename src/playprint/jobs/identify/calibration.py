@@ -19,7 +19,7 @@ from playprint.jobs.identify.plda import Plda
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix, within
 from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSample
 from playprint.parallel import Workers
-from playprint.store.schema import Array, NonNegative, Share
+from playprint.store.schema import Array, NonNegative, Proportion
 
 _PENALTY = 1 / 0.3  # a light ridge, since the terms of one clue at several lengths overlap
 _BYSTANDERS = 600  # stretches, so that the nearest fortieth to tenth are some dozens
@@ -110,7 +110,7 @@ class MatchCalibration:
     """Some similarities of one player's stretches."""
     different: Annotated[Matrix, Array(None)]
     """And some of different players'."""
-    alternates: Share | None
+    alternates: Proportion | None
     """The share of those that had one owner, which `weights` allow for. None if they do not."""
 
     @classmethod

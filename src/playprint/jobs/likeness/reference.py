@@ -16,7 +16,7 @@ from playprint.judging.judge import Judge
 from playprint.judging.samples import Sample
 from playprint.judging.typicality import Typicality
 from playprint.network.options import TrainedNetworks
-from playprint.store.schema import AnySubclass, NonNegative, Share, Text, expect
+from playprint.store.schema import AnySubclass, NonNegative, Proportion, Text, expect
 from playprint.video.pictures import Capture
 from playprint.video.prepare import Rate
 
@@ -37,14 +37,14 @@ class Reference:
     codec: Text
     humans: Annotated[tuple[Windows, ...], MaxLen(MAX_REFERENCES)]
     fingerprints: tuple[bytes, ...]  # of every training recording
-    baseline_regularity: Share | None  # None without networks
+    baseline_regularity: Proportion | None  # None without networks
     usual_error: Annotated[float, Interval(ge=0, le=1e4)] | None
     usual_seconds: Annotated[float, Interval(gt=0, le=1e9)]  # the median length of a recording
-    control_auroc: Share | None  # None with too few players for a judge
-    capture_auroc: Share | None  # of the negative control
+    control_auroc: Proportion | None  # None with too few players for a judge
+    capture_auroc: Proportion | None  # of the negative control
     stated_fps: Rate | None  # replaced the humans' timestamps
     cut_seconds: NonNegative = 0.0  # of the humans' recordings, as not play
-    masked_share: Share = 0.0  # of their picture, as overlays
+    masked_share: Proportion = 0.0  # of their picture, as overlays
 
     def validate(self) -> None:
         features, known = self.features, (self.baseline_regularity, self.usual_error)

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Annotated
 
 import numpy as np
 import polars as pl
-from annotated_types import Interval
 from numpy.typing import NDArray
 
 from playprint.errors import counted
 from playprint.jobs.result import Result
-from playprint.store.schema import Text
+from playprint.store.schema import Proportion, Text
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
     name: Text
-    share: Annotated[float, Interval(ge=0, le=1)]
+    share: Proportion
     stability: float
     """How much of it is found again in a resample of the players, from 0 to 1."""
     traits: tuple[Text, ...]

@@ -17,7 +17,8 @@ _KEPT = ("codec", "baseline_regularity", "usual_error", "usual_seconds", "contro
 
 
 def tree(stored: StoredModel) -> dict[str, Any]:
-    header, first = stored.header, stored.version == 1
+    header = stored.header
+    first = header.get("features", "color-motion") == "color-motion"  # perhaps saved again as 2
     preparation = dict(header["preprocessing"])
     expect(preparation.pop("side") == SIDE, "its preprocessing is unknown")
     framing = {"preparation": preparation, "fps": preparation["rate"] if first else header["fps"]}
@@ -31,7 +32,7 @@ def tree(stored: StoredModel) -> dict[str, Any]:
     reference = {
         "features": features,
         "networks": {"weights": weights, **{k: header[k] for k in ("architecture", "steps")}},
-        "humans": _humans(stored),
+        "humans": _humans(stored, first),
         "fingerprints": [row.tobytes() for row in stored.tensors["fingerprints"]],
         "capture_auroc": header.get("capture_auroc"),
         "stated_fps": header["settings"].get("fps"),
@@ -57,7 +58,7 @@ def _tracks(stored: StoredModel) -> dict[str, Any]:
     }
 
 
-def _humans(stored: StoredModel) -> list[dict[str, Any]]:
+def _humans(stored: StoredModel, first: bool) -> list[dict[str, Any]]:
     header, arrays, humans = stored.header, under(stored, "humans."), []
     cuts = list(pairwise(arrays["offsets"].tolist()))
     # Lengths were not kept. Only the recordings with the most windows can have been thinned.
@@ -67,7 +68,7 @@ def _humans(stored: StoredModel) -> list[dict[str, Any]]:
     owners = arrays["player"].tolist(), arrays["network"].tolist()
     for (start, stop), player, view in zip(cuts, *owners, strict=True):
         motion, latent, stills = (arrays[k][start:stop] for k in ("motion", "latent", "stills"))
-        if stored.version == 1:
+        if first:
             motion, stills = joined(motion, {view: latent}), joined(stills, {view: None})
         else:
             motion = np.where(motion < 0, np.float16("nan"), motion)  # -1 stood for it
