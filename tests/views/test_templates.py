@@ -1,7 +1,7 @@
 import pytest
 from jinja2 import nodes
 
-from playprint.views.pages.page import _templates
+from playprint.views.pages.page import _templates, chart_text
 
 TEMPLATES = _templates()
 
@@ -22,3 +22,8 @@ def test_a_template_reads_only_what_is_public(name):
 def test_each_way_to_a_private_name_is_seen():
     source = '{{ result._a }} {{ result["_b"] }} {{ rows | sort(attribute="1._c") }}'
     assert private_names(source) == ["_a", "_b", "_c"]
+
+
+def test_ids_that_differ_at_the_end_stay_apart_in_a_chart():
+    short = [chart_text(f"a-long-prefix-of-an-id-{number}", 14) for number in (17, 18)]
+    assert short == ["a-long-pr…d-17", "a-long-pr…d-18"]

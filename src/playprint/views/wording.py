@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from playprint.errors import counted, figure, listing
@@ -114,7 +115,9 @@ def typicality(account: Verified) -> str:
     """No population vouches for a chance below one in a million."""
     if account.typicality is None:
         return "n/a"
-    return "under 1e-06" if account.typicality < 1e-6 else f"{account.typicality:.2g}"
+    if account.typicality < 1e-6:
+        return "under 0.000001"
+    return f"{Decimal(f'{account.typicality:.2g}'):f}"
 
 
 def takeover(account: Verified) -> str:

@@ -35,6 +35,8 @@ def test_a_separate_group_is_listed_and_not_accused(with_group, newcomers, bots,
     members = wide(range(600, 623))
     result = playprint.load(tmp_path / "model").screen(pl.concat([newcomers, members, bots]))
     assert result.groups[0].traits == group.traits
+    for each in (with_group.summary_, result):
+        assert "23 players are in a group apart from the rest" in each.finding
     assert {each.player for each in result.players if each.group} == ids(members)
     assert ids(members) <= {each.player for each in result.players[:65]}  # they keep their rank
     assert ids(bots) <= flagged(result)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import counted
 from playprint.jobs.result import Result, plain
-from playprint.jobs.screen.result import Group
+from playprint.jobs.screen.result import Group, apart_in_words
 from playprint.jobs.segment.result import Segment, SegmentMap
 from playprint.judging.clustering import Count
 
@@ -46,4 +46,4 @@ class Summary(Result):
         learnt = f"Learnt {counted(self.n_players, 'player')}, who fall into {segments}."
         if self.n_banned or self.n_cleared:
             learnt += f" Reviewers banned {self.n_banned:,} and cleared {self.n_cleared:,}."
-        return learnt
+        return learnt + apart_in_words(self.groups)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -108,4 +108,15 @@ class Screening(Result):
             f"{flagged:,} of {counted(total, 'player')} {'is' if flagged == 1 else 'are'} "
             f"flagged{since}. "
             f"At {rate} false alarms, {chance} would be if all were ordinary."
+            f"{apart_in_words(self.groups)}"
         )
+
+
+def apart_in_words(groups: Sequence[Group]) -> str:
+    """The end of a finding, which would read as an all-clear without the unreviewed groups."""
+    sizes = [group.n_players for group in groups if group.n_players and not group.cleared]
+    if not sizes:
+        return ""
+    where = "a group" if len(sizes) == 1 else f"{len(sizes)} groups"
+    verb = "is" if sum(sizes) == 1 else "are"
+    return f" {counted(sum(sizes), 'player')} {verb} in {where} apart from the rest, to review."

@@ -32,10 +32,7 @@ def render(result: Clusters) -> str:
         alike_overall=not any(any(each.mix.effects) for each in clusters),
         choice=groups.counts_chart(result.counts, len(clusters), "cluster"),
         listed=heapq.nsmallest(_LISTED, borderline, key=lambda member: member.fit or 0),
-        portrait=portrait,
-        map=players.player_map(portrait),
-        legend=players.legend(portrait),
-        panels=players.panels(portrait, names, central),
+        **players.pictures(portrait, names, central),
     )
 
 

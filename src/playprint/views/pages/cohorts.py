@@ -10,7 +10,7 @@ from markupsafe import Markup
 from playprint.jobs.compare.result import CandidateLog, Cohorts
 from playprint.views import wording
 from playprint.views.pages import guidance, traces
-from playprint.views.pages.page import chart, chart_text, fill
+from playprint.views.pages.page import DARK_GREY, LEGEND_ON_TOP, chart, chart_text, fill
 
 _DRAWN_RATES = 12
 
@@ -43,11 +43,11 @@ def render(result: Cohorts) -> str:
 
 def _rates(cohort: CandidateLog, color: str) -> Markup:
     rates = cohort.actions[:_DRAWN_RATES]
-    figure = go.Figure(layout={"legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}})
+    figure = go.Figure(layout={"legend": LEGEND_ON_TOP})
     usual = [(rate.population_rate, *rate.population_rate_interval) for rate in rates]
     own = [(rate.rate, *rate.rate_interval) for rate in rates]
     for name, side, shade, shift in (
-        ("population", usual, "#6B7482", -1),
+        ("population", usual, DARK_GREY, -1),
         (cohort.name, own, color, 1),
     ):
         figure.add_scatter(

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from playprint.jobs.classify.evaluation_result import Confusion, Evaluation
 from playprint.views.pages import players
-from playprint.views.pages.page import GREY, chart, chart_text, fill
+from playprint.views.pages.page import GREY, INK, chart, chart_text, fill
 
 _MATRIX_CLASSES = 60
 _SLATE = "#77839a"  # the palette stands for actions
@@ -23,10 +23,7 @@ def render(result: Evaluation) -> str:
         comparison=_comparison(result),
         confusion=_confusion(best.confusion),
         matrix_classes=_MATRIX_CLASSES,
-        portrait=portrait,
-        map=players.player_map(portrait),
-        legend=players.legend(portrait),
-        panels=players.panels(portrait),
+        **players.pictures(portrait),
     )
 
 
@@ -41,7 +38,7 @@ def _comparison(result: Evaluation) -> Markup:
         error_x={
             "array": [each.accuracy_interval[1] - each.accuracy for _, each in ranked],
             "arrayminus": [each.accuracy - each.accuracy_interval[0] for _, each in ranked],
-            "color": "#1c2430",
+            "color": INK,
         },
     )
     names = [f"{name} baseline" for name in result.baselines]
@@ -67,7 +64,7 @@ def _confusion(confusion: Confusion) -> Markup:
             zmin=0,
             zmax=1,
             # It darkens quickly from zero, so that a single mistake shows.
-            colorscale=[[0, "#f7f8fa"], [0.02, "#dde1e6"], [0.3, _SLATE], [1, "#1c2430"]],
+            colorscale=[[0, "#f7f8fa"], [0.02, "#dde1e6"], [0.3, _SLATE], [1, INK]],
             colorbar={"tickformat": ".0%", "thickness": 12},
             text=[[f"{n:,}" if n else "" for n in row] for row in counts.tolist()],
             texttemplate="%{text}" if few else None,

@@ -12,13 +12,11 @@ from typing import TYPE_CHECKING, Any
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.views.pages.page import PALETTE, chart, chart_text
+from playprint.views.pages.page import INK, PALETTE, chart, chart_text
 
 if TYPE_CHECKING:
     from playprint.jobs.segment.result import Segment, SegmentMap
     from playprint.judging.clustering import Count
-
-INK = "#1c2430"
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
 _DARKEST = 3.0  # standard deviations

@@ -10,10 +10,9 @@ from markupsafe import Markup
 
 from playprint.jobs.candidate_result import JudgedCandidate
 from playprint.judging.tells import Tell
-from playprint.views.pages.page import GREY, PALETTE, chart, chart_text
+from playprint.views.pages.page import DARK_GREY, GREY, PALETTE, chart, chart_text
 
 _MOST_DOTS = 150  # of one side; its outline is drawn from all
-_DARK_GREY = "#6B7482"
 
 
 def colors_of(candidates: Sequence[JudgedCandidate]) -> dict[str, str]:
@@ -41,7 +40,7 @@ def distance_chart(
 def tell_chart(tell: Tell, name: str, color: str, who: str = "people") -> Markup:
     """A tell as two distributions, with a dot for each player."""
     figure, feature = go.Figure(layout={"showlegend": False}), tell.feature
-    for place, (values, shade) in enumerate([(tell.reference, _DARK_GREY), (tell.values, color)]):
+    for place, (values, shade) in enumerate([(tell.reference, DARK_GREY), (tell.values, color)]):
         if np.ptp(values):
             outline = np.quantile(values, np.linspace(0, 1, min(len(values), 500)))
             figure.add_violin(
@@ -65,8 +64,11 @@ def tell_chart(tell: Tell, name: str, color: str, who: str = "people") -> Markup
         )
     figure.add_vrect(*tell.usual, fillcolor=GREY, opacity=0.2, line_width=0, layer="below")
     name_axis(figure, [who, name], 14)
+    unit = feature.after
+    if feature.share and unit:
+        unit = f"share of {unit.removeprefix('of ')}"
     figure.update_xaxes(
-        title={"text": chart_text(feature.after), "standoff": 4, "font": {"size": 13}},
+        title={"text": chart_text(unit), "standoff": 4, "font": {"size": 13}},
         tickformat="~%" if feature.share else None,
         hoverformat=".1%" if feature.share else ".3~g",
     )

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from playprint.views.pages.page import PALETTE, chart, chart_text
+from playprint.views.pages.page import LEGEND_ON_TOP, PALETTE, chart, chart_text
 
 _GREY = "#8A929E"
 
@@ -21,13 +21,14 @@ def histograms(sides: Sequence[tuple[str, NDArray[Any], str]], title: str) -> go
     edges = np.histogram_bin_edges(np.concatenate([values for _, values, _ in sides]), 50)
     for name, values, colour in sides:
         figure.add_bar(
-            x=((edges[1:] + edges[:-1]) / 2).round(4).tolist(),
+            x=((edges[1:] + edges[:-1]) / 2).round(6).tolist(),
+            width=edges[1] - edges[0],
             y=(np.histogram(values, edges)[0] / max(1, len(values))).round(6).tolist(),
             name=chart_text(name),
             marker={"color": colour, "opacity": 0.55, "line": {"width": 0}},
             hovertemplate="%{y:.1%} near %{x:.2f}<extra></extra>",
         )
-    figure.update_layout(legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})
+    figure.update_layout(legend=LEGEND_ON_TOP)
     figure.update_xaxes(title=title)
     figure.update_yaxes(tickformat=".0%")
     return figure

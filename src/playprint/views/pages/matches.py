@@ -5,9 +5,7 @@ from __future__ import annotations
 from playprint.jobs.identify.result import Matches
 from playprint.views.pages import traces
 from playprint.views.pages.histograms import similarity_chart
-from playprint.views.pages.page import fill
-
-ROWS = 2000
+from playprint.views.pages.page import ROWS, fill
 
 
 def render(result: Matches) -> str:

@@ -17,6 +17,11 @@ from playprint.views import wording
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#222222")
 GREY = "#B8BEC6"
+DARK_GREY = "#6B7482"
+INK = "#1c2430"
+
+ROWS = 2000  # of a page's table of players
+LEGEND_ON_TOP = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 
 
 def fill(template: str, result: object, **values: Any) -> str:
@@ -27,7 +32,8 @@ def fill(template: str, result: object, **values: Any) -> str:
 def chart_text(text: object, width: int = 40) -> str:
     """Users' text for a chart, where Plotly would otherwise read tags and `%{...}` fields."""
     whole = str(text)
-    short = whole if len(whole) <= width else whole[: width - 1] + "…"
+    tail = width // 3  # ids often differ only at the end
+    short = whole if len(whole) <= width else f"{whole[: width - tail - 1]}…{whole[-tail:]}"
     return html.escape(short, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
@@ -36,7 +42,7 @@ def chart(figure: go.Figure, height: int, description: str) -> Markup:
     figure.update_layout(
         template="simple_white",
         height=height,
-        font={"family": "system-ui, sans-serif", "size": 13, "color": "#1c2430"},
+        font={"family": "system-ui, sans-serif", "size": 13, "color": INK},
         margin={"l": 10, "r": 10, "t": 30, "b": 10},
     )
     figure.update_xaxes(automargin=True)

@@ -7,8 +7,7 @@ from markupsafe import Markup
 
 from playprint.jobs.similar.result import Pairs
 from playprint.views.pages import players
-from playprint.views.pages.groups import INK
-from playprint.views.pages.page import chart, fill
+from playprint.views.pages.page import INK, chart, fill
 
 _LISTED = 100
 

@@ -13,8 +13,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from playprint.jobs.portrait_result import Portrait
-from playprint.views.pages.groups import INK
-from playprint.views.pages.page import GREY, PALETTE, chart, chart_text
+from playprint.views.pages.page import GREY, INK, PALETTE, chart, chart_text
 
 # One colour has one meaning, so kinds of player and actions share none.
 _KIND_COLOURS = ("#5B2A86", "#8C510A", INK, "#B2182B")
@@ -42,6 +41,14 @@ class Strip:
 
     player: str
     layers: list[tuple[str, str]]
+
+
+def pictures(
+    portrait: Portrait, kinds: Sequence[str] | None = None, first: Iterable[str] = ()
+) -> dict[str, Any]:
+    """What the macros `player_map` and `timelines` need."""
+    drawn = {"map": player_map(portrait), "panels": _panels(portrait, kinds, first)}
+    return {"portrait": portrait, "legend": legend(portrait), **drawn}
 
 
 def kinds_by_size(portrait: Portrait) -> list[str]:
@@ -106,8 +113,8 @@ def strips(portrait: Portrait, players: Iterable[str]) -> dict[str, Strip]:
     return {p: Strip(p, _layers(portrait.timelines[place[p]])) for p in players if p in place}
 
 
-def panels(
-    portrait: Portrait, kinds: Sequence[str] | None = None, first: Iterable[str] = ()
+def _panels(
+    portrait: Portrait, kinds: Sequence[str] | None, first: Iterable[str]
 ) -> list[dict[str, Any]]:
     """For each kind, its average timeline and those of a few players, `first` ones first."""
     leading, found = set(first), []

@@ -33,8 +33,5 @@ def render(result: Predictions) -> str:
         result,
         labels=[(label, size, confidence[label] / size, novel[label]) for label, size in sizes],
         listed=listed[:_LISTED],
-        portrait=portrait,
-        map=players.player_map(portrait),
-        legend=players.legend(portrait),
-        panels=players.panels(portrait),
+        **players.pictures(portrait),
     )

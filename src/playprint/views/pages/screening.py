@@ -8,10 +8,9 @@ from playprint.jobs.screen.result import Screening
 from playprint.views.pages import traces
 from playprint.views.pages.guidance import tell_chart
 from playprint.views.pages.histograms import oddness_chart
-from playprint.views.pages.page import PALETTE, fill
+from playprint.views.pages.page import PALETTE, ROWS, fill
 
 _DRAWN_TELLS = 2
-ROWS = 2000
 
 
 def render(result: Screening) -> str:
@@ -19,7 +18,9 @@ def render(result: Screening) -> str:
     for each, trace in zip(result.flagged, result.traces.values(), strict=False):
         topics = [tell.feature.topic for tell in each.tells]
         drawn = each.tells[:_DRAWN_TELLS]
-        charts = [(tell, tell_chart(tell, each.player, PALETTE[5], "population")) for tell in drawn]
+        charts = [
+            (tell, tell_chart(tell, "this player", PALETTE[5], "population")) for tell in drawn
+        ]
         cards.append((each, charts, traces.panel([trace, result.ordinary], topics, colours)))
     oddness = np.array([each.oddness for each in result.players])
     return fill(

@@ -8,9 +8,7 @@ from markupsafe import Markup
 from playprint.jobs.segment.result import Segmentation
 from playprint.views.pages.groups import segment_pictures
 from playprint.views.pages.guidance import name_axis
-from playprint.views.pages.page import GREY, PALETTE, chart, fill
-
-ROWS = 2000
+from playprint.views.pages.page import GREY, LEGEND_ON_TOP, PALETTE, ROWS, chart, fill
 
 
 def render(result: Segmentation) -> str:
@@ -25,7 +23,7 @@ def render(result: Segmentation) -> str:
 
 def _shares(result: Segmentation) -> Markup:
     segments = result.segments
-    figure = go.Figure(layout={"legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}})
+    figure = go.Figure(layout={"legend": LEGEND_ON_TOP})
     for name, shares, colour in (
         ("when learnt", [each.learned_share for each in segments], GREY),
         ("in this log", [each.share for each in segments], PALETTE[-1]),

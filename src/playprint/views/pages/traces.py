@@ -10,6 +10,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.jobs.rings.result import Lane
 from playprint.jobs.traces import Trace
 from playprint.judging.tells import Feature
 from playprint.views.pages.page import GREY, PALETTE
@@ -38,7 +39,7 @@ class Panel:
     legend: list[tuple[str, str]]
 
 
-def colours_of(traces: Iterable[Trace]) -> dict[str, str]:
+def colours_of(traces: Iterable[Trace | Lane]) -> dict[str, str]:
     """A colour for each of the commonest actions on a page."""
     counts = Counter(action for trace in traces for action in trace.actions)
     return {

@@ -7,10 +7,9 @@ from markupsafe import Markup
 
 from playprint.jobs.verify.result import Verification, Verified
 from playprint.views import wording
-from playprint.views.pages.page import GREY, PALETTE, chart, chart_text, fill
+from playprint.views.pages.page import GREY, PALETTE, ROWS, chart, chart_text, fill
 
 _CARDS = 30
-ROWS = 2000
 _LABELS = 20  # sessions that are named along a timeline
 
 
@@ -47,7 +46,8 @@ def _timeline(account: Verified) -> Markup:
     named = range(0, len(sessions), 1 + len(sessions) // _LABELS)
     labels = [chart_text(sessions[n].session, 12) for n in named]
     figure.update_xaxes(title="Session", tickvals=list(named), ticktext=labels)
-    figure.update_yaxes(title="Similarity to the owner")
+    lowest = min([0, *(each.similarity or 0 for each in sessions)])  # a small fall looks small
+    figure.update_yaxes(title="Similarity to the owner", range=[lowest - 0.1, 1.05])
     figure.update_layout(legend={"orientation": "h", "y": 1.2})
     return chart(
         figure, 250, f"The sessions of {account.player}, which {wording.takeover(account)}"

@@ -2,6 +2,9 @@
 // A cell sorts by its data-sort if it has one, and else by its text.
 for (const table of document.querySelectorAll("table.data")) {
   const [heading, ...rows] = table.rows;
+  for (const cell of table.querySelectorAll(".queue td.number")) {
+    cell.dataset.name = heading.cells[cell.cellIndex].textContent;
+  }
   if (rows.length < 2) continue;
   const body = rows[0].parentNode;
   const collator = new Intl.Collator("en", {numeric: true});
