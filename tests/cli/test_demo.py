@@ -1,10 +1,19 @@
+import re
 import sys
 
 import pytest
 
 from playprint.cli import demo_jobs
 
-LOG_REPORTS = ("screening", "matches", "segments", "evaluation", "clusters")
+LOG_REPORTS = (
+    "screening",
+    "rings",
+    "verification",
+    "matches",
+    "segments",
+    "evaluation",
+    "clusters",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +25,7 @@ def small(monkeypatch):
         "_NETWORK_STEPS": 2,
         "_LABELLED": 9,
         "_POPULATION": 60,
-        "_SCREENED": 10,
+        "_SCREENED": 24,
     }
     for name, value in sizes.items():
         monkeypatch.setattr(demo_jobs, name, value)
@@ -30,11 +39,14 @@ def test_the_index_links_a_report_of_each_job(cli, open_report, tmp_path):
     names = [link.get_attribute("href") for link in links]
     assert names == [f"{name}.html" for name in (*LOG_REPORTS, "likeness")]
     for name in names:
-        assert "simulated" in open_report(tmp_path / name).inner_text("main").lower()
+        page = open_report(tmp_path / name)
+        assert "simulated" in page.inner_text("main").lower()
+        assert name == "likeness.html" or re.search(r"simulated-[a-z-]+\.csv", page.title())
+    assert "Thawonmas and Iizuka" in result.stdout and "trained for 2 steps" in result.stdout
     assert "The paper's regularity" in open_report(tmp_path / "likeness.html").inner_text("main")
 
 
-def test_without_the_extras_it_runs_the_first_half_and_can_run_again(cli, tmp_path, monkeypatch):
+def test_without_the_extras_it_runs_on_logs_and_can_run_again(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
     for _ in range(2):
         result = cli("demo", "-o", tmp_path)

@@ -26,7 +26,10 @@ _OWN_FILES = """\
 playprint actions inspect events.csv
 playprint actions learn events.csv -o population.model --report segments.html
 playprint actions screen population.model new-events.csv --report screening.html
+playprint actions rings new-events.csv --report rings.html
+playprint actions verify population.model new-events.csv --report verification.html
 playprint actions identify population.model banned.csv new-events.csv --report matches.html
+playprint actions evaluate labelled.csv --method haar-dtw
 playprint actions train labelled.csv -o players.model
 playprint actions predict players.model new-events.csv --target bot -o queue.csv
 
@@ -53,11 +56,12 @@ def demo(
 
     _claim(folder)
     write_index([], "The demo has not finished.")
-    links, missing = _written(folder, demo_jobs.on_logs(folder, jobs, seed)), ""
+    links, missing = _written(folder, demo_jobs.on_server(folder, jobs, seed)), ""
+    links += _written(folder, demo_jobs.on_missions(folder, jobs, seed))
     try:
         require("video,games", "av", "cv2", "PIL", "gymnasium", "neat")
     except InputError as error:
-        missing = f"The second half, which scores recorded play, was skipped. {error}"
+        missing = f"The last part, which scores recorded play, was skipped. {error}"
     else:
         from playprint.network.options import EXTRA, has_torch
 
@@ -94,8 +98,8 @@ def _written(folder: Path, answers: Iterable[demo_jobs.Answer]) -> list[tuple[st
     """Write each answer's report, and return its file, title and finding."""
     links = []
     with collect_warnings(silent=True):  # the reports show them, beside what they refer to
-        for name, title, result in answers:
+        for name, title, result, remark in answers:
             noted = dataclasses.replace(result, warnings=(_CAVEAT, *result.warnings))
             replace_together({folder / name: page_bytes(noted.to_html())})
-            links.append((name, title, result.finding))
+            links.append((name, title, f"{result.finding} {remark}".strip()))
     return links

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import playprint
 from playprint.cli.simulate import write_log
+from playprint.files import replace_together
 from playprint.views.terminal.console import tell
 
 if TYPE_CHECKING:
@@ -17,16 +18,14 @@ if TYPE_CHECKING:
     from playprint.jobs.result import Result
 
 FILES = (
-    *("simulated-missions.csv", "screening.html", "matches.html", "segments.html"),
-    *("evaluation.html", "clusters.html", "maze.model", "likeness.html"),
+    *("simulated-last-week.csv", "simulated-this-week.csv", "simulated-banned.csv"),
+    *("screening.html", "rings.html", "verification.html", "matches.html", "segments.html"),
+    *("simulated-missions.csv", "evaluation.html", "clusters.html", "maze.model", "likeness.html"),
 )
 
 _LABELLED = 90
 _POPULATION = 600
 _SCREENED = 100
-_BOTS = 4
-_WITH_TWO_ACCOUNTS = 8
-_SESSION_EVENTS = 100
 
 _TRAINING_PLAYERS = 16
 _CANDIDATE_PLAYERS = 8
@@ -40,40 +39,58 @@ _CANDIDATES = {
     "basic": "basic",
 }
 
-Answer = tuple[str, str, "Result"]
-"""A report's file, its title and its result."""
+
+class Answer(NamedTuple):
+    """A report of the demo."""
+
+    file: str
+    title: str
+    result: Result
+    remark: str = ""  # for the index, after the finding
 
 
-def on_logs(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
-    """Screen, link, segment, classify and cluster the players of a simulated mission game."""
-    import polars as pl
+def on_server(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
+    """Learn a simulated server's week, and look for the cheats that the next one holds."""
+    from playprint.games import server
 
-    options: dict[str, Any] = {"n_jobs": jobs, "random_state": seed, "progress": True}
-    tell("Learning simulated players of a mission game, then screening and linking others.")
-    ordinary = playprint.read_log(_events(_POPULATION, seed + 1), session="session")
-    population = playprint.Population(**options).fit(ordinary)
-    events, number = _events(_SCREENED, seed + 2), pl.col("player").rank("dense")
+    def saved(name: str, events: pl.DataFrame) -> playprint.ActionLog:
+        replace_together({(path := folder / name): events.write_csv().encode()})
+        return playprint.read_log(path, session="session")
 
-    is_bot, ticks = number <= _BOTS, 1.2 * pl.int_range(pl.len()).over("player")
-    with_bots = events.with_columns(
-        time=pl.when(is_bot).then(ticks).otherwise("time"),
-        player=pl.col("player") + pl.when(is_bot).then(pl.lit("-bot")).otherwise(pl.lit("")),
+    tell("Learning a week of a simulated mission game, then looking for cheats in the next.")
+    before = saved("simulated-last-week.csv", server.honest_week(_POPULATION, 0, seed))
+    names = "simulated-banned.csv", "simulated-this-week.csv"
+    banned, week = map(saved, names, server.cheated_week(_SCREENED, seed))
+    population = playprint.Population(random_state=seed, n_jobs=jobs, progress=True).fit(before)
+
+    title = f"Screening, without labels, for {server.BOTS} bots that act on a timer"
+    yield Answer("screening.html", title, population.screen(week))
+    title = f"Finding the {server.RING} accounts that one player drives at once"
+    yield Answer("rings.html", title, playprint.rings(week, n_jobs=jobs, progress=True))
+    title = f"Verifying accounts, of which {server.SOLD} were sold"
+    yield Answer("verification.html", title, population.verify(week))
+    title = f"Identifying {server.RETURNED} banned players who came back under new ids"
+    yield Answer("matches.html", title, population.identify(banned, week))
+    yield Answer(
+        "segments.html", "Segments that later players can be put into", population.summary_
     )
-    title = f"Finding {_BOTS} simulated bots that act on a timer, without labels"
-    yield "screening.html", title, population.screen(with_bots)
 
-    owners, odd = events.filter(number <= _WITH_TWO_ACCOUNTS), pl.col("session") % 2 == 1
-    second = owners.filter(odd).with_columns(pl.col("player") + "-second")
-    title = "Linking simulated players' second accounts to their first"
-    yield "matches.html", title, population.identify(owners.filter(~odd), second)
-    yield "segments.html", "Segments that later players can be put into", population.summary_
 
-    tell("Classifying and clustering labelled ones.")
+def on_missions(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
+    """Classify and cluster simulated players who do three missions in different orders."""
+    tell("Classifying and clustering labelled players.")
+    options: dict[str, Any] = {"n_jobs": jobs, "random_state": seed, "progress": True}
     path = folder / "simulated-missions.csv"
     write_log(playprint.simulate(n_players=_LABELLED, random_state=seed), path)
     log = playprint.read_log(path)
-    yield "evaluation.html", "Classifying simulated players", playprint.evaluate(log, **options)
-    yield "clusters.html", "Clustering them, without labels", playprint.cluster(log, **options)
+    result = playprint.evaluate(log, **options)
+    accuracy = result.methods["haar-dtw"].accuracy
+    remark = f"The method of Thawonmas and Iizuka (2008), haar-dtw, labels {accuracy:.1%}."
+    yield Answer(
+        "evaluation.html", "Classifying players by the order of their play", result, remark
+    )
+    title = "Clustering them by haar-dtw, without labels"
+    yield Answer("clusters.html", title, playprint.cluster(log, **options))
 
 
 def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> Iterator[Answer]:
@@ -105,12 +122,11 @@ def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> It
     model.fit(play / "simulated-players").save(folder / "maze.model")
     candidates = (play / name for name in _CANDIDATES)
     result = model.compare(*candidates, humans=play / "simulated-players", baseline="basic")
-    yield "likeness.html", "What gives agents of a maze away, from frames alone", result
-
-
-def _events(n_players: int, seed: int) -> pl.DataFrame:
-    """Simulated missions without labels, cut into sessions."""
-    import polars as pl
-
-    events = playprint.simulate(n_players=n_players, random_state=seed).to_frame().drop("label")
-    return events.with_columns(session=pl.int_range(pl.len()).over("player") // _SESSION_EVENTS)
+    title, remark = "What gives agents of a maze away, from frames alone", ""
+    if network:
+        nearest = min(result.candidates, key=lambda each: abs(each.regularity_gap or 0))
+        remark = (
+            "By the regularity of Johnson, Argyriou and Politis (2021), from networks trained for "
+            f"{min(result.steps):,} steps, {nearest.name} is closest."
+        )
+    yield Answer("likeness.html", title, result, remark)
