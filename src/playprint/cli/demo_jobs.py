@@ -31,7 +31,6 @@ _TRAINING_PLAYERS = 16
 _CANDIDATE_PLAYERS = 8
 _EPISODE_STEPS = 400
 _NETWORK_STEPS = 200  # as in benchmarks/maze.py, where they give the paper's result
-_NETWORK_MINUTES = 0.6  # what those take on two cores, so that a slower machine is not kept waiting
 _CANDIDATES = {
     "other-simulated-players": "simulated",
     "state-machine": "state-machine",
@@ -64,16 +63,28 @@ def on_server(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
     population = playprint.Population(random_state=seed, n_jobs=jobs, progress=True).fit(before)
 
     title = f"Screening, without labels, for {server.BOTS} bots that act on a timer"
-    yield Answer("screening.html", title, population.screen(week))
+    screening = population.screen(week)
+    remark = _right([each.player for each in screening.flagged], "bot")
+    yield Answer("screening.html", title, screening, remark)
     title = f"Finding the {server.RING} accounts that one player drives at once"
     yield Answer("rings.html", title, playprint.rings(week, n_jobs=jobs, progress=True))
     title = f"Verifying accounts, of which {server.SOLD} were sold"
-    yield Answer("verification.html", title, population.verify(week))
+    accounts = population.verify(week)
+    remark = _right([each.player for each in accounts.players if each.flagged], "sold")
+    yield Answer("verification.html", title, accounts, remark)
     title = f"Identifying {server.RETURNED} banned players who came back under new ids"
-    yield Answer("matches.html", title, population.identify(banned, week))
+    matches = population.identify(banned, week)
+    remark = _right([each for group in matches.owners for each in group[1:]], "returned")
+    yield Answer("matches.html", title, matches, remark)
     yield Answer(
         "segments.html", "Segments that later players can be put into", population.summary_
     )
+
+
+def _right(accused: list[str], kind: str) -> str:
+    """How the accused divide, by the truth that their ids tell."""
+    right = sum(player.endswith(f"-{kind}") for player in accused)
+    return f"Of those named, {right} did it and {len(accused) - right} did not."
 
 
 def on_missions(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
@@ -117,7 +128,7 @@ def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> It
     tell("Training on the simulated players, then scoring others against them.")
     options: dict[str, Any] = {"n_jobs": jobs, "random_state": seed, "progress": True}
     if network:
-        options |= {"max_steps": _NETWORK_STEPS, "max_minutes": _NETWORK_MINUTES}
+        options["max_steps"] = _NETWORK_STEPS
     model = playprint.HumanLikeness(**options)
     model.fit(play / "simulated-players").save(folder / "maze.model")
     candidates = (play / name for name in _CANDIDATES)
