@@ -20,7 +20,16 @@ from playprint.logs.gather import tables
 from playprint.logs.ids import Ids
 from playprint.logs.place_columns import PLACE_COLUMNS, with_place
 from playprint.logs.reading import Reading
-from playprint.logs.table import Batch, Skipped, Stored, Table, find_named, parents, refusing_damage
+from playprint.logs.table import (
+    BATCH_ROWS,
+    Batch,
+    Skipped,
+    Stored,
+    Table,
+    find_named,
+    parents,
+    refusing_damage,
+)
 from playprint.play.table import id_hashes
 from playprint.play.text import clean
 
@@ -114,7 +123,9 @@ def split(series: list[Series], bits: int, folder: Path) -> Iterator[list[str]]:
         if not all(somebody):  # nobody's rows may be many, so they are spread
             anywhere = pl.struct(pl.exclude("row", "bucket")).hash() % 2**bits
             rows = rows.with_columns(pl.col("bucket").fill_null(anywhere))
-        target = pl.PartitionBy(folder / str(number), key="bucket", include_key=False)
+        target = pl.PartitionBy(
+            folder / str(number), key="bucket", include_key=False, max_rows_per_file=BATCH_ROWS
+        )
         rows.sink_ipc(target, record_batch_size=1 << 15, mkdir=True, engine="streaming")
     (folder / "ids").write_bytes(pickle.dumps(ids))
     yield list(players)
