@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from playprint.jobs.classify.folds import assign_folds, length_baseline, out_of_fold
 from playprint.jobs.classify.methods import METHODS, Settings
-from playprint.jobs.classify.methods.calibration import calibrate
+from playprint.jobs.classify.methods.tuning import calibrate
 from playprint.parallel import workers
 from playprint.play.labelled import gather, labelled
 

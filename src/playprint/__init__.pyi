@@ -8,13 +8,13 @@ from .errors import PlayprintWarning as PlayprintWarning
 from .games.missions import simulate as simulate
 from .games.recorder import Recorder as Recorder
 from .games.reward import HumanlikeReward as HumanlikeReward
-from .jobs.classify.classifier import PlayerClassifier as PlayerClassifier
-from .jobs.classify.evaluation import evaluate as evaluate
-from .jobs.classify.evaluation_result import Evaluation as Evaluation
-from .jobs.classify.prediction_result import Predictions as Predictions
+from .jobs.classify.job import PlayerClassifier as PlayerClassifier
+from .jobs.classify.result import Predictions as Predictions
 from .jobs.cluster.job import cluster as cluster
 from .jobs.cluster.result import Clusters as Clusters
 from .jobs.compare.result import Cohorts as Cohorts
+from .jobs.evaluate.job import evaluate as evaluate
+from .jobs.evaluate.result import Evaluation as Evaluation
 from .jobs.identify.result import Matches as Matches
 from .jobs.learn.result import Summary as Summary
 from .jobs.likeness.job import HumanLikeness as HumanLikeness

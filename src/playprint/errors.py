@@ -86,6 +86,19 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
     raise InputError(f"{name} must be a whole number {span}; got {reprlib.repr(value)}.")
 
 
+def check_share(name: str, value: object, example: str) -> float:
+    """Return an option as a float, refusing anything but a number between 0 and 1."""
+    if isinstance(value, numbers.Real) and 0 < float(value) < 1:
+        return float(value)
+    raise InputError(
+        f"{name} must be a share above 0 and below 1, such as {example}; got {quoted(value)}."
+    )
+
+
+def check_false_alarms(value: object) -> float:
+    return check_share("false_alarms (--false-alarms)", value, "0.01 for 1%")
+
+
 def quoted(value: object) -> str:
     """A user's value for a message: in quotes, on one line, and cut short if it is long."""
     text = str(value)

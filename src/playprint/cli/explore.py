@@ -11,7 +11,7 @@ import playprint
 from playprint.cli.log_options import Log, Warping
 from playprint.cli.options import DISTANCES, Json, Running, Seed, SplitBy
 from playprint.cli.output import TABLE_ENDINGS, Outputs, check_output, print_summary
-from playprint.jobs.false_alarms import check_false_alarms
+from playprint.errors import check_false_alarms
 from playprint.views.terminal.cluster import show_clusters
 from playprint.views.terminal.logs import show_log
 from playprint.views.terminal.rings import show_rings

@@ -15,8 +15,7 @@ from playprint.cli.candidates import Baseline, FailIfWorse, FailUnder, Gates, na
 from playprint.cli.log_options import Log
 from playprint.cli.options import Json, ModelFile, ReportFile, Running, Seed
 from playprint.cli.output import REPORT_ENDINGS, Outputs, check_model_output, check_output
-from playprint.errors import InputError
-from playprint.jobs.false_alarms import check_false_alarms
+from playprint.errors import InputError, check_false_alarms
 from playprint.views.terminal.compare import show_cohorts
 from playprint.views.terminal.console import tell
 from playprint.views.terminal.identify import show_matches

@@ -14,12 +14,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from playprint.errors import check_whole, collect_warnings
+from playprint.errors import check_false_alarms, check_whole, collect_warnings
 from playprint.files import PathLike, is_path
 from playprint.jobs.candidates import find_baseline, name_candidates
 from playprint.jobs.compare.job import compare
 from playprint.jobs.compare.result import Cohorts
-from playprint.jobs.false_alarms import check_false_alarms
 from playprint.jobs.identify.job import identify
 from playprint.jobs.identify.result import Matches
 from playprint.jobs.learn.job import FittedPopulation

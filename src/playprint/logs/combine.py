@@ -55,17 +55,17 @@ def dated(dates: pl.Series, clocks: pl.Series) -> pl.Series:
     return days + " " + clocks.replace("", None)
 
 
-def event_prints(identities: list[list[pl.Series]], same: list[pl.Series]) -> NDArray[np.uint64]:
+def event_hashes(identities: list[list[pl.Series]], same: list[pl.Series]) -> NDArray[np.uint64]:
     """A hash of each row's first whole identity and of the columns `same`, or 0 if it has none."""
-    prints = np.zeros(len(same[0]), np.uint64)
+    hashes = np.zeros(len(same[0]), np.uint64)
     for identity in identities:
         texts = [as_strings(column, "") for column in identity]
         rows = np.logical_and.reduce([(t.fill_null("") != "").to_numpy() for t in texts])
-        rows &= prints == 0
-        prints[rows] = hashed([*texts, *same])[rows]
-        if prints.all():
+        rows &= hashes == 0
+        hashes[rows] = hashed([*texts, *same])[rows]
+        if hashes.all():
             break
-    return prints
+    return hashes
 
 
 def hashed(columns: list[pl.Series]) -> NDArray[np.uint64]:

@@ -15,7 +15,7 @@ import polars as pl
 from playprint.errors import InputError, listing, quoted
 from playprint.logs.buffers import GrowingArray, NameColumn
 from playprint.logs.columns import Columns
-from playprint.logs.combine import dated, event_prints, failing, first_filled, hashed, joined
+from playprint.logs.combine import dated, event_hashes, failing, first_filled, hashed, joined
 from playprint.logs.field_column import FieldColumn
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.ids import Ids
@@ -68,7 +68,7 @@ class EventColumns:
         """What the time may start again with, by column, the longest first."""
         mark = DECIMAL_MARKS.get(reading.time_format or "")
         self.fields = {name: FieldColumn(name, mark) for name in reading.fields}
-        self.event_prints = GrowingArray(np.uint64)
+        self.event_hashes = GrowingArray(np.uint64)
         """A hash that an event shares with its resent copies, or 0."""
         self.columns: dict[str, str] = {}
         """The columns for each role, as the first part to have any names them."""
@@ -141,15 +141,15 @@ class EventColumns:
     def _tell_apart(self, columns: Columns, reopen: Callable[[], Table]) -> None:
         """Read the details of the last part's events, which is slow, if some share an identity."""
         start = self.part_starts[-1]
-        prints = self.event_prints.view(self.length)[start:]
-        twins = pl.Series(prints).is_duplicated().to_numpy() & (prints != 0)
+        hashes = self.event_hashes.view(self.length)[start:]
+        twins = pl.Series(hashes).is_duplicated().to_numpy() & (hashes != 0)
         if not twins.any():
             return
         table, details = reopen(), []
         for batch in table.batches(list(dict.fromkeys(columns.used + columns.details))):
             frame = _filtered(batch, columns, table.name)[0].frame.to_dict()
             details.append(hashed([frame[column] for column in columns.details]))
-        prints[twins] ^= np.concatenate(details)[twins]
+        hashes[twins] ^= np.concatenate(details)[twins]
 
     def _encode(
         self,
@@ -202,8 +202,8 @@ class EventColumns:
             kept = ("player", "action") if columns.timeless_id else ("player", "action", "time")
             same = [values[role] for role in kept if role in values]
             same += [cells[column] for column in roles.get("order", [])]
-            prints = event_prints([[cells[c] for c in own] for own in columns.identities], same)
-            encoded.puts.append(partial(self.event_prints.put, values=prints))
+            hashes = event_hashes([[cells[c] for c in own] for own in columns.identities], same)
+            encoded.puts.append(partial(self.event_hashes.put, values=hashes))
         return encoded
 
     def _store(self, table: Table, encoded: _Encoded, used: dict[str, set[str]]) -> None:

@@ -67,10 +67,10 @@ def nobodies(ids: Iterable[str]) -> set[str]:
     numbers = [int(whole[1]) for each in others if (whole := _WHOLE.fullmatch(each))]
     digits = sorted(sum(map(str.isdigit, each)) for each in others)
     spacing = (max(numbers) - min(numbers)) / (len(numbers) - 1) if numbers[1:] else _FAR
-    reach = min(max(_SPACINGS * spacing, _NEAR), _FAR)
+    radius = min(max(_SPACINGS * spacing, _NEAR), _FAR)
     for suspect in suspects:
         if (end := _NUMBERS.get(suspect)) is not None:
-            if not any(abs(each - end) < reach and (each < 0) == (end < 0) for each in numbers):
+            if not any(abs(each - end) < radius and (each < 0) == (end < 0) for each in numbers):
                 found.add(suspect)
         elif digits[len(digits) // 10] >= _WORDS.get(suspect, 0):
             found.add(suspect)

@@ -9,17 +9,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Prints = NDArray[np.uint64]
+Hashes = NDArray[np.uint64]
 
 _LEAST_MOMENTS = 10  # parts that share a shorter run of events may only have been cut in a tie
 
 
-def row_prints(columns: Sequence[NDArray[Any]]) -> Prints:
+def row_hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
     return pl.DataFrame({f"c{n}": each for n, each in enumerate(columns)}).hash_rows().to_numpy()
 
 
 def copied_rows(
-    prints: Prints, bounds: list[int], clock: Sequence[NDArray[Any]], names: list[str]
+    hashes: Hashes, bounds: list[int], clock: Sequence[NDArray[Any]], names: list[str]
 ) -> Iterator[tuple[slice, int]]:
     """Each run of rows that another part holds too, with that part's number.
 
@@ -32,9 +32,9 @@ def copied_rows(
     originals: dict[tuple[int, int], int] = {}
     for part in filled:
         own = slice(starts[part], ends[part])
-        first = originals.setdefault((len(prints[own]), int(prints[own].sum())), part)
+        first = originals.setdefault((len(hashes[own]), int(hashes[own].sum())), part)
         if first != part and (
-            clock or np.array_equal(prints[own], prints[starts[first] : ends[first]])
+            clock or np.array_equal(hashes[own], hashes[starts[first] : ends[first]])
         ):
             yield own, first
     if not clock:
@@ -43,25 +43,25 @@ def copied_rows(
     left = [part for part in originals.values() if ends[part] - starts[part] >= _LEAST_MOMENTS]
     openers: dict[int, list[int]] = {}
     for part in left:
-        openers.setdefault(int(prints[starts[part]]), []).append(part)
-    found = pl.Series(prints).is_in(pl.Series(list(openers), dtype=pl.UInt64).implode())
+        openers.setdefault(int(hashes[starts[part]]), []).append(part)
+    found = pl.Series(hashes).is_in(pl.Series(list(openers), dtype=pl.UInt64).implode())
     whole = set(left)
     for row in found.arg_true().to_list():
         other = int(np.searchsorted(ends, row, "right"))
-        for part in openers[int(prints[row])] if other in whole else ():
+        for part in openers[int(hashes[row])] if other in whole else ():
             length, room = ends[part] - starts[part], ends[other] - row
             own = slice(starts[part], starts[part] + min(length, room))
-            theirs = prints[row : row + min(length, room)]
+            theirs = hashes[row : row + min(length, room)]
             if part == other or (row == starts[other] and length > room):
                 continue
-            if prints[own.stop - 1] == theirs[-1] and np.array_equal(prints[own], theirs):
-                moments = len(np.unique(row_prints([key[own] for key in clock])))
+            if hashes[own.stop - 1] == theirs[-1] and np.array_equal(hashes[own], theirs):
+                moments = len(np.unique(row_hashes([key[own] for key in clock])))
                 if moments >= _LEAST_MOMENTS:
                     yield own, other
 
 
 def further_parameters(
-    events: Prints, keys: NDArray[np.int32], *, timed: bool
+    events: Hashes, keys: NDArray[np.int32], *, timed: bool
 ) -> NDArray[np.bool_]:
     """The rows after the first of each event. A key that comes again belongs to the next event."""
     frame = pl.DataFrame({"event": events, "key": keys})

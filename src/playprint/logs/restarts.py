@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from playprint.logs.buffers import Codes
 from playprint.logs.number_parsers import ONE
-from playprint.logs.repeats import row_prints
+from playprint.logs.repeats import row_hashes
 from playprint.logs.sorting import Order, changes, is_sorted, stable_order
 from playprint.logs.time_column import Times
 
@@ -65,7 +65,7 @@ def is_stronger(session: Codes, times: Times, rival: Times, *, dated: bool) -> b
 
 def moves(session: Codes, times: Times) -> int:
     """How finely a clock ticks: the count of each session's distinct times."""
-    return pl.Series(row_prints([session, *times.keys])).n_unique()
+    return pl.Series(row_hashes([session, *times.keys])).n_unique()
 
 
 def lay_end_to_end(
@@ -122,7 +122,7 @@ def overlap_in_blocks(session: Codes, times: Times, stretch: RestartColumn) -> b
         return False
     opens, codes = changes(session[filed]), stretch.codes[filed]
     heads = np.flatnonzero(opens | changes(codes))
-    if pl.Series(row_prints([session[filed[heads]], codes[heads]])).n_unique() < len(heads):
+    if pl.Series(row_hashes([session[filed[heads]], codes[heads]])).n_unique() < len(heads):
         return False
     values = times.floats(filed)
     low, high = (way.reduceat(values, heads) for way in (np.minimum, np.maximum))
@@ -174,7 +174,7 @@ def _laps(opens: Mask, values: Floats, actions: Codes) -> Mask:
         return none
 
     def distinct(*columns: NDArray[Any]) -> int:
-        return pl.Series(row_prints([*columns, actions[torn]])).n_unique()
+        return pl.Series(row_hashes([*columns, actions[torn]])).n_unique()
 
     # A file may instead be grouped by the kind of event, or hold blocks that came late or twice.
     late = np.count_nonzero(changes(lap[np.lexsort((values[torn], run))])) <= 2 * count

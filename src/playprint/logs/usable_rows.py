@@ -19,7 +19,7 @@ from playprint.logs.ids import Ids, nobodies
 from playprint.logs.labels import player_labels
 from playprint.logs.number_parsers import Kind
 from playprint.logs.place_columns import PLACE_COLUMNS, original_name
-from playprint.logs.repeats import copied_rows, further_parameters, row_prints
+from playprint.logs.repeats import copied_rows, further_parameters, row_hashes
 from playprint.logs.table import Skipped, Wording
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import unset_times
@@ -100,9 +100,9 @@ class UsableRows:
                 _unmarked(each, events.columns.get(role, "")) for role, each in names.items()
             ]
             own += [field.view(events.length) for field in events.fields.values()]
-            bounds, prints = [*events.part_starts, events.length], row_prints(own + keys)
+            bounds, hashes = [*events.part_starts, events.length], row_hashes(own + keys)
             clock = clocks[0].keys if timed else []
-            for rows, other in copied_rows(prints, bounds, clock, events.part_names):
+            for rows, other in copied_rows(hashes, bounds, clock, events.part_names):
                 if count := int(np.count_nonzero(self.keep[rows])):
                     copy = "in a copy of another part"
                     place = f"{events.place(rows.start)}, which repeats {events.part_names[other]}"
@@ -113,13 +113,13 @@ class UsableRows:
             own = [each.codes for role, each in names.items() if role != "parameter"]
             again = np.zeros_like(self.keep)
             again[kept] = further_parameters(
-                row_prints(own + keys)[kept], parameters.codes[kept], timed=bool(clocks)
+                row_hashes(own + keys)[kept], parameters.codes[kept], timed=bool(clocks)
             )
             self.skip(again & (parameters.codes != 0), "with a further parameter of an event")
-        if events.event_prints:
-            prints = events.event_prints.take(events.length) * self.keep
-            first = pl.Series(prints).is_first_distinct().to_numpy()
-            self.skip(~first & (prints != 0), "sent twice, by the id of the event")
+        if events.event_hashes:
+            hashes = events.event_hashes.take(events.length) * self.keep
+            first = pl.Series(hashes).is_first_distinct().to_numpy()
+            self.skip(~first & (hashes != 0), "sent twice, by the id of the event")
 
     def drop_ignored(self, players: Names, actions: Names) -> None:
         reading, skipped = self.events.reading, self.events.skipped

@@ -10,9 +10,9 @@ from playprint.errors import counted, figure, listing
 
 if TYPE_CHECKING:
     from playprint.jobs.candidate_result import JudgedCandidate
-    from playprint.jobs.classify.evaluation_result import Evaluation
-    from playprint.jobs.classify.prediction_result import Predictions
+    from playprint.jobs.classify.result import Predictions
     from playprint.jobs.compare.result import ActionRate
+    from playprint.jobs.evaluate.result import Evaluation
     from playprint.jobs.identify.result import Match
     from playprint.jobs.likeness.result import Candidate
     from playprint.jobs.screen.result import Group, Screened, Screening

@@ -92,7 +92,7 @@ def test_the_linear_solver_agrees_with_the_exact_one(monkeypatch):
     rng = np.random.default_rng(0)
     features = sparse.random_array((200, 300), density=0.05, format="csr", dtype="f4", rng=rng)
     rows, targets = (
-        dual_ridge.Rows(features, rng.normal(size=(200, 5)).astype("f4")),
+        dual_ridge.DesignMatrix(features, rng.normal(size=(200, 5)).astype("f4")),
         rng.normal(size=(200, 3)),
     )
     exact, _ = dual_ridge.solve_exactly(rows.gram(rows), 1.0, targets, np.arange(200))

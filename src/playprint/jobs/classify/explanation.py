@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from playprint.distances.alignment import MAX_CELLS, stretches, traced
 from playprint.errors import warn
-from playprint.jobs.classify.inference import Trained, searched_once
-from playprint.jobs.classify.methods.reasons import Reasons
-from playprint.jobs.classify.novelty import are_foreign, are_novel
-from playprint.jobs.classify.prediction_result import Neighbor, Prediction, Stretch
+from playprint.jobs.classify.methods.reasons import Reasoner
+from playprint.jobs.classify.model import Trained, searched_once
+from playprint.jobs.classify.result import Neighbor, Prediction, Stretch
 from playprint.jobs.classify.review import Chances, Review
 from playprint.parallel import Workers, stop_point
 from playprint.play.labelled import LabelledPlay
@@ -23,13 +22,13 @@ from playprint.play.log import Sequences
 from playprint.play.table import Indices
 
 _NEIGHBORS = 3
-_FEWEST_DISPUTES = 10
+_FEWEST_DISPUTES = 10  # in training, for their outcome to be worth quoting
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
     model: Trained
-    reasons: Reasons
+    reasons: Reasoner
     novelty_limit: float
     review: Review
 
@@ -71,7 +70,7 @@ def _explain(explainer: Explainer, players: LabelledPlay) -> tuple[list[Predicti
     sessions, distances = nearest(count) if shortlist is None else search(shortlist=shortlist)
     found = Chances(raw, trusting, (np.zeros(len(raw), bool) if novel is None else novel)[:, None])
     if novel is None:
-        novel = are_novel(model, players, sessions, distances, explainer.novelty_limit)
+        novel = _are_novel(model, players, sessions, distances, explainer.novelty_limit)
     evidence = found.evidence
     chances, flags = review.adjusted(raw), review.flags(evidence)
     labels = explained = chances.argmax(axis=1)
@@ -86,7 +85,7 @@ def _explain(explainer: Explainer, players: LabelledPlay) -> tuple[list[Predicti
         players.players,
         verdicts,
         chances.max(axis=1).tolist(),
-        (novel | are_foreign(model, players)).tolist(),
+        (novel | _are_foreign(model, players)).tolist(),
         map(tuple, explainer.reasons(players, explained)),
         neighbors,
         _alignments(model, players.sequences[own], training.sequences[theirs]),
@@ -98,6 +97,31 @@ def _explain(explainer: Explainer, players: LabelledPlay) -> tuple[list[Predicti
         [names[label] for label in explained],
     )
     return [Prediction(*row) for row in zip(*columns, strict=True)], found
+
+
+def _are_novel(
+    model: Trained, batch: LabelledPlay, sessions: Indices, distances: NDArray[Any], limit: float
+) -> NDArray[np.bool_]:
+    """By the model's distance. `sessions` and `distances` are each session's neighbours."""
+    measure, sequences = model.settings.measure, batch.sequences
+    if measure.warps:
+        columns = measure.columns(sequences)[:, None] + model.index.columns[sessions]
+        distances = distances / columns
+    # The neighbours bound a player's remoteness, and so clear all but a few.
+    novel: NDArray[np.bool_] = batch.mean(distances.min(axis=1)) > limit
+    if measure.warps and len(chosen := np.flatnonzero(novel)):
+        everyone = np.arange(len(model.training))
+        novel[chosen] = model.remoteness(batch.take(chosen), everyone) > limit
+    return novel
+
+
+def _are_foreign(model: Trained, players: LabelledPlay) -> NDArray[np.bool_]:
+    """Whether most of a player's events are actions that training never met."""
+    sequences = players.sequences
+    unseen = sequences.codes >= len(model.training.sequences.alphabet)
+    shares = np.add.reduceat(unseen, sequences.offsets[:-1], dtype=int) / sequences.lengths
+    foreign: NDArray[np.bool_] = players.mean(shares) > 0.5
+    return foreign
 
 
 def _neighbors(

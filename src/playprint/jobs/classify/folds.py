@@ -19,17 +19,17 @@ from playprint.errors import (
     quoted,
     warn,
 )
-from playprint.jobs.classify.inference import Trained, searched_once
 from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.methods.vote import Vote
+from playprint.jobs.classify.model import Trained, searched_once
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import ActionLog
 from playprint.play.table import Indices
 from playprint.progress import no_report
 
-_FEW_UNITS = 10
-_WIDE_VOTE = 5
+_FEW_UNITS = 10  # below which a bootstrap has too few to draw from
+_WIDE_VOTE = 5  # neighbours: the fewest that can give a suspect its odds of four to one
 _MOST_BASELINE_FOLDS = 200
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,19 +10,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.errors import InputError, counted, listing, quoted, warn
-from playprint.jobs.classify.evaluation_result import ErrorRates
-from playprint.jobs.classify.inference import Trained
-from playprint.jobs.classify.metrics import error_rates
-from playprint.jobs.classify.prediction_result import Threshold
-from playprint.jobs.classify.track_record import TrackRecord
+from playprint.errors import (
+    InputError,
+    check_false_alarms,
+    check_share,
+    counted,
+    listing,
+    quoted,
+    warn,
+)
+from playprint.jobs.classify.model import Trained
+from playprint.jobs.classify.result import ErrorRates, Threshold
+from playprint.jobs.classify.track_record import TrackRecord, error_rates
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
 
 _TABLED = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-_FEWEST_FOR_A_MIX = 20  # players in the log
-_MIX_ERRORS = 3.5  # standard errors
-_MIX_ODDS = 2
+_FEWEST_FOR_A_MIX = 20  # players in the log, for their mean to be about normal
+_MIX_ERRORS = 3.5  # standard errors, which chance passes once in a hundred logs of twenty classes
+_MIX_ODDS = 2  # a smaller change of odds moves no probability by more than 0.17
 
 
 class Chances(NamedTuple):
@@ -66,8 +71,13 @@ class Review:
         false_alarms: float | None,
     ) -> Review:
         names = model.training.names
-        base_rate = _share("base_rate (--base-rate)", base_rate, target)
-        false_alarms = _share("false_alarms (--false-alarms)", false_alarms, target)
+        if base_rate is not None:
+            base_rate = check_share("base_rate (--base-rate)", base_rate, "0.05 for 5%")
+        if false_alarms is not None:
+            false_alarms = check_false_alarms(false_alarms)
+        if target is None and (base_rate or false_alarms):
+            name = "base_rate (--base-rate)" if base_rate else "false_alarms (--false-alarms)"
+            raise InputError(f"{name} is about one class. Name it with target (--target).")
         if target is not None and str(target) not in names:
             raise InputError(
                 f"The model has no class {quoted(target)}. Give target (--target) one of "
@@ -243,18 +253,6 @@ class Review:
                 f"{(others >= 1).mean():.1%} of the held-out players of other classes, so no "
                 f"threshold keeps to {rate}. Raise --false-alarms, or train with auto."
             )
-
-
-def _share(name: str, value: Any, target: Any) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
-        raise InputError(
-            f"{name} is a share above 0 and below 1, such as 0.05 for 5%; got {quoted(value)}."
-        )
-    if target is None:
-        raise InputError(f"{name} is about one class. Name it with target (--target).")
-    return float(value)
 
 
 def _estimate(

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from playprint.errors import collect_warnings
 from playprint.jobs.classify.folds import assign_folds, out_of_fold
-from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods.base import HeldOut
 from playprint.jobs.classify.methods.familiarity import NOVEL_SHARE, tail_limit
-from playprint.jobs.classify.novelty import remoteness
+from playprint.jobs.classify.model import Trained
+from playprint.jobs.classify.result import ClassScore, ErrorRates
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
@@ -59,13 +59,28 @@ def examine(model: Trained, pool: Workers) -> tuple[float, TrackRecord]:
     return tail_limit(remote, NOVEL_SHARE), record
 
 
+def error_rates(labels: Indices, predicted: Indices, names: list[str]) -> ErrorRates:
+    """The figures of the classes that some player has. There must be one."""
+    hits, sizes, called = (
+        np.bincount(values, minlength=len(names)).tolist()
+        for values in (labels[labels == predicted], labels, predicted)
+    )
+    classes = tuple(
+        ClassScore(name, size, hit / calls if calls else None, hit / size)
+        for name, hit, size, calls in zip(names, hits, sizes, called, strict=True)
+        if size
+    )
+    balanced = float(np.mean([each.recall for each in classes]))
+    return ErrorRates(len(labels), sum(hits) / len(labels), balanced, classes)
+
+
 def _compare(shared: tuple[Trained, Indices], batch: LabelledPlay) -> tuple[NDArray[Any], Indices]:
     """Each player's remoteness, and the label of its nearest player."""
     model, keys = shared
     sessions, distances = model.nearest(batch, keys, 1)
     closest = np.lexsort((distances[:, 0], batch.session_owners))[batch.first[:-1]]
     labels = model.training.session_labels[sessions[closest, 0]]
-    return remoteness(model, batch, keys), labels
+    return model.remoteness(batch, keys), labels
 
 
 def _cross_validated(model: Trained, pool: Workers) -> HeldOut:

@@ -17,7 +17,7 @@ _PERIODS = (
     "overall",
 )
 _STRETCHES = 9  # of a curve
-_SHARE_FLOOR = 0.01
+_SHARE_FLOOR = 0.01  # so that one point of share is never a whole deviation
 _LOG_FLOOR = 0.1  # for pace and length, which are compared by their logarithms
 
 Inside = NDArray[np.bool_]

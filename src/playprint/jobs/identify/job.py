@@ -13,7 +13,7 @@ from playprint.features.wording import in_real_units
 from playprint.jobs.identify.alternates import share_of_alternates
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
 from playprint.jobs.identify.gallery import Gallery
-from playprint.jobs.identify.result import Match, Matched, Matches, Resemblance, Shared
+from playprint.jobs.identify.result import Match, Matched, Matches, Resemblance, SharedHabit
 from playprint.jobs.identify.variety import Variety
 from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
 from playprint.jobs.learn.job import FittedPopulation
@@ -150,7 +150,7 @@ def _chunk(
     return *calibration.clues.measure(fingerprinter.points(rows), events.lengths), variety(rows)
 
 
-def _shared(model: FittedPopulation, sides: tuple[Play, Play]) -> tuple[Shared, ...]:
+def _shared(model: FittedPopulation, sides: tuple[Play, Play]) -> tuple[SharedHabit, ...]:
     """The lasting features in which both sides lie furthest out, on the same side."""
     features, fingerprinter = model.extractor.features, model.fingerprinter
     rows = np.vstack([model.extractor.rows(side) for side in sides])
@@ -167,6 +167,6 @@ def _shared(model: FittedPopulation, sides: tuple[Play, Play]) -> tuple[Shared, 
             first, second = (float((usual < v).mean() + (usual == v).mean() / 2) for v in (a, b))
             figures, span = (feature.figure(a), feature.figure(b)), f"{low} to {high}"
             habits.append(
-                Shared(feature.stated("…"), feature.topic, figures, span, (first, second))
+                SharedHabit(feature.stated("…"), feature.topic, figures, span, (first, second))
             )
     return tuple(habits)

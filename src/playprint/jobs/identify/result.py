@@ -37,7 +37,7 @@ class Matched:
 
 
 @dataclass(frozen=True, eq=False)
-class Shared:
+class SharedHabit:
     """A habit in which both accounts of a match depart from the population in the same way."""
 
     name: str
@@ -54,7 +54,7 @@ class Resemblance:
 
     match: Match
     traces: tuple[Trace, Trace]
-    habits: tuple[Shared, ...]
+    habits: tuple[SharedHabit, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from playprint.errors import InputError, collect_warnings, quoted, warn
-from playprint.jobs.false_alarms import check_false_alarms
+from playprint.errors import InputError, check_false_alarms, collect_warnings, quoted, warn
 from playprint.jobs.rings import evidence
 from playprint.jobs.rings.chance import FEWEST_ACCOUNTS
 from playprint.jobs.rings.in_step import in_step

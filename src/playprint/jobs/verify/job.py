@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
-from playprint.errors import InputError, counted, listing, warn
-from playprint.jobs.false_alarms import check_false_alarms
+from playprint.errors import InputError, check_false_alarms, counted, listing, warn
 from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.verify import changes, mishaps

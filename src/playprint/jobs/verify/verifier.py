@@ -22,7 +22,7 @@ _FAINT = 0.0005  # a p-value above which signs of sharing are discounted
 _CLEARLY = 1.15  # times the evidence of one change of hands, for sessions in turn to be the finding
 _USUAL = 8  # of the owner's sessions, that another is set against
 
-Windows = dict[Question, list[tuple[int, float, list[int]]]]
+Questions = dict[Question, list[tuple[int, float, list[int]]]]
 """For each question: an account, the log of its number of chances, and sessions."""
 
 
@@ -95,8 +95,8 @@ class Verifier:
             figures[:, windows[:, -1]] = similarity_of_last(grams), log_p
         return figures
 
-    def _windows(self, accounts: Accounts) -> Windows:
-        windows: Windows = defaultdict(list)
+    def _windows(self, accounts: Accounts) -> Questions:
+        windows: Questions = defaultdict(list)
         n_new = np.bincount(accounts.owners, accounts.new, len(accounts)).astype(int).tolist()
         ends = accounts.first.tolist()
         for a, (begin, end, new) in enumerate(zip(ends, ends[1:], n_new, strict=False)):

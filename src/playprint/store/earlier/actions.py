@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from playprint.features.patterns import PatternCounter
 from playprint.features.vocabulary import Vocabulary
-from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods.auto import Auto
-from playprint.jobs.classify.methods.reasons import SHOWN, Reasons, contrasted, heaviest
+from playprint.jobs.classify.methods.reasons import SHOWN, Reasoner, contrasted, heaviest
 from playprint.jobs.classify.methods.tuning import held_out_rows
+from playprint.jobs.classify.model import Trained
 from playprint.play.labelled import LabelledPlay
 from playprint.play.pace import Pace, median_gap
 from playprint.play.table import Indices, Play
@@ -43,7 +43,7 @@ class FilePace(Pace):
 class TrainedWithoutRates(Trained):
     """Format 1 kept no class's rates, so its reasons only name patterns."""
 
-    def reasons(self) -> Reasons:
+    def reasons(self) -> Reasoner:
         if isinstance(self.method, Auto):
             return partial(_patterns, self.method.patterns.vocabulary, self.method.patterns.weights)
         return partial(

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from playprint.jobs.classify.evaluation_result import Confusion, Evaluation
+from playprint.jobs.evaluate.result import Confusion, Evaluation
 from playprint.views.pages import players
 from playprint.views.pages.page import GREY, INK, chart, chart_text, fill
 

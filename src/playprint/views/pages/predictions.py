@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from playprint.jobs.classify.prediction_result import Predictions
+from playprint.jobs.classify.result import Predictions
 from playprint.views.pages import players
 from playprint.views.pages.page import fill
 

@@ -10,8 +10,8 @@ from playprint.views import wording
 from playprint.views.terminal.console import ROWS, more, say, table
 
 if TYPE_CHECKING:
-    from playprint.jobs.classify.evaluation_result import Evaluation, MethodScore
-    from playprint.jobs.classify.prediction_result import Predictions
+    from playprint.jobs.classify.result import Predictions
+    from playprint.jobs.evaluate.result import Evaluation, MethodScore
 
 _PLAYERS = 50
 _MATRIX_CLASSES = 12

@@ -16,14 +16,13 @@ from playprint.features.patterns import VIEWS, PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jobs.classify.methods import tuning
 from playprint.jobs.classify.methods.base import HeldOut, Method, Nearest, Verdicts
-from playprint.jobs.classify.methods.calibration import calibrate
-from playprint.jobs.classify.methods.dual_ridge import Matrix, Rows, sparse_gram
+from playprint.jobs.classify.methods.dual_ridge import DesignMatrix, Matrix, sparse_gram
 from playprint.jobs.classify.methods.familiarity import Familiarity
-from playprint.jobs.classify.methods.field_likeness import Fields
+from playprint.jobs.classify.methods.field_likeness import FieldLikeness
 from playprint.jobs.classify.methods.reasons import (
     SHOWN,
     PatternWeights,
-    Reasons,
+    Reasoner,
     class_rates,
     vocabulary_size,
 )
@@ -50,7 +49,7 @@ class Auto(Method):
 
     patterns: PatternWeights
     shapes: Shapes
-    fields: Fields | None
+    fields: FieldLikeness | None
     weights: Annotated[list[NDArray[np.float32]], Array(None, "n_classes", empty=False)]
     """(landmarks, classes), for the shapes and then for the fields if there are any."""
     offsets: Annotated[NDArray[np.float32], Array("n_classes")]
@@ -83,12 +82,12 @@ class Auto(Method):
         fields, projections = None, [onto]
         sizes = [*np.bincount(_ASPECT_OF_VIEW[: counter.n_views], minlength=len(_ASPECTS)), 1]
         if sequences.fields:
-            fields, onto, more = Fields.learn(play, large, pool)
+            fields, onto, more = FieldLikeness.learn(play, large, pool)
             more *= _FIELD_VIEWS**0.5
             dense, sizes = np.hstack([dense, more]), [*sizes, _FIELD_VIEWS]
             projections.append(onto * _FIELD_VIEWS**0.5)
             del more
-        rows = Rows(vocabulary.vectors(sequences), dense)
+        rows = DesignMatrix(vocabulary.vectors(sequences), dense)
         cuts = np.cumsum([onto.shape[1] for onto in projections])[:-1]
 
         labels, units = play.session_labels, play.units[play.session_owners]
@@ -160,7 +159,7 @@ class Auto(Method):
         doubting = fallback + trust[:, None] * (scores - fallback)
         return Verdicts(special.softmax(doubting, axis=1), trusting, novel)
 
-    def reasons(self, training: LabelledPlay) -> Reasons:
+    def reasons(self, training: LabelledPlay) -> Reasoner:
         return partial(self._strongest, training.names)
 
     def _strongest(self, names: list[str], batch: LabelledPlay, labels: Indices) -> list[list[str]]:
@@ -198,7 +197,7 @@ class Auto(Method):
             expect(alike, "what it has seen is of other views")
 
 
-def _kernels(rows: Rows, aspects: Indices, cuts: Indices) -> Matrix:
+def _kernels(rows: DesignMatrix, aspects: Indices, cuts: Indices) -> Matrix:
     """A kernel for each aspect of the patterns, and for each part of the dense features."""
     parts = [rows.sparse[:, np.flatnonzero(aspects == aspect)] for aspect in range(len(_ASPECTS))]
     dense = [part @ part.T for part in np.split(rows.dense, cuts, axis=1)]
@@ -213,7 +212,7 @@ def _calibrated(
     scores, sharpness, offsets = play.mean(scores)[judged], 1.0, np.zeros(len(play.classes))
     if len(judged):
         shares = play.shares
-        sharpness, offsets = calibrate(scores, play.labels[judged], shares)
+        sharpness, offsets = tuning.calibrate(scores, play.labels[judged], shares)
     else:
         warn(
             "No class has players on both sides of any split, so confidence could not be "

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.jobs.classify.methods.reasons import PatternWeights, Reasons
+from playprint.jobs.classify.methods.reasons import PatternWeights, Reasoner
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
@@ -81,6 +81,6 @@ class Method(ABC):
         """What new players must be put into. By default only their actions matter."""
         return Terms(alphabet, ignored, (), None)
 
-    def reasons(self, training: LabelledPlay) -> Reasons:
+    def reasons(self, training: LabelledPlay) -> Reasoner:
         """By default, the player's patterns that are most typical of the class."""
         return partial(PatternWeights.contrast(training).strongest, training.names)

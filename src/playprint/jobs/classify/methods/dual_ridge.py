@@ -27,7 +27,7 @@ _CLASSES_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Rows:
+class DesignMatrix:
     """Feature rows: a sparse part beside a dense part."""
 
     sparse: Any
@@ -36,8 +36,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.dense)
 
-    def take(self, chosen: Any) -> Rows:
-        return Rows(self.sparse[chosen], self.dense[chosen])
+    def take(self, chosen: Any) -> DesignMatrix:
+        return DesignMatrix(self.sparse[chosen], self.dense[chosen])
 
     def scale(self, sparse: Matrix, dense: Matrix) -> None:
         """Multiply each column by its factor, in place."""
@@ -46,7 +46,7 @@ class Rows:
             self.sparse.data[part] *= sparse[self.sparse.indices[part]]
         self.dense[:] *= dense
 
-    def gram(self, other: Rows) -> Matrix:
+    def gram(self, other: DesignMatrix) -> Matrix:
         """The kernel between these rows and `other`, intercept included."""
         kernel: Matrix = sparse_gram(self.sparse, other.sparse) + self.dense @ other.dense.T + 1
         return kernel
@@ -100,7 +100,7 @@ class ConjugateGradients:
     The preconditioner is the Nystrom approximation on the first rows, which are a random sample.
     """
 
-    def __init__(self, rows: Rows, penalty: float, pool: Workers) -> None:
+    def __init__(self, rows: DesignMatrix, penalty: float, pool: Workers) -> None:
         self.rows, self.penalty, self.pool = rows, penalty, pool
         pivots = rows.take(slice(min(_PIVOTS, max(100, _BASIS_CELLS // len(rows)))))
         values, vectors = linalg.eigh(pivots.gram(pivots).astype(np.float64))
@@ -155,5 +155,5 @@ class ConjugateGradients:
         return duals
 
 
-def _kernel_times(rows: Rows, block: Matrix) -> Matrix:
+def _kernel_times(rows: DesignMatrix, block: Matrix) -> Matrix:
     return rows.scores(rows.weights(np.ascontiguousarray(block, np.float32)))

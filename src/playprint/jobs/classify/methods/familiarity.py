@@ -17,13 +17,13 @@ from playprint.features.patterns import PatternCounter, PatternCounts
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
 from playprint.jobs.classify.methods.dual_ridge import Matrix
-from playprint.jobs.classify.methods.field_likeness import Fields, squared_distances
+from playprint.jobs.classify.methods.field_likeness import FieldLikeness, squared_distances
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
 from playprint.play.table import session_chunks
 from playprint.store.schema import Array, expect
 
-NOVEL_SHARE = 0.01
+NOVEL_SHARE = 0.01  # of players like the training ones are called novel: the usual false-alarm rate
 
 _SAMPLE = 1000, 300_000  # sessions and events
 # Trust falls from the strangest tenth on, which costs ordinary players 1 to 3 points of confidence.
@@ -42,7 +42,7 @@ class Landmarks:
     counter: PatternCounter
     sequences: Sequences
     points: Annotated[NDArray[np.int8] | None, Array("sequences", "features")]
-    """Their `Fields.points`."""
+    """Their `FieldLikeness.points`."""
 
     @cached_property
     def _index(self) -> tuple[Vocabulary, Any]:
@@ -86,7 +86,7 @@ class Familiarity:
 
     @classmethod
     def learn(
-        cls, play: LabelledPlay, counter: PatternCounter, fields: Fields | None
+        cls, play: LabelledPlay, counter: PatternCounter, fields: FieldLikeness | None
     ) -> Familiarity | None:
         """Measure training players against landmarks of other units. None if there are none."""
         sessions = play.balanced(*_SAMPLE)

@@ -25,14 +25,14 @@ _LANDMARKS_IF_LARGE = 1000
 _SAMPLE_SESSIONS = 4000
 _LEARNT_EVENTS = 1_000_000
 _STEPS = 32  # to a normal score, which is held in a byte and so ends near 4
-_JITTER = 0.01
+_JITTER = 0.01  # on the diagonal, so that copies of one session leave the kernel invertible
 _SHOWN = 3
 _LEAST_RATIO = 1.2  # of the classes' shares; "18% for bot and 17% for human" convinces nobody
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS = 4  # which chance passes in one of 16,000 figures
 
 
 @dataclass(frozen=True, eq=False)
-class Fields:
+class FieldLikeness:
     """Likeness is exp(-squared distance / scale) between sessions' normal scores."""
 
     signals: Signals
@@ -45,7 +45,9 @@ class Fields:
     """Medians, in the game's units."""
 
     @classmethod
-    def learn(cls, play: LabelledPlay, large: bool, pool: Workers) -> tuple[Fields, Matrix, Matrix]:
+    def learn(
+        cls, play: LabelledPlay, large: bool, pool: Workers
+    ) -> tuple[FieldLikeness, Matrix, Matrix]:
         """The view, its projection, and the sessions' features.
 
         A landmark's likenesses are exact and another session's too low, so held-out scores are
@@ -116,7 +118,7 @@ class Fields:
         return found
 
 
-def _features(shared: tuple[Fields, Matrix], sequences: Sequences) -> Matrix:
+def _features(shared: tuple[FieldLikeness, Matrix], sequences: Sequences) -> Matrix:
     view, onto = shared
     return np.asarray(view.likeness(view.points(sequences)).astype("f4") @ onto)
 

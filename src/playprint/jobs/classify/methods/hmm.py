@@ -24,16 +24,16 @@ _TOLERANCE = 0.01  # of the log likelihood
 _PRIOR = 0.1  # a count added to every start, transition and emission
 _UNSEEN = 1e-5  # the share of emissions kept for each action that training never met
 
-Table = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
 class HiddenMarkov(Method):
     """The highest likelihood wins."""
 
-    starts: Annotated[Table, Array("n_classes", "states")]
-    moves: Annotated[Table, Array("n_classes", "states", "states")]
-    emissions: Annotated[Table, Array("n_classes", "states", "n_actions")]
+    starts: Annotated[Floats, Array("n_classes", "states")]
+    moves: Annotated[Floats, Array("n_classes", "states", "states")]
+    emissions: Annotated[Floats, Array("n_classes", "states", "n_actions")]
 
     confidence_means = "the class's share of the likelihood, which tends to overstate"
 
@@ -51,20 +51,20 @@ class HiddenMarkov(Method):
         fitting = n_folds * ITERATIONS * (2 * an_event * events + 5e-5 * n_classes)
         return fitting + an_event * events * n_classes
 
-    def log_likelihoods(self, sequences: Sequences) -> Table:
+    def log_likelihoods(self, sequences: Sequences) -> Floats:
         """(sequences, classes), by the forward algorithm."""
         unseen = np.full((*self.starts.shape, 1), _UNSEEN)
         emissions = np.concatenate([self.emissions, unseen], axis=2).transpose(0, 2, 1).copy()
         codes = np.minimum(sequences.codes, self.emissions.shape[2])
-        scores: Table = _forward(codes, sequences.offsets, self.starts, self.moves, emissions)
+        scores: Floats = _forward(codes, sequences.offsets, self.starts, self.moves, emissions)
         return scores
 
-    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Table:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Floats:
         totals = np.add.reduceat(self.log_likelihoods(batch.sequences), batch.first[:-1])
-        chances: Table = special.softmax(totals, axis=1)
+        chances: Floats = special.softmax(totals, axis=1)
         return chances
 
-    def priors(self, training: LabelledPlay) -> Table:
+    def priors(self, training: LabelledPlay) -> Floats:
         return np.full(len(self.starts), 1 / len(self.starts))
 
     def validate(self) -> None:
@@ -75,7 +75,7 @@ class HiddenMarkov(Method):
         expect(all(sound), "the tables of hmm are not probabilities")
 
 
-def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, Table]:
+def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Floats, Floats, Floats]:
     """Baum-Welch from one seeded start, with hmmlearn's updates and stopping rule."""
     n_states, rng = settings.n_states, np.random.default_rng(settings.random_state)
     moves = (np.eye(n_states) + rng.dirichlet(np.ones(n_states), n_states)) / 2
@@ -94,8 +94,8 @@ def _fit_class(settings: Settings, sequences: Sequences) -> tuple[Table, Table, 
     return starts, moves, emissions
 
 
-def _shares(table: Table) -> Table:
-    shares: Table = table / table.sum(axis=-1, keepdims=True)
+def _shares(table: Floats) -> Floats:
+    shares: Floats = table / table.sum(axis=-1, keepdims=True)
     return shares
 
 
@@ -110,10 +110,10 @@ def _expected_uses(codes: Any, offsets: Any, starts: Any, moves: Any, emissions:
         first, end = offsets[s], offsets[s + 1]
         for e in range(first, end):
             for state in range(n_states):
-                reach = starts[state] if e == first else 0.0
+                arriving = starts[state] if e == first else 0.0
                 for before in range(0 if e == first else n_states):
-                    reach += forward[e - 1, before] * moves[before, state]
-                forward[e, state] = reach * emissions[state, codes[e]]
+                    arriving += forward[e - 1, before] * moves[before, state]
+                forward[e, state] = arriving * emissions[state, codes[e]]
                 totals[e] += forward[e, state]
             for state in range(n_states):
                 forward[e, state] /= totals[e]
@@ -148,8 +148,8 @@ def _forward(codes: Any, offsets: Any, starts: Any, moves: Any, emissions: Any) 
                     total += seen[state]
                 scores[s, label] += np.log(total)
                 for state in range(n_states):
-                    reach = 0.0
+                    arriving = 0.0
                     for before in range(n_states):
-                        reach += seen[before] * moves[label, before, state]
-                    ahead[state] = reach / total
+                        arriving += seen[before] * moves[label, before, state]
+                    ahead[state] = arriving / total
     return scores

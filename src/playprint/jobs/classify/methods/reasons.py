@@ -19,7 +19,7 @@ from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
 from playprint.store.schema import Array
 
-Reasons = Callable[[LabelledPlay, Indices], list[list[str]]]
+Reasoner = Callable[[LabelledPlay, Indices], list[list[str]]]
 """For each player of a batch, what in their play speaks for the given class."""
 
 SHOWN = 5

@@ -1,4 +1,4 @@
-"""Choosing `auto`'s weights and penalty, and fitting it, with whole units left out."""
+"""Choosing `auto`'s weights and penalty, fitting and calibrating it, with whole units left out."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize, special
 
 from playprint.jobs.classify.methods.dual_ridge import (
     ConjugateGradients,
+    DesignMatrix,
     Matrix,
-    Rows,
     solve_exactly,
 )
 from playprint.parallel import Workers
@@ -19,7 +20,8 @@ from playprint.play.table import Indices
 EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
 TUNING_SESSIONS = 1000
 _PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-_EMPHASIS = 3.0
+_EMPHASIS = 3.0  # the factor by which an aspect's weight moves: one step of `_PENALTIES`
+_LEAST_SHARPNESS = 0.01  # above zero, so that scores still decide between classes of one size
 
 
 def _testable(labels: Indices, units: Indices) -> NDArray[np.bool_]:
@@ -96,7 +98,12 @@ def tune(
 
 
 def solve(
-    rows: Rows, penalty: float, targets: Matrix, labels: Indices, units: Indices, pool: Workers
+    rows: DesignMatrix,
+    penalty: float,
+    targets: Matrix,
+    labels: Indices,
+    units: Indices,
+    pool: Workers,
 ) -> tuple[Matrix, Matrix, NDArray[np.bool_]]:
     """The duals, scores from fits that never saw the row's unit, and which of those are fair."""
     fair = held_out_rows(labels, units, large := len(rows) > EXACT_SESSIONS)
@@ -109,3 +116,35 @@ def solve(
         duals = solver.solve(targets, duals, ~_aside(units))
         held_out = rows.scores(rows.weights(duals))
     return solver.solve(targets, duals), held_out, fair
+
+
+def calibrate(
+    scores: NDArray[Any], labels: Indices, shares: NDArray[Any]
+) -> tuple[float, NDArray[np.float64]]:
+    """Fit softmax(sharpness * scores + offsets) to held-out scores.
+
+    The offsets are one multiple of the log class shares. As in Platt's scaling, the targets are
+    softened by the amount of evidence, so a few correct answers never give certainty.
+    """
+    n, n_classes = scores.shape
+    doubt = 1 / (n + 2)
+    log_shares = np.log(shares)
+    true_score = (1 - doubt) * scores[np.arange(n), labels] + doubt * scores.mean(axis=1)
+    true_share = (1 - doubt) * log_shares[labels] + doubt * log_shares.mean()
+
+    def loss(parameters: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+        sharpness, pull = parameters
+        logits = sharpness * scores + pull * log_shares
+        totals = special.logsumexp(logits, axis=1)
+        chances = np.exp(logits - totals[:, None])
+        value = (totals - sharpness * true_score - pull * true_share).sum() + pull**2 / 2
+        slopes = (
+            ((chances * scores).sum(axis=1) - true_score).sum(),
+            (chances @ log_shares - true_share).sum() + pull,
+        )
+        return value / n, np.array(slopes) / n
+
+    bounds = [(_LEAST_SHARPNESS, 1000), (-3, 3)]
+    start = [np.log(n_classes) + 2, 0]
+    sharpness, pull = optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x
+    return float(sharpness), pull * log_shares

@@ -7,27 +7,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from playprint.jobs.classify.result import ClassScore
 from playprint.jobs.portrait_result import ActionResult
 from playprint.jobs.result import plain
-
-
-@dataclass(frozen=True, slots=True)
-class ClassScore:
-    label: str
-    n_players: int
-    precision: float | None
-    recall: float
-
-
-@dataclass(frozen=True, slots=True)
-class ErrorRates:
-    n_players: int
-    accuracy: float
-    balanced_accuracy: float
-    classes: tuple[ClassScore, ...]
-    caught: float | None = None
-    accused: float | None = None
-    """With flags, the shares of the target's players and of the others that got one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 
 from playprint.errors import InputError, collect_warnings, listing, warn
-from playprint.jobs.classify.differences import class_differences
-from playprint.jobs.classify.evaluation_result import Evaluation, MethodScore
 from playprint.jobs.classify.folds import (
     assign_folds,
     length_baseline,
@@ -19,7 +17,9 @@ from playprint.jobs.classify.folds import (
     out_of_fold,
 )
 from playprint.jobs.classify.methods import METHODS, Settings
-from playprint.jobs.classify.metrics import score
+from playprint.jobs.evaluate.differences import class_differences
+from playprint.jobs.evaluate.metrics import score
+from playprint.jobs.evaluate.result import Evaluation, MethodScore
 from playprint.jobs.portrait import PortraitSource
 from playprint.memory import check_fits
 from playprint.parallel import workers

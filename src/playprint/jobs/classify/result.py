@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 from playprint.errors import counted
-from playprint.jobs.classify.evaluation_result import ErrorRates
 from playprint.jobs.portrait_result import ActionResult
 from playprint.jobs.result import plain
 
@@ -53,6 +52,25 @@ class Prediction:
     """Why the label is not the nearest neighbour's, if it is not."""
     explained: str = field(compare=False)
     """The class that the patterns speak for."""
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    label: str
+    n_players: int
+    precision: float | None
+    recall: float
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorRates:
+    n_players: int
+    accuracy: float
+    balanced_accuracy: float
+    classes: tuple[ClassScore, ...]
+    caught: float | None = None
+    accused: float | None = None
+    """With flags, the shares of the target's players and of the others that got one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,9 +17,9 @@ from playprint.errors import InputError, collect_warnings
 from playprint.files import PathLike
 from playprint.jobs.classify.explanation import Explainer
 from playprint.jobs.classify.folds import mention_groupings
-from playprint.jobs.classify.inference import Trained
 from playprint.jobs.classify.methods import Settings
-from playprint.jobs.classify.prediction_result import Predictions
+from playprint.jobs.classify.model import Trained
+from playprint.jobs.classify.result import Predictions
 from playprint.jobs.classify.review import Review
 from playprint.jobs.classify.track_record import TrackRecord, examine
 from playprint.jobs.portrait import PortraitSource

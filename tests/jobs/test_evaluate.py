@@ -11,7 +11,7 @@ from playprint import InputError, PlayerClassifier, evaluate, player_distances, 
 from playprint.jobs.classify.folds import assign_folds, out_of_fold
 from playprint.jobs.classify.methods import METHODS, Settings
 from playprint.jobs.classify.methods.hmm import HiddenMarkov
-from playprint.jobs.classify.metrics import interval
+from playprint.jobs.evaluate.metrics import interval
 from playprint.parallel import Workers
 from playprint.play.labelled import gather, labelled
 

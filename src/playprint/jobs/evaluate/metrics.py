@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from playprint.jobs.classify.evaluation_result import (
-    ClassScore,
+from playprint.jobs.classify.track_record import error_rates
+from playprint.jobs.evaluate.result import (
     Confusion,
-    ErrorRates,
     MethodScore,
     Suspect,
 )
@@ -19,8 +18,8 @@ from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Indices
 
 _RESAMPLES = 2000
-_SUSPECT_ODDS = 4
-_TRUSTED = 0.75
+_SUSPECT_ODDS = 4  # that is 80%, or four of a vote of five
+_TRUSTED = 0.75  # of such firm answers must be right, so that most suspects are the label's fault
 
 
 def score(
@@ -39,21 +38,6 @@ def score(
         confusion=Confusion(names, tuple(map(tuple, counts.tolist()))),
         suspects=_suspects(play, predicted, support),
     )
-
-
-def error_rates(labels: Indices, predicted: Indices, names: list[str]) -> ErrorRates:
-    """The figures of the classes that some player has. There must be one."""
-    hits, sizes, called = (
-        np.bincount(values, minlength=len(names)).tolist()
-        for values in (labels[labels == predicted], labels, predicted)
-    )
-    classes = tuple(
-        ClassScore(name, size, hit / calls if calls else None, hit / size)
-        for name, hit, size, calls in zip(names, hits, sizes, called, strict=True)
-        if size
-    )
-    balanced = float(np.mean([each.recall for each in classes]))
-    return ErrorRates(len(labels), sum(hits) / len(labels), balanced, classes)
 
 
 def interval(correct: NDArray[np.bool_], units: Indices, seed: int) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from playprint.distances.nearest import Index
 from playprint.errors import warn
 from playprint.jobs.classify.methods import Settings
 from playprint.jobs.classify.methods.base import Method, Nearest
-from playprint.jobs.classify.methods.reasons import Reasons
+from playprint.jobs.classify.methods.reasons import Reasoner
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Chunks, Indices
@@ -69,6 +69,14 @@ class Trained:
             )
         return found
 
+    def remoteness(self, batch: LabelledPlay, keys: Indices) -> NDArray[Any]:
+        """How far a player's sessions are from the nearest training session, on average.
+
+        A DTW distance grows with length, so it is taken for each column of the two series.
+        """
+        _, distances = self.nearest(batch, keys, 1, per_column=self.settings.measure.warps)
+        return batch.mean(distances[:, 0])
+
     def batches(
         self,
         function: Callable[[Any, LabelledPlay], Value],
@@ -91,7 +99,7 @@ class Trained:
             _ = self.index  # once here, not once on each worker
         return np.vstack(list(self.batches(_probabilities, (self, keys), players, pool)))
 
-    def reasons(self) -> Reasons:
+    def reasons(self) -> Reasoner:
         return self.method.reasons(self.training)
 
     def validate(self) -> None:

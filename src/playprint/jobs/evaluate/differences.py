@@ -7,7 +7,7 @@ import numpy as np
 from playprint.features.habits import Habits
 from playprint.features.signals import Signals
 from playprint.features.wording import Column
-from playprint.jobs.classify.evaluation_result import Difference
+from playprint.jobs.evaluate.result import Difference
 from playprint.judging.traits import Contrast, Correlation, strongest, tested_contrast
 from playprint.play.labelled import LabelledPlay
 from playprint.play.table import Chunks, Play
