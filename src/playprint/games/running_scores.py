@@ -17,8 +17,8 @@ from playprint.play.text import caseless
 if TYPE_CHECKING:
     from playprint.jobs.likeness.watch import Watcher
 
-_SCORES_A_WINDOW = 8
-_MOST_OF_A_WINDOW, _PLAINLY_HUMAN = 0.75, 0.5
+_SCORES_A_WINDOW = 8  # as windows that share nearly all their events score alike
+_MOST_OF_A_WINDOW, _PLAINLY_HUMAN = 0.75, 0.5  # the latter is a person's median typicality
 
 
 class EpisodeScore(Protocol):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from playprint.errors import warn
-from playprint.judging.comparison import Findings
+from playprint.judging.comparison import Assessment
 from playprint.judging.distance import MIN_HUMANS, MIN_PLAYERS
 
 
@@ -26,7 +26,7 @@ class _Named:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgedCandidate(Findings, _Named):
+class JudgedCandidate(Assessment, _Named):
     """One candidate's figures, which are None where the data cannot support them."""
 
     WHO: ClassVar[str] = "the humans"

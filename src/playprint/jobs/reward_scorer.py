@@ -23,10 +23,10 @@ from playprint.play.pace import median_gap
 from playprint.play.table import Indices, Play
 from playprint.play.text import caseless
 
-_LENGTH = 64
-_WINDOWS = 2000
-_EXTREMES = 10
-_OTHER_UNIT = 200  # times the usual gap
+_LENGTH = 64  # events: enough to show habits, and soon enough after an action to pay for it
+_WINDOWS = 2000  # of each side, which bounds the time to fit
+_EXTREMES = 10  # features, as a script is often odd in only a few
+_OTHER_UNIT = 200  # times the usual gap: beyond any change of pace, and short of s to ms
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The comparison of two sets of players, whether their play is logged or recorded.
 
 It asks whether a candidate can be told from a reference, how far off it lies, which habits give
-it away, and how a build changed. The sides' lengths are matched first.
+it away, and how a build changed. Callers first cut both sides to `play`'s matched lengths.
 """
 
 from __future__ import annotations
@@ -11,28 +11,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
-from scipy import stats
-
 from playprint.judging.distance import HumanSpread, change
 from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, Judge, Verdict
-from playprint.judging.samples import Indices, Sample, n_players
+from playprint.judging.samples import Sample, n_players
 from playprint.judging.tells import Feature, Tell, changed_tells, find_tells
-
-
-def matched_lengths(reference: Indices, candidate: Indices) -> tuple[Indices, Indices] | None:
-    """Lengths to cut both sides' play to, so that they are distributed alike; None if they are.
-
-    Otherwise the judge would tell the start of a game from the rest of it.
-    """
-    if stats.ks_2samp(reference, candidate, method="asymp").pvalue > SIGNIFICANT:
-        return None
-
-    def like(own: Indices, other: Indices) -> Indices:
-        levels = (stats.rankdata(own, "ordinal") - 0.5) / len(own)
-        return np.asarray(np.minimum(own, np.quantile(other, levels, method="inverted_cdf")))
-
-    return like(reference, candidate), like(candidate, reference)
 
 
 @dataclass(frozen=True)
@@ -46,7 +28,7 @@ class Side:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
+class Assessment:
     """A candidate against the reference and a baseline. None is a figure without support."""
 
     human_likeness: float | None = None
@@ -75,9 +57,9 @@ class Comparer:
     paired: bool = False
     judge: type[Judge] = Judge
 
-    def compare(self, candidate: Side) -> tuple[Findings, Verdict | None]:
-        """The findings, and the judge's whole verdict if the candidate has players enough."""
-        found, reference, paired = Findings(), self.reference, self.paired
+    def compare(self, candidate: Side) -> tuple[Assessment, Verdict | None]:
+        """The assessment, and the judge's whole verdict if the candidate has players enough."""
+        found, reference, paired = Assessment(), self.reference, self.paired
         if distance := self._spread and self._spread.distance(candidate.scaled, paired=paired):
             found = replace(found, distance=distance.value, distance_interval=distance.interval)
             found = replace(found, tells=self.tells(candidate))
@@ -99,8 +81,10 @@ class Comparer:
         sides = self.reference.named, candidate.named
         return find_tells(*sides, self.features, self.seed, who=self.who, paired=self.paired)
 
-    def with_change(self, found: Findings, candidate: Side, baseline: Side, name: str) -> Findings:
-        """A candidate's findings, with how it differs from the baseline of that `name`."""
+    def with_change(
+        self, found: Assessment, candidate: Side, baseline: Side, name: str
+    ) -> Assessment:
+        """A candidate's assessment, with how it differs from the baseline of that `name`."""
         before, after = (
             self._spread and self._spread.distance(side.scaled, paired=self.paired)
             for side in (baseline, candidate)

@@ -19,9 +19,9 @@ from playprint.judging.feature_tests import player_means
 from playprint.judging.samples import Indices, Matrix, Sample, n_players
 from playprint.judging.typicality import Whitener
 
-MIN_HUMANS = 3
-MIN_PLAYERS = 2
-MOST_RUNS = 1000
+MIN_HUMANS = 3  # one to hold out, and two to fit a metric to
+MIN_PLAYERS = 2  # for their scatter
+MOST_RUNS = 1000  # that are ever advised
 
 _FOLDS = 10
 _POWER = 2.8  # standard errors at which a 5% test finds a difference four times in five

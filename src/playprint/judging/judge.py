@@ -16,8 +16,8 @@ from playprint.judging.leave_pair_out import MAX_BLOCKS, Inputs, Projection, fit
 from playprint.judging.permutation import permutation_test
 from playprint.judging.samples import Indices, Matrix, Sample
 
-MIN_HUMANS = 4
-MIN_PLAYERS = 3
+# The fewest that can be dealt in over 20 ways, which a p-value below 0.05 takes: C(7, 3) = 35.
+MIN_HUMANS, MIN_PLAYERS = 4, 3
 SIGNIFICANT = 0.05  # a p-value this low tells a candidate apart
 _RESAMPLES = 2000
 _USUAL = 0.9  # the share of the humans' rows that are no further from the candidate

@@ -14,6 +14,8 @@ from scipy import linalg
 from playprint.judging.samples import Indices, Matrix, Sample, principal_axes, scales
 
 MAX_BLOCKS = 20  # more players than this are left out in blocks
+# About a standardised feature's own variance. It is fixed, since tuning it on the labels would have
+# to be repeated in every permutation. Its value changes the test's power, and not its false alarms.
 _PENALTY = 1.5
 INTERCEPT = 100.0  # so large a constant feature is as good as unpenalised
 

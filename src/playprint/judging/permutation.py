@@ -11,7 +11,7 @@ import numpy as np
 from playprint.judging.leave_pair_out import Fold, Inputs
 from playprint.judging.samples import Indices, Matrix
 
-PERMUTATIONS = 1999
+PERMUTATIONS = 1999  # with which a p-value of 0.05 has a standard error of 0.005
 
 
 def permutation_test(

@@ -13,8 +13,8 @@ Rows = NDArray[np.floating[Any]]
 Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-_COMPONENTS = 160
-_FLOOR = 0.5  # of the mean variance
+_COMPONENTS = 160  # which bounds the time of each refit
+_FLOOR = 0.5  # of the mean variance, so that no feature is magnified much more than the usual one
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ MOST_TELLS = 5
 
 _ALIKE = 0.6  # features that correlate more than this say the same thing
 _CLEAR = 5.0  # an effect at which the sides no longer overlap
-_USUAL = (0.05, 0.95)
+_USUAL = (0.05, 0.95)  # nine players in ten
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from playprint.judging.samples import Matrix, Rows, Sample, n_players, principal_axes, scales
 
 _MAX_BLOCKS = 12  # more players than this are left out in blocks
-_SHRINKAGE = 0.5
+_SHRINKAGE = 0.5  # about a feature's variance, as windows are too few to trust small directions
 _AT_ONCE = 64  # samples, which bounds the memory
 
 Norm = Callable[[Rows], Rows]

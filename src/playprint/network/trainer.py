@@ -23,7 +23,7 @@ from playprint.store.schema import Natural
 from playprint.video.pictures import Pixels
 
 MAX_EPOCHS = 50
-PATIENCE = 3
+PATIENCE = 3  # epochs without progress, as in the paper
 CHECKPOINT_SECONDS = 10
 
 _LEAST_EPOCH_CLIPS = 640  # so that three epochs of a few short recordings are a fair trial

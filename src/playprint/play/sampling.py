@@ -1,4 +1,4 @@
-"""Samples of two logs that can be set side by side."""
+"""Samples of two sets of play that can be set side by side."""
 
 from __future__ import annotations
 
@@ -19,20 +19,32 @@ def sampled(events: Play, order: Indices) -> Play:
     return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
 
 
+def matched_lengths(
+    usual: Indices, own: Indices, most_lost: float = 1.0
+) -> tuple[Indices, Indices] | None:
+    """Lengths to cut two sides to, so that they are distributed alike; None if they are already.
+
+    Otherwise a judge would tell the start of a game from the rest of it. A test misses much
+    between small sides, so they are also unlike if one would lose over `most_lost` of its play.
+    """
+
+    def like(lengths: Indices, other: Indices) -> Indices:
+        levels = (stats.rankdata(lengths, "ordinal") - 0.5) / len(lengths)
+        return np.asarray(np.minimum(lengths, np.quantile(other, levels, method="inverted_cdf")))
+
+    theirs, ours = like(usual, own), like(own, usual)
+    lost = 1 - min(theirs.sum() / usual.sum(), ours.sum() / own.sum())
+    alike = stats.ks_2samp(usual, own, method="asymp").pvalue > _SAME_LENGTHS
+    return None if alike and lost <= most_lost else (theirs, ours)
+
+
 def matched(usual: Play, own: Play) -> tuple[Play, Play]:
-    """Both sides, cut so that their players' lengths are distributed alike, if they are not."""
-    if stats.ks_2samp(usual.lengths, own.lengths, method="asymp").pvalue > _SAME_LENGTHS:
+    """Two logs, cut to their `matched_lengths`."""
+    if (lengths := matched_lengths(usual.lengths, own.lengths)) is None:
         return usual, own
-
-    def like(events: Play, other: Play) -> Play:
-        levels = (stats.rankdata(events.lengths, "ordinal") - 0.5) / len(events)
-        lengths = np.minimum(
-            events.lengths, np.quantile(other.lengths, levels, method="inverted_cdf")
-        )
-        # Everyone loses a last event, or a closing action would mark those who were not cut.
-        return events.cut(np.maximum(lengths - 1, 1))
-
-    return like(usual, own), like(own, usual)
+    # Everyone loses a last event, or a closing action would mark those who were not cut.
+    theirs, ours = (np.maximum(each - 1, 1) for each in lengths)
+    return usual.cut(theirs), own.cut(ours)
 
 
 def unequal_lengths(usual: Play, own: Play) -> str:

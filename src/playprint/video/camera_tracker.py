@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from playprint.jit import kernel
 from playprint.video.egomotion import NEAR, XX, XY, YY, U, V, X, Y, fit
-from playprint.video.overlays import Overlays
 from playprint.video.pictures import Pixels
 
 PIXELS = 160 * 100  # of the frames that are followed
@@ -20,6 +20,8 @@ PIXELS = 160 * 100  # of the frames that are followed
 _CELL, _WINDOW = 12, 16  # pixels between the points that are tracked, and around each
 _PRECISION = 0.06  # pixels: the best that a point's flow can be
 _FLOOR_AND_CEILING = 5  # how much nearer things are for each focal length above or below the centre
+_VOTES = 60  # that a cell of an overlay remembers
+_BUSY = 12  # grey levels by which scenery changes in a turn, and a swaying head does not
 _GOOD, _LOST = 0.27, 0.08  # a match that needs no search, and one that two unrelated frames reach
 _WILD = math.radians(60)  # a match counts half for a turn that is this unlike the last
 
@@ -155,6 +157,31 @@ class Lens:
     def _homography(self, yaw: float, pitch: float) -> Any:
         """From a pixel after a turn to where it was before."""
         return self._matrix @ cv2.Rodrigues(np.array([pitch, -yaw, 0.0]))[0] @ self._inverse
+
+
+class Overlays:
+    """Finds what stays put while the view turns: a HUD, a weapon or a facecam.
+
+    Each cell of a grid has a running vote, so that an overlay may come and go.
+    """
+
+    def __init__(self, columns: int, rows: int) -> None:
+        self.cells: NDArray[np.bool_] = np.zeros((rows, columns), bool)
+        self._share, self._votes = np.zeros((2, rows, columns), np.float32)
+
+    def look(self, gray: Pixels, before: Pixels, turned: Pixels) -> None:
+        """Take in a frame of a turn, the frame before, and that one `turned` to match it."""
+        stayed, followed = (self._change(gray, other) for other in (before, turned))
+        overlay = (2 * stayed + 1 < followed) & (stayed < _BUSY)
+        voting = overlay | (followed + 1 < stayed) | (stayed >= _BUSY)  # a blank wall has no say
+        self._votes = np.minimum(self._votes + voting, _VOTES)
+        self._share += voting * (overlay - self._share) / (self._votes + 4)
+        self.cells = self._share > 0.5
+
+    def _change(self, gray: Pixels, other: Pixels) -> Any:
+        return cv2.resize(
+            cv2.absdiff(gray, other), self.cells.shape[::-1], interpolation=cv2.INTER_AREA
+        ).astype(np.float32)
 
 
 class CameraTracker:

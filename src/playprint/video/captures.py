@@ -43,6 +43,13 @@ def shortfalls(capture: Capture, preparation: Preparation) -> list[str]:
     return [words for words, fails in checks.items() if fails]
 
 
+def may_show(capture: Capture, usual: Capture) -> bool:
+    """Whether resampling can leave a trace of how a capture differs from the usual one."""
+    slower = (capture.fps or math.inf) < _SLOWER * (usual.fps or 0)
+    scaled = (capture.width, capture.height) != (usual.width, usual.height)
+    return slower or scaled or is_lossy(capture) or is_lossy(usual)
+
+
 def differences(capture: Capture, usual: Capture) -> str:
     """How a capture differs from the usual one, in words; empty if it does not."""
     rate, own = usual.fps or math.nan, capture.fps or usual.fps or math.nan

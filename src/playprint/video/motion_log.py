@@ -43,7 +43,7 @@ _CLIPS, _CLIP_FRAMES = 14, 240  # in which a flat game's figures are looked for
 
 
 @dataclass(frozen=True)
-class _Play:
+class _Followed:
     recording: Recording
     columns: dict[str, Any]  # a value for each frame of play
     cut_seconds: float
@@ -121,7 +121,7 @@ def motion_table(
 
 def _first_person(
     framing: FirstPersonFraming, found: dict[Recording, Footage], recording: Recording
-) -> _Play:
+) -> _Followed:
     footage = found[recording]
     rate = footage.rate(framing.fps)
     motion, masked = Motion(framing.tracker(), rate), 0.0
@@ -156,7 +156,9 @@ def _first_person(
         "pitch": pitch.round(1),
         "forward": forward.round(3),
     }
-    return _Play(recording, columns, (motion.count - len(frames)) / rate, masked, 1 - seen.mean())
+    return _Followed(
+        recording, columns, (motion.count - len(frames)) / rate, masked, 1 - seen.mean()
+    )
 
 
 def _scene(
@@ -185,7 +187,7 @@ def _scene(
 
 def _flat(
     framing: FlatFraming, scene: Scene, found: dict[Recording, Footage], recording: Recording
-) -> _Play:
+) -> _Followed:
     rate, tracker = framing.preparation.rate, Tracker(scene)
     play, main = FlatPlay(rate), min(len(scene.figures), 1)  # track 0 is the camera's
     frames = play.of(framing.frames(found[recording]))
@@ -211,10 +213,10 @@ def _flat(
             "x": (seen * rows[:, main, X]).round(1),
             "y": (seen * rows[:, main, Y]).round(1),
         }
-    return _Play(recording, columns, (play.count - len(rows)) / rate)
+    return _Followed(recording, columns, (play.count - len(rows)) / rate)
 
 
-def _table(plays: Sequence[_Play], *, from_files: bool) -> pl.DataFrame:
+def _table(plays: Sequence[_Followed], *, from_files: bool) -> pl.DataFrame:
     """A session is named after its file, or by its whole path if its player has two of a name."""
     owners = [play.recording for play in plays]
     names = [each.location.name if from_files else each.name or each.path for each in owners]

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import threading
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import playprint
 from playprint import HumanLikeness, InputError, PlayprintWarning
 from playprint.network import devices
 from playprint.store.codec import tree_of
-from playprint.store.file import read_model
+from playprint.store.file import read_model, write_model
 from playprint.video.levels import distortion
 
 MODEL = Path(__file__).parents[2] / "release" / "format-2" / "video.model"
@@ -119,14 +120,35 @@ def test_a_coarse_candidate_leaves_the_others_figures_alone(model, comparison, d
     assert not result.candidates[1].told_apart
 
 
-def test_openings_are_set_against_openings(tmp_path):
-    def game(seed):  # which everybody starts in a hurry
-        return np.concatenate([play("jittery", seed, 30), play("calm", seed, 120)])
+def staged(seeds, lengths):
+    """People's play, cut to so many frames, of a game that everybody starts in a hurry."""
+    games = (np.concatenate([play("jittery", s, 30), play("calm", s, 120)]) for s in seeds)
+    return [game[:length] for game, length in zip(games, lengths, strict=True)]
 
-    model = playprint.HumanLikeness(fps=FPS).fit([game(seed) for seed in range(8)])
-    result = model.compare([game(seed)[:30] for seed in range(100, 106)], fps=FPS)
+
+@pytest.fixture(scope="module")
+def of_stages():
+    return playprint.HumanLikeness(fps=FPS).fit(staged(range(16), [150] * 16))
+
+
+def test_openings_are_set_against_openings(of_stages):
+    result = of_stages.compare(staged(range(100, 106), [30] * 6), fps=FPS)
     assert result.candidates[0].p_value > 0.05
     assert any("go by the first 6 s of each" in note for note in result.warnings)
+
+
+@pytest.mark.parametrize("lengths", [[104] * 16, [30] * 7 + [150] * 9])
+def test_people_who_stop_a_little_or_at_times_sooner_are_not_accused(of_stages, lengths):
+    result = of_stages.compare(staged(range(100, 116), lengths), fps=FPS)
+    (people,) = result.candidates
+    assert people.human_likeness > 0.9 and not people.told_apart and not people.tells
+    assert any("matched between the two" in note for note in result.warnings)
+
+
+def test_a_build_is_not_further_for_outlasting_its_baseline(of_stages):
+    old, new = staged(range(300, 312), [30] * 12), staged(range(100, 112), [150] * 12)
+    result = of_stages.compare(old=old, new=new, baseline="old", fps=FPS)
+    assert result.candidates[1].change == "same"
 
 
 def test_training_on_recordings_in_which_nothing_moves_says_so(tmp_path):
@@ -178,6 +200,24 @@ def test_a_mutated_model_of_format_2_gives_a_result_or_an_input_error(tmp_path, 
         except InputError as error:
             refused += "damaged" in str(error)
     assert refused > len(changes) / 2
+
+
+def test_a_mutated_model_of_todays_format_gives_a_result_or_an_input_error(model, tmp_path):
+    model.save(tmp_path / "model")
+    stored, refused = read_model(tmp_path / "model"), 0
+    short = record(tmp_path / "short", "calm", [300], 12)
+    names = [name for name in stored.tensors if not re.search(r"\.[1-9]\.", name)]
+    for name in names:
+        array = stored.tensors[name]
+        for odd in (array[1:], np.full_like(array, 6e4), np.zeros(array.shape, np.int8)):
+            tensors = stored.tensors | {name: odd}
+            write_model(tmp_path / "model", "video", {"model": stored.header["model"]}, tensors)
+            try:
+                result = playprint.load(tmp_path / "model").compare(short)
+                json.dumps(result.to_dict(), allow_nan=False)
+            except InputError as error:
+                refused += "damaged" in str(error)
+    assert refused > 2 * len(names)
 
 
 def test_a_beat_that_is_not_known_yet_is_not_frozen(format_2):

@@ -99,3 +99,9 @@ def test_actions_that_the_samples_miss_are_still_new_or_gone(hidden, monkeypatch
     shares = after.group_by("player").agg((pl.col("action") == "dash").mean())["action"]
     assert (new.rate, gone.population_rate) == pytest.approx((shares.mean(),) * 2)
     assert bool(brief.actions) == (hidden == "rare")  # nobody got as far as the late one
+
+
+def test_two_players_have_a_distance_and_tells_but_no_likeness(population):
+    (pair,) = population.compare(events(range(2000, 2002), slower=9)).candidates
+    assert pair.human_likeness is None and pair.distance > 0
+    assert "pause between actions" in pair.tells[0].text

@@ -26,6 +26,7 @@ from playprint.video.motion import Motion, Move
 from playprint.video.pictures import Capture, Floats, Pixels
 from playprint.video.prepare import Footage
 
+# These were chosen on recordings of Freedoom, by people and by three kinds of agent.
 _GRID = 4  # of the single-frame control
 _PRIOR = 3.0  # beats of the humans' play that stand in where a window shows little of a habit
 # What aim assistance shows in counts double, which raised its AUROC by 0.01 over 20 splits.

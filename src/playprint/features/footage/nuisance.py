@@ -16,13 +16,15 @@ from playprint.judging.samples import Matrix, Rows
 from playprint.store.schema import Array, expect
 from playprint.video.pictures import Floats
 
+# Overcooked and its re-captured copies shaped these, between two aims: that other people pass
+# under any capture, and that clones are still told. Each model's capture control tests the first.
 _FRAGILE = 0.3  # the share of a feature's variance that capture may cause
 _TOLD = 0.04  # and before it may no longer be a tell
 _SHAKY = 0.2  # a figure with this share of fragile features loses those that no clip shows
 _LOST = 0.5  # and with this share, all its others
-_CAPTURE_WEIGHT = 30.0
-_CAPTURE_AXES, _PLAY_AXES = 12, 16
-_ROWS_AN_AXIS = 20
+_CAPTURE_WEIGHT = 30.0  # times its own variance, that what capture does counts as noise
+_CAPTURE_AXES, _PLAY_AXES = 12, 16  # directions that are shrunk
+_ROWS_AN_AXIS = 20  # with fewer windows, a direction of play would be their noise
 
 Flags = Annotated[NDArray[np.bool_], Array("kept")]
 

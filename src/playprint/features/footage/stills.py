@@ -9,8 +9,8 @@ from playprint.video.levels import color_codes
 from playprint.video.pictures import Floats, Pixels
 from playprint.video.tracking.scene import Scene
 
-_GRID = 6
-_LEAST_SLACK = 0.025
+_GRID = 6  # cells a side, so coarse that blur and blocks average out
+_LEAST_SLACK = 0.025  # of white: six levels of 255, for a capture that training did not try
 _THING = 0.2  # what a figure's worth of colour counts for, against white in a cell
 
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from playprint.judging.samples import Indices, Matrix, Rows, evenly
 from playprint.store.schema import Array, Natural
 
-WINDOW_BEATS = 6
-MAX_BEAT = 60
+WINDOW_BEATS = 6  # long enough for a few moves, and short enough that a minute holds many
+MAX_BEAT = 60  # frames
 MAX_WINDOWS = 64  # of one recording, spread evenly over it
 
 Halves = NDArray[np.float16]

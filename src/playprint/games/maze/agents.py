@@ -28,8 +28,8 @@ def safe_cells(
     queue = [(EXITS[start][way], way, 1) for way in ways]
     seen = {start, *EXITS[start].values()}
     for cell, way, steps in queue:
-        reach = steps * GHOST_SPEED + margin
-        if any(table[cell] <= reach for table in tables):
+        danger = steps * GHOST_SPEED + margin
+        if any(table[cell] <= danger for table in tables):
             continue
         yield cell, way, steps
         for beside in EXITS[cell].values():

@@ -20,7 +20,7 @@ from playprint.jobs.learn.reference_sample import (
     trace,
 )
 from playprint.jobs.traces import Trace
-from playprint.judging.comparison import Comparer, Findings, Side
+from playprint.judging.comparison import Assessment, Comparer, Side
 from playprint.judging.judge import MIN_PLAYERS
 from playprint.judging.samples import Rows, Sample
 from playprint.parallel import Workers
@@ -90,8 +90,8 @@ def _traces(events: Play, players: Sequence[int], named: bool) -> tuple[Trace, .
 
 def _judge(
     shared: tuple[Comparer, Mapping[str, int]], task: tuple[Play, Play, Sequence[Sample]]
-) -> tuple[Findings, float | None]:
-    """A candidate's findings, and the judge's AUROC of players."""
+) -> tuple[Assessment, float | None]:
+    """A candidate's assessment, and the judge's AUROC of players."""
     (usual, numbers), (theirs, ours, scaled) = shared, task
     # Features that were chosen on the population alone would tell any other players from it.
     both, count = theirs.joined(ours), len(theirs)

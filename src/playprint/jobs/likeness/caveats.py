@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,14 +10,15 @@ from playprint.features.footage.feature_set import FeatureSet
 from playprint.features.footage.track_features import TrackFeatures
 from playprint.jobs.likeness.measure import Measurement
 from playprint.jobs.likeness.reference import MOST_CAPTURE_AUROC, Reference
-from playprint.judging.judge import MIN_HUMANS
-from playprint.video.captures import differences, is_lossy
+from playprint.judging.judge import MIN_HUMANS, SIGNIFICANT
+from playprint.video.captures import differences, may_show
 from playprint.video.recordings import Recording, named
 
-MIN_REFERENCES = 2
+MIN_REFERENCES = 2  # one to hold out, and one to fit a norm to
+# Shuffled frames are the plainest fake, on which a working judge nears 1. The margin is for luck.
 LEAST_CONTROL_AUROC = 0.8
 
-_FEW_REFERENCES = 19  # below this, typicality cannot reach 0.05
+_FEW_REFERENCES = round(1 / SIGNIFICANT) - 1  # with fewer, no typicality is that low
 
 
 def warn_of_limits(reference: Reference) -> None:
@@ -96,12 +96,8 @@ def blindness(reference: Reference, measurement: Measurement) -> list[str]:
     """Why a recording's capture would be judged in place of its play, if it would."""
     features, capture = reference.features, measurement.capture
     causes = features.blind_to(capture, measurement.quality)
-    usual = reference.capture
-    slower = (capture.fps or math.inf) < 0.97 * (usual.fps or 0)
-    scaled = (capture.width, capture.height) != (usual.width, usual.height)
-    harmed = slower or scaled or is_lossy(capture) or is_lossy(usual)  # or else it is undone
-    odd = differences(capture, usual)
-    if harmed and odd and not causes and not reference.ignores_capture:
+    usual, wary = reference.capture, not causes and not reference.ignores_capture
+    if wary and may_show(capture, usual) and (odd := differences(capture, usual)):
         return [f"a capture that this model cannot ignore ({odd})"]
     return causes
 

@@ -21,7 +21,9 @@ from playprint.video.pictures import Capture
 from playprint.video.prepare import Rate
 
 MAX_REFERENCES = 400  # human recordings kept to compare with
-MAX_REFERENCE_WINDOWS = 2400
+MAX_REFERENCE_WINDOWS = 2400  # which keeps a model's file to some megabytes
+# Chance is 0.5, but a few clips are noisy: sound models of Overcooked and of simulated play have
+# given 0.58 and 0.66.
 MOST_CAPTURE_AUROC = 0.7
 
 

@@ -29,7 +29,7 @@ from playprint.jobs.likeness.reference import Reference
 from playprint.jobs.likeness.result import Candidate, Comparison, ScoredRecording
 from playprint.jobs.likeness.tell_clips import known_mean, people_clips, tell_clips, tell_values
 from playprint.jobs.likeness.verdicts import judged, rank_recordings, with_change
-from playprint.judging.comparison import Findings
+from playprint.judging.comparison import Assessment
 from playprint.judging.tells import Tell
 from playprint.network.options import EXTRA
 from playprint.parallel import Workers
@@ -84,11 +84,11 @@ def score(
             pool.report("Judging", len(candidates), len(measured))
             model, players = fitting[name], len({each.recording.player for each in own})
             ranks = rank_recordings(model, own, pool.report)
-            findings, figures, evidence = judged(model, name, usable[name], players, seed)
+            assessment, figures, evidence = judged(model, name, usable[name], players, seed)
             if baseline is not None and baseline != name:
                 earlier = baseline, usable[baseline]
-                findings = with_change(findings, model, usable[name], earlier, seed)
-            candidate = _candidate(model, name, sources[name], own, ranks, findings, evidence)
+                assessment = with_change(assessment, model, usable[name], earlier, seed)
+            candidate = _candidate(model, name, sources[name], own, ranks, assessment, evidence)
             read = {each.recording for each in own}
             unreadable = tuple(each.path for each in found[name] if each not in read)
             candidates.append(replace(candidate, unreadable=unreadable, **figures))
@@ -121,10 +121,10 @@ def _candidate(
     source: Source,
     measured: Sequence[Measurement],
     ranks: Sequence[tuple[float | None, float]],
-    findings: Findings,
+    assessment: Assessment,
     evidence: Sequence[Measurement],
 ) -> Candidate:
-    features, tells = reference.features, findings.tells
+    features, tells = reference.features, assessment.tells
     own = [replace(m, moments=()) if blindness(reference, m) else m for m in measured]
     regularity, gap = mean_regularity(own), None
     if regularity is not None and reference.baseline_regularity is not None:
@@ -141,7 +141,7 @@ def _candidate(
         regularity=regularity,
         regularity_gap=gap,
         recordings=tuple(_scored(features, m, *r, tells) for m, r in zip(own, ranks, strict=True)),
-        **vars(findings),
+        **vars(assessment),
         mask=masked.mask if masked.quality.masked else None,
         tell_clips=tuple(clips[0]),
         moment_clips=tuple(clips[1]),

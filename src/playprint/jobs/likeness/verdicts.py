@@ -17,14 +17,18 @@ from playprint.jobs.likeness.caveats import MIN_REFERENCES, blindness, can_judge
 from playprint.jobs.likeness.measure import Measurement
 from playprint.jobs.likeness.reference import Reference
 from playprint.jobs.likeness.result import TimeToTell
-from playprint.judging.comparison import Comparer, Findings, Side, matched_lengths
+from playprint.judging.comparison import Assessment, Comparer, Side
 from playprint.judging.judge import MIN_PLAYERS, SIGNIFICANT, Verdict
 from playprint.judging.samples import Sample
+from playprint.play.sampling import matched_lengths
 from playprint.progress import Report
 from playprint.video.recordings import named
 
-_JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings
+_JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings, to bound the judge's time
 _MOST_OPENING = 0.25  # of a recording's windows, in which some habit is not known yet
+# Of a side's play, to matching. In a simulated game with a hurried opening, leaving a fifth
+# unmatched told people from people in 4 draws of 30, and a third in 15. Matched, in none.
+_MOST_LOST = 0.1
 _TELLING_FRAME = 0.85  # a single-frame AUROC this high is no matter of luck
 
 
@@ -84,13 +88,13 @@ def _brevity(measurement: Measurement, longest_human: int) -> int | None:
 
 def judged(
     reference: Reference, name: str, usable: Sequence[Measurement], n_players: int, seed: int
-) -> tuple[Findings, dict[str, Any], list[Measurement]]:
-    """A candidate's findings, its figures that only video has, and the play that they go by.
+) -> tuple[Assessment, dict[str, Any], list[Measurement]]:
+    """A candidate's assessment, its figures that only video has, and the play that they go by.
 
     `n_players` counts its players before any recording was left out.
     """
     if not can_judge(reference):
-        return Findings(), {}, list(usable)
+        return Assessment(), {}, list(usable)
     whole = reference.humans, [each.windows for each in usable]
     cut = _matched(*whole)
     humans, own = cut or whole
@@ -136,13 +140,13 @@ def judged(
 
 
 def with_change(
-    found: Findings,
+    found: Assessment,
     reference: Reference,
     usable: Sequence[Measurement],
     baseline: tuple[str, Sequence[Measurement]],
     seed: int,
-) -> Findings:
-    """A candidate's findings with its change, by what its capture and the baseline's both show."""
+) -> Assessment:
+    """An assessment with its change, by what the two builds' captures both show."""
     if not can_judge(reference):
         return found
     name, earlier = baseline
@@ -163,8 +167,8 @@ def thinned(recordings: Sequence[Windows]) -> list[Windows]:
 
 def _matched(*sides: Sequence[Windows]) -> list[Sequence[Windows]] | None:
     """Two sides cut to openings of like lengths; None if they need no cutting."""
-    lengths = [np.array([each.length for each in side]) for side in sides]
-    if not all(sides) or (cuts := matched_lengths(*lengths)) is None:
+    usual, own = (np.array([each.length for each in side]) for side in sides)
+    if not all(sides) or (cuts := matched_lengths(usual, own, _MOST_LOST)) is None:
         return None
     pairs = zip(sides, cuts, strict=True)
     return [list(map(Windows.opening, side, cut.tolist())) for side, cut in pairs]

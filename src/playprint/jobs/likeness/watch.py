@@ -30,7 +30,7 @@ from playprint.video.write import as_rgb
 if TYPE_CHECKING:
     import polars as pl
 
-_SAME_SHAPE = 0.07
+_SAME_SHAPE = 0.07  # of the ratio of width to height, beyond which a warning is due
 
 
 class Watcher:

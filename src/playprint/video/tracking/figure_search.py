@@ -17,7 +17,7 @@ from playprint.video.frame_cache import CachedFrames
 from playprint.video.levels import CELLS, color_codes
 from playprint.video.pictures import Floats, Pixels
 from playprint.video.tracking.colors import find_colors, memberships
-from playprint.video.tracking.mean_shift import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
+from playprint.video.tracking.mean_shift import CHANGED, ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
 from playprint.video.tracking.movements import HOLDS, LEAST_MOVE, MOVE
 from playprint.video.tracking.scene import MAX_FIGURES, MAX_ITEMS, Scene
 from playprint.video.tracking.tracker import Tracker
@@ -26,7 +26,6 @@ _PAIRS, _PAIR_BYTES = 400, 40_000_000
 _PIXELS = 1500  # of a frame, for its colours
 _SCROLLING = 0.03  # the share of pairs of frames between which a moving camera moves, at least
 _SCENERY = 0.08  # a colour that covers more of the picture is no figure's
-_CHANGED = 40
 
 _Pair = tuple[Pixels, Pixels]  # the same scenery in two frames
 
@@ -85,7 +84,7 @@ def _aligned(before: Pixels, after: Pixels, shift: complex) -> _Pair:
 
 
 def _changed(before: Pixels, after: Pixels) -> Any:
-    far = cv2.absdiff(before, after) > _CHANGED
+    far = cv2.absdiff(before, after) > CHANGED
     return far[..., 0] | far[..., 1] | far[..., 2]
 
 

@@ -16,7 +16,7 @@ from playprint.jit import kernel
 # A figure's row of `states`. Its place is on the screen, and its step is against the scenery.
 X, Y, STEP_X, STEP_Y, WEIGHT, JUMPED, IDLE, ITEMS = range(8)
 
-_CHANGED = 40  # of 255, in any channel: above the noise of a lossy codec
+CHANGED = 40  # of 255, in any channel: above the noise of a lossy codec
 _PATIENCE = 16  # frames for which a figure may idle before a moving look-alike is followed
 _FAINT = 0.15  # of a figure's usual weight: less is not the figure
 
@@ -99,7 +99,7 @@ def _changes(frame: Any, before: Any, levels: Any, across: int, down: int) -> An
             x, differs = left + i, False
             for channel in range(3):
                 new, old = frame[y, x, channel], before[y + down, x + across, channel]
-                differs |= abs(float(levels[new]) - float(levels[old])) > _CHANGED
+                differs |= abs(float(levels[new]) - float(levels[old])) > CHANGED
             if differs:
                 found[count, 0], found[count, 1] = x, y
                 found[count, 2] = _code(before, levels, y + down, x + across)
@@ -113,7 +113,7 @@ def _harmless_gap(levels: Any) -> int:
     """The widest gap between two values that the rising table `levels` never makes a change."""
     gap = 255
     for low in range(255):
-        while levels[min(low + gap, 255)] - levels[low] > _CHANGED:
+        while levels[min(low + gap, 255)] - levels[low] > CHANGED:
             gap -= 1
     return gap
 
