@@ -22,6 +22,7 @@ def commands(data):
     yield "dtw_speed.py", *(path for folder in logs for path in folder.glob("*-long.*"))
     for script in ("network", "loading", "scale", "population_scale", "watch", "few_players"):
         yield (f"{script}.py",)
+    yield "population_scale.py", "million"
     for script in ("accuracy", "paper", "neighbors", "clusters"):
         yield f"{script}.py", *logs
     yield from [("video_scale.py",), ("video_scale.py", "small")]

@@ -20,7 +20,7 @@ _NEEDS = {
     "HumanLikeness": ("video", "av", "cv2", "PIL"),
     "read_motion": ("video", "av", "cv2", "PIL"),
     "HumanlikeReward": ("games", "gymnasium"),
-    "Recorder": ("games", "gymnasium", "av", "portalocker"),
+    "Recorder": ("games", "gymnasium", "av"),
     "read_frames": ("video", "av"),
 }
 

@@ -49,7 +49,7 @@ def record(
     seed: Seed = 0,
 ) -> None:
     """Record play from a Gymnasium game: a video of each episode, and a log of the actions."""
-    require("games", "gymnasium", "av", "portalocker")
+    require("games", "gymnasium", "av")
     _prepare_process()
     from playprint.games import episode_log, play
 

@@ -16,7 +16,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import portalocker
 from natsort import natsorted
 
 from playprint.errors import InputError, collect_warnings, warn
@@ -59,7 +58,7 @@ class _Read(NamedTuple):
     """What a bucket held, without its events."""
 
     log: ActionLog | None
-    """Its first session, which shows how it was read."""
+    """Its first player, who shows how it was read."""
     bucket: Bucket | None
     warnings: list[str]
     skipped: Skipped
@@ -77,7 +76,7 @@ class LazyLog:
 
     @contextmanager
     def opened(self, pool: Workers) -> Iterator[tuple[ActionLog, Crowd | None]]:
-        """The log or, if it stays on disk, its first session and all of its players."""
+        """The log or, if it stays on disk, its first player and all of its players."""
         if parted := self._parted():
             with scratch(pool) as folders:
                 if found := _on_disk(_Buckets(parted, folders), pool):
@@ -94,7 +93,13 @@ class LazyLog:
         with collect_warnings(silent=True) as notes:
             large = reading.layout == "events" and has_more_rows(self.source, _IN_MEMORY)
             series = series_of(self.source, reading) if large else []
-        return PartedLog(source_name(self.source), reading, series, (*notes,)) if series else None
+        name = source_name(self.source)
+        if large and not series:
+            warn(
+                f"{name} is read whole into memory. To keep it on disk, save all of its parts as "
+                "Parquet, and name the column of their players with --player."
+            )
+        return PartedLog(name, reading, series, (*notes,)) if series else None
 
 
 @dataclass(frozen=True)
@@ -111,13 +116,10 @@ class _Buckets:
 
     def split(self, _: object = None) -> Path:
         """This machine's folder of buckets."""
-        with _scratch_errors(folder := self.scratch.folder):
-            folder.mkdir(0o700, exist_ok=True)
-            with portalocker.Lock(folder / "lock", timeout=math.inf):
-                stop_point()
-                if not (folder / "split").exists():
-                    shutil.rmtree(folder / "splitting", ignore_errors=True)  # of a killed worker
-                    self._split(folder / "splitting").rename(folder / "split")
+        with self.scratch.locked("split") as folder:
+            if not (folder / "split").exists():
+                shutil.rmtree(folder / "splitting", ignore_errors=True)  # of a killed worker
+                self._split(folder / "splitting").rename(folder / "split")
         return folder / "split"
 
     def _split(self, folder: Path) -> Path:
@@ -144,7 +146,7 @@ class _Buckets:
     def read(self, number: int) -> _Read:
         """Read a bucket's rows, and leave its play in their place."""
         folder, reading = self.split(), self.log.reading
-        with _scratch_errors(folder), portalocker.Lock(folder / f"{number}.lock", timeout=math.inf):
+        with self.scratch.locked(str(number)):
             if not (done := folder / f"{number}.read").exists():
                 events = EventColumns(reading, labelled=False)
                 events.ids = pickle.loads((folder / "ids").read_bytes())
@@ -216,14 +218,3 @@ def _on_disk(buckets: _Buckets, pool: Workers) -> tuple[ActionLog, Crowd] | None
     integers = all(log._integer_ids for log in logs)
     first = replace(logs[0], _left_out=dict(left_out), _integer_ids=integers)
     return first, Crowd.on_disk(list(filled.values()), loaders, pool)
-
-
-@contextmanager
-def _scratch_errors(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"A large log is sorted by player in {folder}, which failed: "
-            f"{error.strerror or error}. Free some space, or point TMPDIR at a larger disk."
-        ) from error

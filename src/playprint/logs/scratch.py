@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import secrets
 import shutil
@@ -11,13 +12,19 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from playprint.parallel import Workers
+import portalocker
+
+from playprint.errors import InputError
+from playprint.parallel import Workers, stop_point
 
 _REMOVE = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+
+_removed: set[Scratch] = set()
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,28 @@ class Scratch:
         owner = f"{self.secret} {socket.gethostname()} {user}".encode()
         return Path(tempfile.gettempdir(), f"playprint-{hashlib.sha256(owner).hexdigest()[:24]}")
 
+    @contextmanager
+    def locked(self, name: str) -> Iterator[Path]:
+        """The folder, while no other thread or process on this machine holds this name."""
+        folder = self.folder
+        try:
+            folder.mkdir(0o700, exist_ok=True)
+            with portalocker.Lock(folder / f"{name}.lock", timeout=math.inf):
+                if self in _removed:
+                    raise CancelledError
+                stop_point()
+                yield folder
+        except OSError as error:
+            raise InputError(
+                f"A large log is sorted by player in {folder}, which failed: "
+                f"{error.strerror or error}. Free some space, or point TMPDIR at a larger disk."
+            ) from error
+        finally:
+            if self in _removed:  # a task may outlast a job that was interrupted
+                self.remove()
+
     def remove(self) -> None:
+        _removed.add(self)
         shutil.rmtree(self.folder, ignore_errors=True)
 
 

@@ -159,6 +159,21 @@ def test_the_command_streams_and_its_options_apply(
     assert f"no events. Left out {day.height:,} rows by --where" in " ".join(none.stderr.split())
 
 
+def test_an_export_whose_ids_compete_stays_on_disk_once_one_is_named(
+    population, day, write, monkeypatch
+):
+    names = {"player": "user_pseudo_id", "action": "event_name", "time": "event_timestamp"}
+    log = day.with_columns(time=(TIME * 1e6 + 1.7e15).cast(int), user_id=pl.when(SOME).then(PLAYER))
+    folder = write(log.rename(names))
+    whole = answer(population.screen, folder)
+    assert any("read whole into memory" in each for each in whole["warnings"])
+    on_disk_only(monkeypatch)
+    options = {"player": "user_pseudo_id", "remembered": population.reading_}
+    assert (
+        answer(population.screen, buckets.LazyLog(folder, options))["players"] == whole["players"]
+    )
+
+
 def test_an_error_names_the_part_and_its_row(population, day, write):
     times = pl.when(ROW == 20_000).then(pl.lit("1,234")).otherwise(TIME.cast(int).cast(pl.String))
     folder = write(day.with_columns(time=times))
