@@ -231,3 +231,17 @@ def test_reading_ahead_keeps_order_warnings_and_errors(threads):
     with parallel.read_ahead(endless, threads) as ahead:
         assert next(ahead) == 0
     assert next(endless) <= 32
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_work_begun_meanwhile_gives_its_value_warnings_and_error_when_asked(n_jobs):
+    def work(pool):
+        warn("late")
+        return sum(pool.map(pow, 2, range(4)))
+
+    with collect_warnings(silent=True) as notes, Workers(n_jobs).meanwhile(work) as value:
+        warn("early")
+        assert value() == 15
+    assert notes == ["early", "late"]
+    with Workers(n_jobs).meanwhile(lambda _: 1 / 0) as value, pytest.raises(ZeroDivisionError):
+        value()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import operator
 import os
 import warnings
 from collections import deque
@@ -11,6 +12,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -77,12 +79,18 @@ class Workers:
                 for _ in range(min(ahead(), len(tasks) - done) - len(waiting)):
                     waiting.append(submit(tasks[done + len(waiting)]))
                 stop_point()
-                value, notes = waiting.popleft()()
-                for note in notes:
-                    warn(note)
-                yield value
+                yield _heard(waiting.popleft())
             if stage and tasks:
                 self.report(stage, len(tasks), len(tasks))
+
+    @contextmanager
+    def meanwhile(self, work: Callable[[Workers], Value]) -> Iterator[Callable[[], Value]]:
+        """Begin `work` on a thread of its own, with no progress shown. Call for its value."""
+        if self.n_jobs == 1:
+            yield lambda: work(self)
+            return
+        with _on_threads(1, operator.call, work) as (submit, _):
+            yield partial(_heard, submit(replace(self, report=no_report)))
 
     def local(self) -> Workers:
         """The same threads without the cluster, for work too small to send."""
@@ -157,6 +165,14 @@ def _run(
     _abandoned.set(abandoned or bytearray(1))
     with collect_warnings(silent=True) as notes:
         return function(shared.value, task.value), notes
+
+
+def _heard(result: Callable[[], tuple[Value, list[str]]]) -> Value:
+    """A task's value, with its warnings raised again."""
+    value, notes = result()
+    for note in notes:
+        warn(note)
+    return value
 
 
 _Submit = Callable[[Any], Callable[[], tuple[Any, list[str]]]]

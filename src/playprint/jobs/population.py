@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ from playprint.jobs.learn.result import Summary
 from playprint.jobs.result import Result
 from playprint.jobs.reward_scorer import WindowScorer
 from playprint.jobs.screen.job import screen
+from playprint.jobs.screen.model import AS_LEARNT
 from playprint.jobs.screen.previous import flagged_before
 from playprint.jobs.screen.result import Screening
 from playprint.jobs.segment.result import Segmentation
@@ -124,8 +126,15 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         false_alarms = check_false_alarms(false_alarms)
         before = None if previous is None else flagged_before(previous)
-        with self._job() as (pool, notes), self._crowd(log, pool) as (log, crowd):
-            model, crowd = self._fitted, self._terms.translated(crowd, log._name)
+        check_is_fitted(self)
+        model = self._fitted
+        with (
+            self._job() as (pool, notes),
+            pool.meanwhile(partial(model.screen.fitted, AS_LEARNT)) as norms,
+            self._crowd(log, pool) as (log, crowd),
+        ):
+            crowd = self._terms.translated(crowd, log._name)
+            norms()  # fitted while the log was read, since nearly every log needs them
             found = screen(model.screen, model.reference.pseudonyms, crowd, false_alarms, before)
         return _about(found, notes, log)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -74,6 +75,14 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return Result._pages().notebook(self)
+
+
+def nested(name: str, cells: Iterable[Any], kind: pl.DataType) -> pl.Series:
+    """A column of lists. Polars reads them from JSON many times as fast as from Python's."""
+    import polars as pl
+
+    texts = [json.dumps(plain(cell)) if cell else "[]" for cell in cells]
+    return pl.Series(name, texts, pl.String).str.json_decode(kind)
 
 
 def plain(value: Any) -> Any:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from annotated_types import Ge
@@ -38,7 +39,26 @@ from playprint.store.schema import Array, Natural, expect
 
 _STUDIED = (250, 2500)  # players, the fewer where they play long
 _STUDIED_EVENTS = 4_000_000
+_SEGMENTED = 10_000  # players, who give a share to within one point, 19 times in 20
 _FEW = 30  # players
+
+
+class _Study(NamedTuple):
+    """A sample's features, and the fingerprints that are made of them."""
+
+    sample: Play
+    extractor: Extractor
+    training: TrainingSample
+    fingerprinter: Fingerprinter
+
+    @classmethod
+    def of(cls, events: Play, source: str, seed: int, order: Indices, pool: Workers) -> _Study:
+        room = int(np.searchsorted(events.lengths[order].cumsum(), _STUDIED_EVENTS))
+        sample = events.take(order[: np.clip(room, *_STUDIED)])
+        _check_enough(sample.lengths, source)
+        extractor = Extractor.learn(sample)
+        training = TrainingSample.of(sample, extractor, seed, pool)
+        return cls(sample, extractor, training, Fingerprinter.fit(training))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +79,8 @@ class FittedPopulation:
     silhouette: float | None
     n_players: Natural
     n_studied: Natural
+    n_segmented: Natural
+    """How many players the segments' shares rest on."""
     n_set_aside: Natural
     n_banned: Natural
     n_cleared: Natural
@@ -74,39 +96,40 @@ class FittedPopulation:
         seed: int,
         pool: Workers,
     ) -> FittedPopulation:
-        """Fit on a sample. The other players add to the false-alarm threshold and the shares."""
+        """Fit on a sample. More players add to the false-alarm threshold and the shares."""
         sequences = recoded(events.sequences, used_alphabet(events.sequences))
         events = within_one_turn(replace(events, sequences=sequences), angles(events))
         order, decided = events.shuffle(seed), [verdicts.get(player) for player in events.players]
         source += ", without the banned and their like," * any(decided)
         _check_enough(events.lengths[[each is not True for each in decided]], source)
         pseudonyms = Pseudonyms.of(events.take(order[: _STUDIED[0]]))
-        screen, order, groups = learning.learn(events, order, verdicts, pseudonyms, pool)
-        room = int(np.searchsorted(events.lengths[order].cumsum(), _STUDIED_EVENTS))
-        sample = events.take(studied := order[: np.clip(room, *_STUDIED)])
-        _check_enough(sample.lengths, source)
-        extractor = Extractor.learn(sample)
-        training = TrainingSample.of(sample, extractor, seed, pool)
-        rows, fingerprinter = training.whole.rows, Fingerprinter.fit(training)
+        study = partial(_Study.of, events, source, seed)
+        # Only bans change who is studied. Without any, the two halves are learnt side by side.
+        with nullcontext() if any(decided) else pool.meanwhile(partial(study, order)) as begun:
+            screen, order, groups = learning.learn(events, order, verdicts, pseudonyms, pool)
+            sample, extractor, training, fingerprinter = begun() if begun else study(order, pool)
+        rows, studied = training.whole.rows, order[: len(sample)]
         # A group that is large enough to be listed may be a segment.
         aside = np.append(~screen.awaiting_review(LISTED_AT), False)[groups[studied]]
         prints = fingerprinter(rows)
-        segmenter, clustering = Segmenter.fit(prints[~aside], n_segments, seed, pool)
-        members = segmenter(prints)[0]
-
-        sizes = np.bincount(members, minlength=len(segmenter.centres))
-        rest = Chunks(events, np.sort(order[len(sample) :]))
-        shared = extractor, fingerprinter, segmenter
-        for joined in pool.map(_segments, shared, rest, "Measuring the others"):
-            sizes += np.bincount(joined, minlength=len(sizes))
+        with pool.meanwhile(partial(MatchCalibration.fit, training, fingerprinter)) as calibrated:
+            segmenter, clustering = Segmenter.fit(prints[~aside], n_segments, seed, pool)
+            members = segmenter(prints)[0]
+            sizes = np.bincount(members, minlength=len(segmenter.centres))
+            rest = np.sort(order[len(sample) : max(_SEGMENTED, len(order) // 10)])
+            shared = extractor, fingerprinter, segmenter
+            for joined in pool.map(_segments, shared, Chunks(events, rest), "Measuring the others"):
+                sizes += np.bincount(joined, minlength=len(sizes))
+            actions = ActionCounts.of(events.take(np.sort(order)))
+            calibration = calibrated()
         _mention(sample, [sample.players[p] for p in np.flatnonzero(aside)])
         return cls(
             extractor,
             pseudonyms,
             screen.sample.ordinary[: screen.sample.n_learnt],
-            ActionCounts.of(events if len(order) == len(events) else events.take(np.sort(order))),
+            actions,
             fingerprinter,
-            MatchCalibration.fit(training, fingerprinter, pool),
+            calibration,
             NormalScores.learn(rows[groups[studied] < 0]),
             screen,
             segmenter,
@@ -115,6 +138,7 @@ class FittedPopulation:
             clustering.silhouette,
             len(order),
             len(sample),
+            int(sizes.sum()),
             int((groups[order] >= 0).sum()) + len(events) - len(order) - decided.count(True),
             decided.count(True),
             decided.count(False),
@@ -145,7 +169,7 @@ class FittedPopulation:
                 "counts as changed only if it also differs with the longer play cut to match."
             )
         return Segmentation(
-            segments=shares(members, self.segments, self.n_players, self._drift(sample)),
+            segments=shares(members, self.segments, self.n_segmented, self._drift(sample)),
             players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
             learnt=self.segments,
             segment_map=self.segment_map(sample),

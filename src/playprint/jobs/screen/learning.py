@@ -24,6 +24,7 @@ from playprint.play.table import Indices, Play
 
 EXAMPLES = 5
 _BANNED, _REVIEWED_EVENTS = 300, 1_000_000  # that a model keeps
+_NULL = 20_000  # players, whose ranks make a rate of 1% into 0.86% to 1.14%, 19 times in 20
 
 
 class Learnt(NamedTuple):
@@ -98,10 +99,15 @@ def _fit(
         chosen = np.append(chosen, reviewed)
     hours = hours_of(log.take(chosen), end := last_moment(log.sequences))
     screen = Screen.of(pseudonyms.hide(events), n_learnt, decided[chosen], hours, pool)
+    # Groups and the banned are counted among everybody. For the null, a large sample will do.
+    enough = len(log) if screen.groups or not staying.all() else max(_NULL, len(log) // 5)
+    tried = np.union1d(order[:enough], chosen)
     # Players whose telemetry differs from the sample's say nothing of the ordinary.
-    everyone, parts, *_ = allow_for(screen.sample.events, Crowd.of(log, pool))
-    plain = {AS_LEARNT: np.setdiff1d(parts.get(AS_LEARNT, chosen), chosen[:n_learnt])}
-    scored = score(screen, ScreenedLog(everyone, None, end), plain)
+    crowd, parts, *_ = allow_for(screen.sample.events, Crowd.of(log.take(tried), pool))
+    places = np.searchsorted(tried, chosen)
+    plain = {AS_LEARNT: np.setdiff1d(parts.get(AS_LEARNT, places), places[:n_learnt])}
+    scored = Scored.blank(len(log))
+    scored.put(tried, score(screen, ScreenedLog(crowd, None, end), plain))
     _, fit, _ = screen.fitted(AS_LEARNT, pool)
     # Members of a large group count as the sample's do, and those of a small one not at all.
     members, shaping = (

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from playprint.features.counts import Tally
 from playprint.features.scaling import NormalScores, Table
@@ -90,7 +89,7 @@ class Standard:
     def __call__(self, distances: Matrix, lengths: Indices) -> Matrix:
         gaps = distances - _along(lengths, self.lengths, self.medians)
         parts = gaps / self.spreads - _HANDICAPS
-        return np.asarray(special.logsumexp(2 * parts, axis=1) / 2)
+        return np.asarray(np.logaddexp.reduce(2 * parts, axis=1) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,4 +156,5 @@ def _banded(
 
 
 def _along(lengths: Indices, nodes: Matrix, values: Matrix) -> Matrix:
-    return np.column_stack([np.interp(np.log(lengths), nodes, column) for column in values.T])
+    logs = np.log(lengths)
+    return np.column_stack([np.interp(logs, nodes, column) for column in values.T])

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import counted
-from playprint.jobs.result import Result, plain
+from playprint.jobs.result import Result, nested
 from playprint.jobs.traces import Trace
 from playprint.judging.tells import Tell
 from playprint.store.schema import Text, Unstored
@@ -78,7 +78,7 @@ class Screening(Result):
         """One row a player."""
         names = ("player", "typicality", "flagged", "oddness", "n_events")
         columns = {name: [getattr(each, name) for each in self.players] for name in names}
-        tells = pl.Series("tells", [plain(each.tells) for each in self.players], TELLS)
+        tells = nested("tells", (each.tells for each in self.players), TELLS)
         kinds = {
             "group": pl.String,
             "like_banned": pl.Boolean,

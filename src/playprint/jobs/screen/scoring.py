@@ -50,14 +50,21 @@ class Scored:
     fits: dict[Telemetry, Fitted] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
 
+    @classmethod
+    def blank(cls, n: int) -> Scored:
+        return cls(np.full(n, -1.0), np.full(n, -1), np.zeros(n, np.int64), np.zeros(n, bool))
+
+    def put(self, players: Indices, scores: Scores | Scored) -> None:
+        self.oddness[players], self.groups[players] = scores.oddness, scores.groups
+        self.states[players], self.settled[players] = scores.states, scores.settled
+
 
 def score(
     screen: Screen, log: ScreenedLog, parts: Mapping[Telemetry, Indices], by_owner: bool = True
 ) -> Scored:
     """`parts` has the players to score, by their telemetry."""
-    crowd, n = log.crowd, len(log.crowd)
-    scored = Scored(np.full(n, -1.0), np.full(n, -1), np.zeros(n, np.int64), np.zeros(n, bool))
-    kinds = np.full(n, -1)
+    crowd, scored = log.crowd, Scored.blank(len(log.crowd))
+    kinds = np.full(len(crowd), -1)
     for telemetry, players in parts.items():
         if len(players):
             kinds[players] = len(scored.fits)
@@ -68,9 +75,7 @@ def score(
         return scored
     for chunk, found in crowd.map(_chunk, (scorers, log.end), "Screening", *columns):
         for rows, scores, left_out in found:
-            own = chunk[rows]
-            scored.oddness[own], scored.groups[own] = scores.oddness, scores.groups
-            scored.states[own], scored.settled[own] = scores.states, scores.settled
+            scored.put(chunk[rows], scores)
             scored.left_out += left_out
     return scored
 

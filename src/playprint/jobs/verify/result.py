@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from playprint.errors import counted
-from playprint.jobs.result import Result, plain
+from playprint.jobs.result import Result, nested
+from playprint.jobs.screen.result import TELLS
 from playprint.judging.tells import Tell
-
-_TELLS = pl.List(pl.Struct({"text": pl.String, "value": pl.Float64, "usual": pl.List(pl.Float64)}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class Verification(Result):
         columns = {name: [getattr(each, name) for each in self.players] for name in schema}
         return pl.DataFrame(columns, schema).with_columns(
             pl.Series("n_sessions", [len(each.sessions) for each in self.players]),
-            pl.Series("tells", [plain(each.tells) for each in self.players], _TELLS),
+            nested("tells", (each.tells for each in self.players), TELLS),
         )
 
     @property

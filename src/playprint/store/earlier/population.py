@@ -39,6 +39,7 @@ def tree(stored: StoredModel) -> Tree:
         "segmenter": {"centres": tensors["segments.centres"], "variance": variance},
         **{key: header[key] for key in ("segments", "counts", "silhouette", "n_set_aside", "seed")},
         "n_players": len(tensors["screen.usual"]),
+        "n_segmented": len(tensors["screen.usual"]),
         "n_studied": len(tensors["screen.seen"]),
         "n_banned": 0,
         "n_cleared": 0,
