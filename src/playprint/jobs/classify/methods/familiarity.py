@@ -76,9 +76,9 @@ class Familiarity:
     """
 
     landmarks: Landmarks
-    span: Annotated[Matrix, Array(2)]
+    span: Annotated[NDArray[np.float64], Array(2)]
     """The least and greatest log length, beyond which the trend is flat."""
-    scales: Annotated[Matrix, Array(3, "n_views")]
+    scales: Annotated[NDArray[np.float64], Array(3, "n_views")]
     """The trend's slope, the median from it, and from there to the doubted."""
     doubted: float
     limit: float
