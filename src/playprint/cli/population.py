@@ -149,7 +149,7 @@ def segment(*, model: Model, log: Log, outputs: Outputs, running: Running) -> No
     """Put players into a model's segments, and say how the shares have changed."""
     outputs.check(model, *log.files)
     population = _load(model, running)
-    result = population.segment(log.read(remembered=population.reading_))
+    result = population.segment(log.later(remembered=population.reading_))
     outputs.deliver(result, show_segmentation)
 
 

@@ -30,6 +30,7 @@ from playprint.jobs.screen.job import screen
 from playprint.jobs.screen.model import AS_LEARNT
 from playprint.jobs.screen.previous import flagged_before
 from playprint.jobs.screen.result import Screening
+from playprint.jobs.segment.job import segment
 from playprint.jobs.segment.result import Segmentation
 from playprint.jobs.segment.segmenter import MOST_SEGMENTS
 from playprint.jobs.verify.job import verify
@@ -39,7 +40,7 @@ from playprint.logs.read import read_log
 from playprint.logs.reading import check_reading
 from playprint.logs.verdicts import read_verdicts
 from playprint.parallel import Workers, workers
-from playprint.play.crowd import Crowd
+from playprint.play.crowd import Crowd, in_words
 from playprint.play.log import ActionLog
 from playprint.play.table import Play
 from playprint.play.terms import Terms
@@ -181,9 +182,9 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def segment(self, log: LogLike) -> Segmentation:
         """Put players into the learnt segments, and say how the shares have changed."""
-        with self._job() as (pool, notes):
-            events = self._admit(log := self._read(log))
-            found = self._fitted.segment(events, pool)
+        with self._job() as (pool, notes), self._crowd(log, pool) as (log, crowd):
+            found = segment(self._fitted, crowd := self._terms.admitted(crowd, log._name))
+            self._terms.mention(in_words(crowd.changes, len(crowd)), log._name)
         return _about(found, notes, log)
 
     def save(self, path: PathLike) -> None:
@@ -228,7 +229,7 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     @contextmanager
     def _crowd(self, log: LogLike, pool: Workers) -> Iterator[tuple[ActionLog, Crowd]]:
-        """A log's players in chunks. Many Parquet rows stay on disk, with a session to show."""
+        """A log's players in chunks. Many Parquet rows stay on disk, with one player to show."""
         check_is_fitted(self)
         if not isinstance(log, ActionLog | LazyLog):
             log = LazyLog(log, {"remembered": self.reading_})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import stats
 
+from playprint.play.crowd import Crowd
 from playprint.play.table import Indices, Play
 
 _PLAYERS = (200, 1000)
@@ -13,7 +14,7 @@ _SAME_LENGTHS = 0.05  # a p-value, as for the judge that must not tell the sides
 _SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
-def sampled(events: Play, order: Indices) -> Play:
+def sampled(events: Play | Crowd, order: Indices) -> Play:
     """The first players in `order`: fewer if they play long, and cut if that is not enough."""
     room = np.searchsorted(events.lengths[order].cumsum(), _EVENTS, "right")
     return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)

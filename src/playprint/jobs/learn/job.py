@@ -26,13 +26,12 @@ from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
 from playprint.jobs.screen import learning
 from playprint.jobs.screen.model import Screen
 from playprint.jobs.screen.sample import LISTED_AT
-from playprint.jobs.segment.result import Member, Segment, Segmentation, SegmentMap
-from playprint.jobs.segment.segmenter import SEGMENT_AXES, Segmenter, describe, shares
+from playprint.jobs.segment.result import Segment, SegmentMap
+from playprint.jobs.segment.segmenter import SEGMENT_AXES, Segmenter, describe
 from playprint.judging.clustering import Count
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
 from playprint.play.inputs import recoded, used_alphabet
-from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Chunks, Indices, Play
 from playprint.play.units import angles, within_one_turn
 from playprint.store.schema import Array, Natural, expect
@@ -157,33 +156,6 @@ class FittedPopulation:
     def segment_map(self, sample: Play) -> SegmentMap:
         rows, features = self.extractor.rows(sample), self.extractor.features
         return self.segmenter.segment_map(sample.players, rows, self.fingerprinter(rows), features)
-
-    def segment(self, events: Play, pool: Workers) -> Segmentation:
-        members, chances = self.segmenter(self.fingerprints(events, pool))
-        order = np.lexsort((np.array(events.players, object), -chances)).tolist()
-        names, sure = [self.segments[m].name for m in members], chances.tolist()
-        sample = sampled(events, events.shuffle(self.seed))
-        if lengths := unequal_lengths(self.reference.events, sample):
-            warn(
-                f"In this log {lengths}. Length alone moves players between segments, so a share "
-                "counts as changed only if it also differs with the longer play cut to match."
-            )
-        return Segmentation(
-            segments=shares(members, self.segments, self.n_segmented, self._drift(sample)),
-            players=tuple(Member(events.players[p], names[p], sure[p]) for p in order),
-            learnt=self.segments,
-            segment_map=self.segment_map(sample),
-        )
-
-    def _drift(self, sample: Play) -> Matrix:
-        """What cutting both sides to equal lengths adds to each change in share, with variances."""
-        sides, drift = (self.reference.events, sample), np.zeros((2, len(self.segments)))
-        for sign, whole, cut in zip((-1, 1), sides, matched(*sides), strict=True):
-            if cut is not whole:
-                prints = (self.fingerprinter(self.extractor.rows(each)) for each in (whole, cut))
-                before, after = (np.eye(len(self.segments))[self.segmenter(p)[0]] for p in prints)
-                drift += [sign * (after - before).mean(0), (after - before).var(0) / len(whole)]
-        return drift
 
     def summary(self, source: str, warnings: tuple[str, ...]) -> Summary:
         features, stabilities = self.extractor.features, self.fingerprinter.stabilities
