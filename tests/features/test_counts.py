@@ -88,7 +88,7 @@ def test_residuals_in_32_bits_are_those_of_the_plain_formula():
     trials = rng.integers(0, 300, (200, 37)).astype(np.float32)
     hits = np.floor((trials + 1) * rng.random(trials.shape)).astype(np.float32)
     means, variances = rng.uniform(0.01, 1.5, (2, 37)).astype(np.float32)
-    found, shown = residuals(hits, trials, means, variances)
+    found, shown = residuals(hits, trials, np.arange(200), means, variances)
 
     def gaps(counts):
         return np.arcsin(np.sqrt(counts.astype(float) / np.maximum(trials, 1))) - means

@@ -15,8 +15,9 @@ from playprint.store.schema import Array
 Table = NDArray[np.float32]
 
 _LEVELS = ndtr(np.linspace(-3, 3, 25))
+_LAST = len(_LEVELS) - 1
 _FARTHEST = 8.0  # deviations past the last knot, so that one wild figure cannot be infinite
-_TINY = np.finfo(np.float32).tiny
+_NARROWEST = np.float32(1e-30)  # between two knots, so that a slope fits 32 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,26 +69,32 @@ def _both_ends(columns: Any, knots: Any) -> Any:
 
 @kernel
 def _scores(table: Any, knots: Any, scores: Any) -> Any:
-    out, last = np.empty(table.shape, np.float32), knots.shape[1] - 1
-    by_level, places = knots.T.copy(), np.empty(len(knots), np.uint32)
+    out, by_level = np.empty(table.shape, np.float32), knots.T.copy()
+    lines = np.empty((len(knots), _LAST, 3), np.float32)  # from each knot to the next
+    for j, k in np.ndindex(len(knots), _LAST):
+        rise, run = scores[j, k + 1] - scores[j, k], knots[j, k + 1] - knots[j, k]
+        lines[j, k] = knots[j, k], scores[j, k], rise / max(run, _NARROWEST)
+    places, inside = np.empty(len(knots), np.uint32), np.empty(len(knots), np.float32)
     for i in range(len(table)):
         row, found = table[i], out[i]
-        places[:] = 0
-        for level in range(1, last):  # a whole row at a time, which SIMD does with no branch
-            own = by_level[level]
-            for j in range(len(row)):
-                places[j] += own[j] < row[j]
+        for j in range(len(row)):  # no branch, so that it runs as SIMD
+            place = np.uint32(0)
+            for level in range(1, _LAST):
+                place = np.uint32(place + (by_level[level, j] < row[j]))
+            places[j] = place
         for j in range(len(row)):
-            k, value = places[j], row[j]
-            low, high = knots[j, k], knots[j, k + np.uint32(1)]
-            least, most = scores[j, k], scores[j, k + np.uint32(1)]
-            inside = min(max(value, low), high)
-            score = least + (inside - low) / max(high - low, _TINY) * (most - least)
-            found[j] = score if value == value else np.float32(0)
-            if abs(value - inside) > 0:
-                # Past either end a score grows by the logarithm of the distance, in mean steps of
-                # one score. A column that never varied takes a hundredth of its value as a step.
-                step = (knots[j, last] - knots[j, 0]) / max(scores[j, last] - scores[j, 0], 1.0)
-                step, past = step or 0.01 * (abs(inside) or 1.0), value - inside
-                found[j] += np.sign(past) * min(np.log1p(abs(past) / step), _FARTHEST)
+            inside[j] = min(max(row[j], by_level[0, j]), by_level[_LAST, j])
+        for j in range(len(row)):
+            k = places[j]
+            found[j] = lines[j, k, 1] + (inside[j] - lines[j, k, 0]) * lines[j, k, 2]
+            if row[j] == inside[j]:
+                continue
+            if np.isnan(row[j]):
+                found[j] = 0
+                continue
+            # Past either end a score grows by the logarithm of the distance, in mean steps of
+            # one score. A column that never varied takes a hundredth of its value as a step.
+            step = (knots[j, _LAST] - knots[j, 0]) / max(scores[j, _LAST] - scores[j, 0], 1.0)
+            step, past = step or 0.01 * (abs(inside[j]) or 1.0), row[j] - inside[j]
+            found[j] += np.sign(past) * min(np.log1p(abs(past) / step), _FARTHEST)
     return out

@@ -43,21 +43,23 @@ def arcsine_roots(hits: Table, trials: Table) -> Table:
 
 
 @kernel
-def residuals(hits: Table, trials: Table, means: Table, variances: Table) -> tuple[Table, Table]:
-    """Each count's deviations from its column's mean, or NaN, and what the count alone can show.
+def residuals(
+    hits: Table, trials: Table, rows: Any, means: Table, variances: Table
+) -> tuple[Table, Table]:
+    """For some rows, each count's deviations from the mean or NaN, and what it alone can show.
 
     The first allows for the `variances` between players. The second is in standard errors, once
     one event is forgiven.
     """
-    found, shown, shares = np.empty_like(hits), np.empty_like(hits), np.sin(means) ** 2
-    for i in range(len(hits)):
+    (found, shown), shares = np.empty((2, len(rows), len(means)), np.float32), np.sin(means) ** 2
+    for i, row in enumerate(rows):
         for j in range(len(means)):
-            k, n = hits[i, j], trials[i, j]
+            k, n = hits[row, j], trials[row, j]
             gap = _arcsine_root(k, n) - means[j]
             gap /= np.sqrt(variances[j] + _ONE / (_FOUR * n + _TWO))
             found[i, j] = gap if n > 0 else np.float32(np.nan)
         for j in range(len(means)):
-            k, n = hits[i, j], trials[i, j]
+            k, n = hits[row, j], trials[row, j]
             forgiven = k - min(max(k - shares[j] * n, -_ONE), _ONE)
             shown[i, j] = abs(_arcsine_root(forgiven, n) - means[j]) * np.sqrt(n) * _TWO
     return found, shown

@@ -16,7 +16,7 @@ _BLOCK = 96  # columns
 def whitener(scores: Scores, ridge: float) -> Scores:
     """The matrix that makes the columns of ordinary rows uncorrelated, but for the `ridge`."""
     identity = np.eye(scores.shape[1])
-    factor = linalg.cholesky(scores.T @ scores / max(1, len(scores)) + ridge * identity)
+    factor = np.linalg.cholesky(scores.T @ scores / max(1, len(scores)) + ridge * identity).T
     return np.asarray(linalg.lapack.dtrtri(factor)[0] if len(factor) else factor, np.float32)
 
 

@@ -25,13 +25,14 @@ def share_of_alternates(first: Matrix, second: Matrix) -> float:
     """
     if len(first) <= 2 * _NEAREST:
         return 0.0
-    halves = [each - each.mean(0) for each in (first, second)]
+    halves = [(each - each.mean(0)).astype(np.float32) for each in (first, second)]
     halves = [each / (np.linalg.norm(each, axis=1, keepdims=True) + 1e-9) for each in halves]
     across, mistaken = halves[0] @ halves[1].T, []
     for half, others in zip(halves, (across.T, across), strict=True):
         # Chosen by one half and tried on the other, so that luck does not count twice.
-        alike = half @ half.T - 3 * np.eye(len(half))
-        nearest = np.argpartition(-alike, _NEAREST)[:, :_NEAREST]
+        unlike = -half @ half.T
+        np.fill_diagonal(unlike, np.inf)
+        nearest = np.argpartition(unlike, _NEAREST)[:, :_NEAREST]
         mistaken.append(np.take_along_axis(others, nearest, 1) > across.diagonal()[:, None])
     if np.mean(mistaken) < _MISTAKEN:
         return 0.0

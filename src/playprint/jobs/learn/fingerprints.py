@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
+from scipy import linalg, sparse
 
 from playprint.features.scaling import NormalScores, Table
 from playprint.jobs.learn.training_sample import FeatureRows, TrainingSample
@@ -42,16 +42,17 @@ class Fingerprinter:
         weights = (stabilities + _LEAST_STABILITY) ** _EMPHASIS / np.sqrt(total + 0.05)
         noise *= np.outer(weights, weights)
         noise += (_SHRINKAGE * noise.diagonal().mean() + 1e-6) * np.eye(len(noise))
-        axes = weights[:, None] * linalg.inv(linalg.cholesky(noise))
+        axes = weights[:, None] * linalg.lapack.dtrtri(np.linalg.cholesky(noise).T)[0]
         # What shortening does to everyone's features is no one's trait.
-        shifts = (scaling(short.rows) - scaling(training.whole.rows[short.owners])) @ axes
+        shifts = scaling(short.rows) - scaling(training.whole.rows[short.owners])
         for length in np.unique(short.lengths):
-            shift = shifts[short.lengths == length].mean(0)
+            shift = shifts[short.lengths == length].mean(0, dtype=np.float64) @ axes
             shift /= max(float(np.linalg.norm(shift)), 1e-9)
-            axes, shifts = (each - np.outer(each @ shift, shift) for each in (axes, shifts))
-        points = scores @ axes.astype(np.float32)
-        main = linalg.eigh(points.T @ points, driver="evd")[1][:, ::-1][:, :_SIZE]
-        return cls(scaling, (axes @ main).astype(np.float32), stabilities.astype(np.float32))
+            axes -= np.outer(axes @ shift, shift)
+        axes = axes.astype(np.float32)
+        scatter = axes.T @ (scores.T @ scores) @ axes
+        main = linalg.eigh(scatter, driver="evd")[1][:, ::-1][:, :_SIZE]
+        return cls(scaling, axes @ main, stabilities.astype(np.float32))
 
     def points(self, rows: Table) -> Matrix:
         """Fingerprints before they are given length 1."""
@@ -67,7 +68,7 @@ class Fingerprinter:
 
 def within(scores: Table | Matrix, parts: FeatureRows) -> Matrix:
     """The covariance of parts about their own player's mean."""
-    _, first, counts = np.unique(parts.owners, return_index=True, return_counts=True)
-    means = np.add.reduceat(scores, first) / counts[:, None].astype(np.float32)
-    gaps = scores - np.repeat(means, counts, 0)
-    return np.asarray(gaps.T @ gaps, np.float64) / (len(scores) - len(first))
+    _, owners, counts = np.unique(parts.owners, return_inverse=True, return_counts=True)
+    weights = (1 / counts[owners]).astype(scores.dtype)
+    gaps = scores - (sparse.csr_array((weights, (owners, np.arange(len(owners))))) @ scores)[owners]
+    return np.asarray(gaps.T @ gaps, np.float64) / (len(scores) - len(counts))

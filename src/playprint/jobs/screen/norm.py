@@ -48,7 +48,8 @@ class CountNorm:
         means = (weights * angles).sum(0)
         between = (weights * ((angles - means) ** 2 - 1 / (4 * tally.trials + 2))).sum(0)
         variances = np.maximum(between, 0) + np.float32(1e-4)
-        scaling = NormalScores.learn(residuals(tally.hits, tally.trials, means, variances)[0])
+        rows = np.arange(len(tally))
+        scaling = NormalScores.learn(residuals(tally.hits, tally.trials, rows, means, variances)[0])
         parts = np.hsplit(cls(means, variances, scaling).scores(tally), [n_of_channels])
         return cls(
             means,
@@ -57,9 +58,10 @@ class CountNorm:
             tuple(whitener(part.clip(-BOUND, BOUND), _RIDGE) for part in parts),
         )
 
-    def scores(self, tally: Tally) -> Table:
+    def scores(self, tally: Tally, chosen: Any = slice(None)) -> Table:
         """No score exceeds what its count can show once one event is forgiven. Missing is 0."""
-        found, bounds = residuals(tally.hits, tally.trials, self.means, self.variances)
+        rows = np.arange(len(tally))[chosen]
+        found, bounds = residuals(tally.hits, tally.trials, rows, self.means, self.variances)
         return bounded(self.scaling(found), bounds, np.float32(_LUCK))
 
     def whitened(self, scores: Table) -> Table:
@@ -137,7 +139,7 @@ def left_out(tally: Tally, kept: Flags, folds: Indices, n_of_channels: int) -> M
     found = np.empty((len(tally), len(_HANDICAPS)))
     for fold in np.unique(folds):
         norm = CountNorm.fit(tally[kept & (folds != fold)], n_of_channels)
-        found[folds == fold] = norm.distances(norm.scores(tally[folds == fold]), np.inf)
+        found[folds == fold] = norm.distances(norm.scores(tally, folds == fold), np.inf)
     return found
 
 

@@ -91,9 +91,7 @@ class Scorer:
     def __call__(self, tally: Tally, keys: list[str] | None, calendar: Table | None) -> Scores:
         """`keys` stand for the players' ids."""
         found = self._scores(tally, calendar)
-        found.play[:] = [
-            self.seen.get(*each) for each in zip(_digests(tally), found.play, strict=True)
-        ]
+        found.play[:] = list(map(self.seen.get, _digests(tally), found.play.tolist()))
         found.play[:] = self.weighed(found.play)
         rows = np.array([self.cleared[0].get(key, -1) for key in keys or ()], int)
         if len(again := np.flatnonzero(rows >= 0)):
@@ -114,8 +112,8 @@ class Scorer:
         """With `earlier` play of the same players, only what has changed since counts."""
 
         def scores(norm: CountNorm, rows: Any) -> Table:
-            own = norm.scores(tally[rows])
-            return own if earlier is None else (own - norm.scores(earlier[rows])) * 0.5**0.5
+            own = norm.scores(tally, rows)
+            return own if earlier is None else (own - norm.scores(earlier, rows)) * 0.5**0.5
 
         chances, lengths = self.chances(tally), tally.lengths
         play, held = (
@@ -232,7 +230,7 @@ def _state(
         norm = CountNorm.fit(own[shaping & (folds != fold)], n_of_channels)
         for n, tally in enumerate(tallies):
             rows = (folds == fold) & ((chances[n][:, number] > 0) | (n == number))
-            distances[n, rows] = norm.distances(norm.scores(tally[rows]))
+            distances[n, rows] = norm.distances(norm.scores(tally, rows))
     norm, lengths = CountNorm.fit(own[shaping], n_of_channels), own.lengths[shaping]
     apart = norm if (shaping == kept).all() else CountNorm.fit(own[kept], n_of_channels)
     standard = Standard.fit(distances[number, shaping], lengths)
