@@ -53,3 +53,7 @@ def test_a_direction_has_the_turn_that_it_fills(turn, middle):
     values = turn * (middle + np.random.default_rng(0).uniform(-0.5, 0.5, 5000))
     assert whole_turn("viewYaw", values) == turn
     assert whole_turn("gold", values) == (turn if turn in (2 * np.pi, 360) else None)
+
+
+def test_a_narrow_range_of_degrees_is_not_wrapped_as_radians():
+    assert whole_turn("yaw", 40 * np.sin(np.arange(5000) / 50)) is None

@@ -117,8 +117,10 @@ def whole_turn(field: str, values: Values) -> float | None:
             return turn
     if not named or np.ptp(ends) <= math.pi:
         return None
-    steps = np.quantile(abs(np.diff(values)), 0.9)
-    return 360.0 if steps > 2 * math.pi or np.ptp(ends) > 100 else 2 * math.pi
+    if np.ptp(ends) > 100 or np.quantile(abs(np.diff(values)), 0.9) > 2 * math.pi:
+        return 360.0
+    # More than a turn of radians may as well be a few degrees, which wrapping would scramble.
+    return 2 * math.pi if np.ptp(ends) <= 2 * math.pi else None
 
 
 def within_one_turn(events: Play, turns: Mapping[str, float]) -> Play:
