@@ -4,9 +4,11 @@ import gzip
 import io
 import json
 import lzma
+import pickle
 import subprocess
 import sys
 import tarfile
+import time
 
 import pandas as pd
 import polars as pl
@@ -298,6 +300,16 @@ def test_excel_cells_keep_their_meaning_over_several_sheets(read, clock):
     assert plays(log) == {"7": PLAYS["p1"], "NA": PLAYS["p2"]}
     assert log.sequences.times.tolist() == [0, 1, 2, 0, 1]
     assert warned(log, 'sheet "about"')
+
+
+def test_the_parquet_decoder_stops_within_a_job_when_its_parent_has_gone():
+    with parquet._start() as child:
+        pickle.dump((time.sleep, (600,)), child.stdin)
+        child.stdin.close()
+        try:
+            assert child.wait(60) == 0
+        finally:
+            child.kill()
 
 
 def test_a_crash_of_the_parquet_decoder_is_an_input_error(tmp_path):

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 from natsort import natsorted
@@ -118,8 +119,7 @@ class _Buckets:
         """This machine's folder of buckets."""
         with self.scratch.locked("split") as folder:
             if not (folder / "split").exists():
-                shutil.rmtree(folder / "splitting", ignore_errors=True)  # of a killed worker
-                self._split(folder / "splitting").rename(folder / "split")
+                self._split(Path(mkdtemp(dir=folder))).rename(folder / "split")
         return folder / "split"
 
     def _split(self, folder: Path) -> Path:
@@ -131,7 +131,6 @@ class _Buckets:
                     "With --scheduler, workers read a large log themselves: give them all the "
                     "folder under this path, or leave out --scheduler."
                 )
-        folder.mkdir()
         try:
             [players] = in_child(self.log.name, split, self.log.series, self.bits, folder)
         except (InputError, OSError):

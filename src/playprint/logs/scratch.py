@@ -22,7 +22,8 @@ import portalocker
 from playprint.errors import InputError
 from playprint.parallel import Workers, stop_point
 
-_REMOVE = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+# The pause lets the parent's other children stop writing.
+_REMOVE = "import shutil, sys, time; sys.stdin.read(); time.sleep(1); shutil.rmtree(sys.argv[1], 1)"
 
 _removed: set[Scratch] = set()
 

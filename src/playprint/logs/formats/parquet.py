@@ -11,6 +11,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import IO, Any
 
 import polars as pl
@@ -151,14 +153,20 @@ def _serve() -> None:
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
-    while True:
+    def listen() -> None:
         try:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            while True:
+                jobs.put(pickle.load(sys.stdin.buffer))
+        finally:  # even within a job, which must not go on writing for a parent that was killed
+            os._exit(0)
+
+    jobs = SimpleQueue[Any]()
+    Thread(target=listen, daemon=True).start()
+    for function, arguments in iter(jobs.get, None):
+        try:
             for answer in function(*arguments):
                 send(answer)
             send(None)
-        except EOFError:
-            return
         except (InputError, OSError) as error:
             send(error)
 
