@@ -224,7 +224,7 @@ class EventColumns:
         for role, names in encoded.used.items():
             used[role].update(names)
         self.ids_are_text |= table.typed and not encoded.values["player"].dtype.is_numeric()
-        self.spare.add(as_strings(encoded.values["player"], table.name), batch.frame)
+        self.spare.add(encoded.values["player"], batch.frame)
         # Spellings merge and actions are ignored later, so leave room for both.
         if (distinct := self.names["action"].distinct) > 10 * MAX_ACTIONS:
             examples = as_strings(encoded.values["action"], table.name).drop_nulls().head(3)

@@ -74,7 +74,7 @@ class SpareColumns:
         for column in self._surveyed if count else ():
             values = frame.get_column(column).head(count)
             values = values.cast(pl.String) if values.dtype.is_float() else as_strings(values, "")
-            pairs = pl.DataFrame({"player": players.head(count), "value": values})
+            pairs = pl.DataFrame({"player": as_strings(players.head(count), ""), "value": values})
             self._pairs.setdefault(column, []).append(pairs.filter(pl.col("value") != "").unique())
 
     def groupings(self, labels: Mapping[str, str | None]) -> tuple[str, ...]:
