@@ -15,7 +15,7 @@ from common import header, row
 from playprint import HumanLikeness
 from playprint.games.maze import FIXED
 from playprint.games.play import record
-from playprint.jobs.likeness.measure import Task, measure
+from playprint.jobs.likeness.measure import PlayerRecording, measure
 from playprint.judging.judge import Judge
 from playprint.judging.typicality import Typicality
 from playprint.parallel import workers
@@ -47,7 +47,7 @@ def main(scratch):
     with workers() as pool, threads_each(1, 1):
         for name, (games, trials) in CANDIDATES.items():
             record(FIXED, scratch / name, agent=name, episodes=games, random_state=1)
-            jobs = [Task(r, n) for n, r in enumerate(find_recordings(scratch / name))]
+            jobs = [PlayerRecording(r, n) for n, r in enumerate(find_recordings(scratch / name))]
             measured = pool.map(measure, reference.meter, jobs)
             others = [features.sample(each.windows) for each in measured]
             means = np.mean(list(pool.map(trial, (humans, others), range(trials))), 0)

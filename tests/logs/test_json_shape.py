@@ -64,7 +64,7 @@ def lines(seed, odd):
 
 def contents(text):
     request = Request({"field": ("params.x", "x")})
-    table = reader.open_json(encoding.Text("log", io.BytesIO(text.encode()), "utf-8"), request)
+    table = reader.open_json(encoding.TextFile("log", io.BytesIO(text.encode()), "utf-8"), request)
     batches = list(table.batches(list(table.samples)))
     frame = pl.concat(batch.frame for batch in batches).fill_null("")
     cells = {column.name: column.str.strip_chars().to_list() for column in frame}

@@ -94,7 +94,7 @@ def _claim(folder: Path) -> None:
         )
 
 
-def _written(folder: Path, answers: Iterable[demo_jobs.Answer]) -> list[tuple[str, str, str]]:
+def _written(folder: Path, answers: Iterable[demo_jobs.DemoReport]) -> list[tuple[str, str, str]]:
     """Write each answer's report, and return its file, title and finding."""
     links = []
     with collect_warnings(silent=True):  # the reports show them, beside what they refer to

@@ -39,7 +39,7 @@ _CANDIDATES = {
 }
 
 
-class Answer(NamedTuple):
+class DemoReport(NamedTuple):
     """A report of the demo."""
 
     file: str
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
     remark: str = ""  # for the index, after the finding
 
 
-def on_server(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
+def on_server(folder: Path, jobs: int | None, seed: int) -> Iterator[DemoReport]:
     """Learn a simulated server's week, and look for the cheats that the next one holds."""
     from playprint.games import server
 
@@ -65,18 +65,18 @@ def on_server(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
     title = f"Screening, without labels, for {server.BOTS} bots that act on a timer"
     screening = population.screen(week)
     remark = _right([each.player for each in screening.flagged], "bot")
-    yield Answer("screening.html", title, screening, remark)
+    yield DemoReport("screening.html", title, screening, remark)
     title = f"Finding the {server.RING} accounts that one player drives at once"
-    yield Answer("rings.html", title, playprint.rings(week, n_jobs=jobs, progress=True))
+    yield DemoReport("rings.html", title, playprint.rings(week, n_jobs=jobs, progress=True))
     title = f"Verifying accounts, of which {server.SOLD} were sold"
     accounts = population.verify(week)
     remark = _right([each.player for each in accounts.players if each.flagged], "sold")
-    yield Answer("verification.html", title, accounts, remark)
+    yield DemoReport("verification.html", title, accounts, remark)
     title = f"Identifying {server.RETURNED} banned players who came back under new ids"
     matches = population.identify(banned, week)
     remark = _right([each for group in matches.owners for each in group[1:]], "returned")
-    yield Answer("matches.html", title, matches, remark)
-    yield Answer(
+    yield DemoReport("matches.html", title, matches, remark)
+    yield DemoReport(
         "segments.html", "Segments that later players can be put into", population.summary_
     )
 
@@ -87,7 +87,7 @@ def _right(accused: list[str], kind: str) -> str:
     return f"Of those named, {right} did it and {len(accused) - right} did not."
 
 
-def on_missions(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
+def on_missions(folder: Path, jobs: int | None, seed: int) -> Iterator[DemoReport]:
     """Classify and cluster simulated players who do three missions in different orders."""
     tell("Classifying and clustering labelled players.")
     options: dict[str, Any] = {"n_jobs": jobs, "random_state": seed, "progress": True}
@@ -97,14 +97,14 @@ def on_missions(folder: Path, jobs: int | None, seed: int) -> Iterator[Answer]:
     result = playprint.evaluate(log, **options)
     accuracy = result.methods["haar-dtw"].accuracy
     remark = f"The method of Thawonmas and Iizuka (2008), haar-dtw, labels {accuracy:.1%}."
-    yield Answer(
+    yield DemoReport(
         "evaluation.html", "Classifying players by the order of their play", result, remark
     )
     title = "Clustering them by haar-dtw, without labels"
-    yield Answer("clusters.html", title, playprint.cluster(log, **options))
+    yield DemoReport("clusters.html", title, playprint.cluster(log, **options))
 
 
-def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> Iterator[Answer]:
+def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> Iterator[DemoReport]:
     """Score agents of the maze against simulated players, and against the simplest agent."""
     from playprint.games import maze
     from playprint.games.play import record
@@ -140,4 +140,4 @@ def on_frames(folder: Path, jobs: int | None, seed: int, *, network: bool) -> It
             "By the regularity of Johnson, Argyriou and Politis (2021), from networks trained for "
             f"{min(result.steps):,} steps, {nearest.name} is closest."
         )
-    yield Answer("likeness.html", title, result, remark)
+    yield DemoReport("likeness.html", title, result, remark)

@@ -17,7 +17,7 @@ from playprint.views.terminal.logs import show_log
 from playprint.views.terminal.rings import show_rings
 from playprint.views.terminal.similar import show_distances, show_pairs
 
-Distance = Annotated[str, typer.Option("--method", metavar="METHOD", help=DISTANCES)]
+Metric = Annotated[str, typer.Option("--method", metavar="METHOD", help=DISTANCES)]
 _WITH_GRAPH = typer.Option(
     "-o", "--output", metavar="FILE", help="Write a .csv, .parquet, .json or .graphml file."
 )
@@ -39,7 +39,7 @@ def similar(
         str | None, typer.Option(metavar="PLAYER", help="Search near this player.")
     ] = None,
     top: Annotated[int, typer.Option(help="How many pairs to list.")] = 10,
-    method: Distance = "haar-dtw",
+    method: Metric = "haar-dtw",
     outputs: Outputs,
     warping: Warping,
     running: Running,
@@ -57,7 +57,7 @@ def cluster(
     clusters: Annotated[
         int | None, typer.Option(help="How many clusters.", show_default="chosen")
     ] = None,
-    method: Distance = "haar-dtw",
+    method: Metric = "haar-dtw",
     outputs: Outputs,
     seed: Seed = 0,
     warping: Warping,
@@ -78,7 +78,7 @@ def distances(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE.npy", help="The matrix to write.")
     ],
-    method: Distance = "haar-dtw",
+    method: Metric = "haar-dtw",
     as_json: Json = False,
     warping: Warping,
     running: Running,

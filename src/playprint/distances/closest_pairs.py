@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.distances.nearest import Index, Indices
+from playprint.arrays import Indices
+from playprint.distances.nearest import Index
 from playprint.parallel import Workers
 from playprint.play.log import Sequences
 

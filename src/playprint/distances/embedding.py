@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.arrays import Indices, Matrix
 from playprint.distances.measure import Measure
-from playprint.distances.tiles import Block, Grid, Tile
+from playprint.distances.tiles import Grid, Tile
 from playprint.parallel import Workers
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 
-def mean_distances(measure: Measure, a: Play, b: Play | None, pool: Workers) -> Block:
+def mean_distances(measure: Measure, a: Play, b: Play | None, pool: Workers) -> Matrix:
     """The mean distance between two players' sessions, for `a` against `b` or against itself."""
     other = a if b is None else b
     grid = Grid(
@@ -35,7 +36,7 @@ def mean_distances(measure: Measure, a: Play, b: Play | None, pool: Workers) -> 
     return totals
 
 
-def _by_player(owners: tuple[Indices, Indices], tile: Tile, block: Block) -> tuple[Tile, Block]:
+def _by_player(owners: tuple[Indices, Indices], tile: Tile, block: Matrix) -> tuple[Tile, Matrix]:
     spans = []
     for axis in (0, 1):
         own = owners[axis][tile[axis]]
@@ -54,7 +55,7 @@ class Embedding:
     """The share of the landmarks' spread that the axes hold."""
 
     @classmethod
-    def fit(cls, distances: Block, most_axes: int) -> Embedding:
+    def fit(cls, distances: Matrix, most_axes: int) -> Embedding:
         squares = distances**2
         means = squares.mean(axis=0)
         values, vectors = linalg.eigh(-(squares - means - means[:, None] + means.mean()) / 2)
@@ -65,6 +66,6 @@ class Embedding:
         spread = values[values > 0].sum()
         return cls(means, axes, float(values[:count].sum() / spread) if count else 1.0)
 
-    def place(self, distances: Block) -> NDArray[np.float64]:
+    def place(self, distances: Matrix) -> NDArray[np.float64]:
         points: NDArray[np.float64] = (self.mean_squares - distances**2) @ self.axes / 2
         return points

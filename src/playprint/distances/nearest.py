@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from playprint.arrays import Indices
 from playprint.distances.byte_lanes import BYTE_LANES
 from playprint.distances.dtw_bounds import Blocks, pack, query_of, ranked, within_cutoff
 from playprint.distances.dtw_rows import aligned_buffer, rows_of_one
@@ -20,8 +21,6 @@ from playprint.distances.series import Series
 from playprint.jit import kernel
 from playprint.parallel import stop_flag, stop_point
 from playprint.play.log import Sequences
-
-Indices = NDArray[np.int64]
 
 _LEAST_PRUNED = 256  # sessions; for fewer, the full matrix is as quick
 _MOST_COLUMNS = 256  # float32 tables of this size err by less than `_SLACK`

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Matrix
 from playprint.distances.dtw_blocks import band
 from playprint.distances.measure import Measure
 from playprint.distances.series import from_matrices
-from playprint.distances.tiles import Block, Grid
+from playprint.distances.tiles import Grid
 from playprint.jit import kernel
 from playprint.parallel import Workers, stop_flag
 
@@ -26,7 +27,7 @@ class Arrays(NamedTuple):
     first: NDArray[np.int64]
 
 
-def precise_matrix(measure: Measure, sides: Sequence[Arrays], pool: Workers) -> Block:
+def precise_matrix(measure: Measure, sides: Sequence[Arrays], pool: Workers) -> Matrix:
     """The distances from the first side to the last, or within the only one."""
     low = np.min([side.columns.min(axis=1) for side in sides], axis=0)
     high = np.max([side.columns.max(axis=1) for side in sides], axis=0)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from playprint.arrays import Matrix
 from playprint.distances.measure import Measure, Prepared
 from playprint.errors import InputError
 from playprint.files import check_target, replacing
@@ -20,7 +20,6 @@ from playprint.parallel import Workers
 
 Value = TypeVar("Value")
 Tile = tuple[slice, slice]
-Block = NDArray[np.float64]
 
 _WIDTH = 2048
 _HEIGHTS = (16, 256)
@@ -44,7 +43,7 @@ class Grid:
         return len(self.a.lengths), len((self.a if self.b is None else self.b).lengths)
 
     def scan(
-        self, pool: Workers, digest: Callable[[Any, Tile, Block], Value], extra: Any = None
+        self, pool: Workers, digest: Callable[[Any, Tile, Matrix], Value], extra: Any = None
     ) -> Iterator[tuple[Tile, Value]]:
         """Yield each tile with `digest(extra, tile, distances)`, which runs on the workers.
 
@@ -56,14 +55,14 @@ class Grid:
         for number, value in enumerate(values):
             yield tiles[number], value
 
-    def blocks(self, pool: Workers) -> Iterator[tuple[Tile, Block]]:
+    def blocks(self, pool: Workers) -> Iterator[tuple[Tile, Matrix]]:
         """Yield tiles that cover the whole matrix once."""
         for (rows, columns), block in self.scan(pool, _whole):
             yield (rows, columns), block
             if self.symmetric and rows != columns:
                 yield (columns, rows), block.T
 
-    def matrix(self, pool: Workers) -> Block:
+    def matrix(self, pool: Workers) -> Matrix:
         """The whole matrix, in memory."""
         check_fits(
             8.0 * self.shape[0] * self.shape[1],
@@ -75,7 +74,7 @@ class Grid:
             matrix[tile] = block
         return matrix
 
-    def write(self, path: Path, pool: Workers) -> Block:
+    def write(self, path: Path, pool: Workers) -> Matrix:
         """Stream the matrix into a `.npy` file, and return that, read-only."""
         n, m = self.shape
         free = shutil.disk_usage(check_target(path).parent).free
@@ -124,12 +123,12 @@ class _Tiles:
         return rows, slice(left, min(left + _WIDTH, self.m))
 
 
-def _digest(shared: tuple[Grid, Callable[[Any, Tile, Block], Value], Any], tile: Tile) -> Value:
+def _digest(shared: tuple[Grid, Callable[[Any, Tile, Matrix], Value], Any], tile: Tile) -> Value:
     grid, digest, extra = shared
     queries, others = (np.arange(side.start, side.stop) for side in tile)
     b = grid.a if grid.b is None else grid.b
     return digest(extra, tile, grid.measure.tile(grid.a, queries, b, others))
 
 
-def _whole(extra: None, tile: Tile, block: Block) -> Block:
+def _whole(extra: None, tile: Tile, block: Matrix) -> Matrix:
     return block

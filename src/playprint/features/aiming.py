@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats
 from playprint.features.wording import Column
-from playprint.play.channels import Values, session_steps, words
+from playprint.play.channels import session_steps, words
 from playprint.play.log import Sequences
 from playprint.play.units import whole_turn
 from playprint.store.schema import NonNegative, Positive
@@ -96,7 +97,7 @@ class Aiming:
         """What each column of `table` is."""
         return list(FEATURES)
 
-    def rates(self, sequences: Sequences) -> tuple[Values, Values]:
+    def rates(self, sequences: Sequences) -> tuple[Floats, Floats]:
         """Each event's rate of turning, or NaN, and the seconds since the event before it."""
         blank = np.full(len(sequences.codes), np.nan)
         if sequences.times is None:
@@ -118,7 +119,7 @@ class Aiming:
         cuts = sequences.offsets if first is None else sequences.offsets[first]
         return ratios(self.tallies(sequences, cuts))
 
-    def tallies(self, sequences: Sequences, cuts: NDArray[Any]) -> Values:
+    def tallies(self, sequences: Sequences, cuts: NDArray[Any]) -> Floats:
         """The counts and times in each stretch of events `cuts[p] : cuts[p + 1]`.
 
         They add up over stretches, and `ratios` turns them into features.
@@ -142,7 +143,7 @@ def ratios(tallies: NDArray[Any]) -> NDArray[np.float32]:
     return np.asarray(units * tallies[:, len(_BASES) :] / np.where(bases > 0, bases, np.nan), "f")
 
 
-def usual_speed(rates: Values) -> float:
+def usual_speed(rates: Floats) -> float:
     """A median speed in which each weighs as its root does, so that rest and noise have no say."""
     speeds = abs(rates[np.isfinite(rates) & (rates != 0)])
     if not len(speeds):
@@ -151,14 +152,14 @@ def usual_speed(rates: Values) -> float:
     return float(np.quantile(speeds, 0.5, weights=weights, method="inverted_cdf"))
 
 
-def _usual_spans(spans: Values, owners: NDArray[Any]) -> Values:
+def _usual_spans(spans: Floats, owners: NDArray[Any]) -> Floats:
     """For each event, the median of its owner's spans."""
     counts, known = np.bincount(owners), np.bincount(owners, ~np.isnan(spans)).astype(int)
     middles = np.minimum(counts.cumsum() - counts + known // 2, len(spans) - 1)
     return np.asarray(spans[np.lexsort((spans, owners))][middles][owners])
 
 
-def _tally(rates: Values, spans: Values) -> list[tuple[NDArray[Any], Values | None]]:
+def _tally(rates: Floats, spans: Floats) -> list[tuple[NDArray[Any], Floats | None]]:
     """For each base and habit, the events that it falls on, with their seconds if it is a time.
 
     `rates` are in usual speeds. A turn is a run of events that go one way.
@@ -192,7 +193,7 @@ def _tally(rates: Values, spans: Values) -> list[tuple[NDArray[Any], Values | No
     soon = (rests > -1e-6) & (rests < _SOON) & (np.roll(unknown[starts], -1) == unknown[ends])
     back, smaller = np.roll(ways[starts], -1) != ways[starts], np.roll(angles, -1) < angles / 2
 
-    def time(events: Any) -> tuple[NDArray[Any], Values]:
+    def time(events: Any) -> tuple[NDArray[Any], Floats]:
         return events, spans[events]
 
     def count(turns: Any) -> tuple[NDArray[Any], None]:

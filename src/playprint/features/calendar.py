@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Singles
 from playprint.features.channel_counts import Countable
-from playprint.features.scaling import Table
 from playprint.jit import kernel
 from playprint.play.log import Sequences
 
@@ -39,14 +39,14 @@ def last_moment(sequences: Sequences) -> float | None:
     return float(last) if last - first >= 0.95 * DAY else None
 
 
-def calendar(sequences: Sequences, first: NDArray[np.int64], end: float) -> tuple[Table, Table]:
+def calendar(sequences: Sequences, first: NDArray[np.int64], end: float) -> tuple[Singles, Singles]:
     """Each player's hits and trials of each of `FEATURES`. Times are in seconds.
 
     The longest rest is counted by the hours that it leaves, so that more is always odder.
     """
     assert sequences.starts is not None and sequences.times is not None
     moments = np.repeat(sequences.starts, sequences.lengths) + sequences.times
-    found: tuple[Table, Table] = _calendar(moments, sequences.offsets, first, end)
+    found: tuple[Singles, Singles] = _calendar(moments, sequences.offsets, first, end)
     return found
 
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats
 from playprint.features.search import search
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
-from playprint.play.channels import Channel, Values
+from playprint.play.channels import Channel
 
 _RANKS = 64
 _LEVELS = (0.03, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.97)
@@ -37,16 +38,16 @@ class Countable(Feature):
 @dataclass(frozen=True, eq=False)
 class ChannelCounts:
     channel: Channel
-    knots: Values
+    knots: Floats
     """Rising values. A value has the rank of the first that it does not exceed."""
     ranks: NDArray[np.int64]
     """From 0 to `_RANKS` - 1, with one more for the values past the last knot."""
     edges: NDArray[np.int64]
     """The knots at which shares are taken."""
-    favourites: Values
+    favourites: Floats
 
     @classmethod
-    def learn(cls, channel: Channel, values: Values) -> ChannelCounts:
+    def learn(cls, channel: Channel, values: Floats) -> ChannelCounts:
         values = np.sort(values[np.isfinite(values)])
         values = values if len(values) else np.zeros(1)
         quantiles = _readable(values[np.arange(1, _RANKS) * len(values) // _RANKS])
@@ -63,7 +64,7 @@ class ChannelCounts:
         """The number of `features`."""
         return 2 * len(self.edges) - 1 + len(self.favourites) + _PATTERNS
 
-    def count(self, values: Values, offsets: Any, first: Any, hits: Any, trials: Any) -> Any:
+    def count(self, values: Floats, offsets: Any, first: Any, hits: Any, trials: Any) -> Any:
         """Fill in each player's `hits` and `trials`, and give each event's eighth, or -1.
 
         `offsets` cut the values into sessions, and `first` those into players.
@@ -106,7 +107,7 @@ class ChannelCounts:
         ]
 
 
-def _readable(quantiles: Values) -> Values:
+def _readable(quantiles: Floats) -> Floats:
     """To three digits where that keeps them apart, so that a reason can quote one exactly."""
     rounded = np.array([float(f"{value:.3g}") for value in quantiles])
     apart = len(np.unique(rounded)) >= 0.9 * len(np.unique(quantiles)) > _RANKS / 2

@@ -14,14 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Singles
 from playprint.features.channel_counts import ChannelCounts, Countable
 from playprint.features.habits import action_places, loops
-from playprint.features.scaling import Table
 from playprint.jit import kernel
 from playprint.play.channels import channels, session_steps
 from playprint.play.log import Sequences
-
-Indices = NDArray[np.int64]
 
 # At most, which keeps the features fewer than the 1,000 players that their covariance rests on.
 _ACTIONS, _PAIRS = 60, 100
@@ -33,17 +31,17 @@ _OPENING, _CLOSING = 4, 2  # events
 class Tally:
     """A row for each player. A feature with no trials is missing."""
 
-    hits: Table
-    trials: Table
+    hits: Singles
+    trials: Singles
     lengths: Indices
-    ends: Table
+    ends: Singles
     """How its sessions open and close, which shows whether they are whole. It is no evidence."""
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     @property
-    def shares(self) -> Table:
+    def shares(self) -> Singles:
         return np.asarray(self.hits / np.maximum(self.trials, 1))
 
     def __getitem__(self, rows: Any) -> Tally:
@@ -145,7 +143,7 @@ def _commonest(keys: NDArray[Any], most: int) -> Indices:
     return best[counts[best] > _COMMON * len(keys)]
 
 
-def _ends(sequences: Sequences, first: Indices, marks: list[tuple[Indices, int]]) -> Table:
+def _ends(sequences: Sequences, first: Indices, marks: list[tuple[Indices, int]]) -> Singles:
     """The share of a player's sessions with each mark at each of their first and last events."""
     starts, lasts = sequences.offsets[:-1, None], sequences.offsets[1:, None] - 1
     events = np.hstack([starts + np.arange(_OPENING), lasts - np.arange(_CLOSING)])

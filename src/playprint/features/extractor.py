@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from playprint.arrays import Singles
 from playprint.features.aiming import Aiming
 from playprint.features.habits import Habits
-from playprint.features.scaling import Table
 from playprint.features.signals import Signals
 from playprint.features.wording import Column
 from playprint.parallel import Workers
@@ -45,11 +45,11 @@ class Extractor:
     def n_signals(self) -> int:
         return len(self.signals.features)
 
-    def rows(self, events: Play) -> Table:
+    def rows(self, events: Play) -> Singles:
         """A row for each player of a small log."""
         parts = (part.table(events.sequences, events.first) for part in self._parts)
         return np.hstack(list(parts))
 
-    def table(self, events: Play, pool: Workers, stage: str = "Measuring players") -> Table:
+    def table(self, events: Play, pool: Workers, stage: str = "Measuring players") -> Singles:
         """`rows` for a log of any size."""
         return np.vstack(list(pool.map(Extractor.rows, self, Chunks(events), stage)))

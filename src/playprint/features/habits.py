@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Ints
 from playprint.features.search import search
 from playprint.features.signals import OPENING
 from playprint.features.wording import Column, edge
@@ -17,8 +18,6 @@ from playprint.jit import kernel
 from playprint.play.channels import positions, session_steps
 from playprint.play.log import Sequences
 from playprint.store.schema import Array, expect
-
-Keys = NDArray[np.int64]
 
 _ACTIONS = 120
 _GRID = 8
@@ -43,11 +42,11 @@ class Habits:
     """The two fields of a position, or none."""
     grid: Annotated[NDArray[np.float64], Array("place", _GRID - 1)]
     """The highest value of each cell but the last."""
-    keys: Annotated[dict[str, Keys], Array(None, low=0, order="rising")]
+    keys: Annotated[dict[str, Ints], Array(None, low=0, order="rising")]
     """For each family in `_MOST`, its habits in sorted order."""
 
     @classmethod
-    def learn(cls, sequences: Sequences, first: Keys) -> Habits:
+    def learn(cls, sequences: Sequences, first: Ints) -> Habits:
         """Learn from a sample, whose player `p` has `sequences[first[p] : first[p + 1]]`."""
         owners, count = _owners(sequences, first), len(first) - 1
         fewest = min(max(_FEWEST_USERS, _USERS * count), count / 2)
@@ -85,7 +84,7 @@ class Habits:
         """The column of how often two actions lead to what they led to last time."""
         return [each.name for each in self.features].index("looping", len(self.actions))
 
-    def table(self, sequences: Sequences, first: Keys) -> NDArray[np.float32]:
+    def table(self, sequences: Sequences, first: Ints) -> NDArray[np.float32]:
         """A row for each player. A feature that a row's events cannot give is NaN."""
         owners, codes = _owners(sequences, first), action_places(sequences, self.actions)
         everything = np.ones(len(codes), bool)
@@ -98,13 +97,13 @@ class Habits:
         return np.hstack(parts, dtype=np.float32)
 
     def _families(
-        self, sequences: Sequences, codes: Keys
-    ) -> Iterator[tuple[str, Keys, NDArray[np.bool_]]]:
+        self, sequences: Sequences, codes: Ints
+    ) -> Iterator[tuple[str, Ints, NDArray[np.bool_]]]:
         """Each family, every event's key in it or -1, and the events that its shares are of."""
         steps, size = session_steps(sequences), len(self.actions)
         codes = np.where(codes < size, codes, -1)
 
-        def keyed(counted: Any, head: Keys, tail: Keys = codes) -> tuple[Keys, Any]:
+        def keyed(counted: Any, head: Ints, tail: Ints = codes) -> tuple[Ints, Any]:
             return np.where(counted & (head >= 0) & (tail >= 0), head * size + tail, -1), counted
 
         pairs = keyed(steps > 0, np.roll(codes, 1))
@@ -156,12 +155,12 @@ def _share(what: str, after: str, topic: str, *, plain: bool = False) -> Column:
     return Column(what, f"{what} is", after, share=True, topic=topic, plain=plain)
 
 
-def _owners(sequences: Sequences, first: Keys) -> Keys:
+def _owners(sequences: Sequences, first: Ints) -> Ints:
     """Each event's player."""
     return np.repeat(np.arange(len(first) - 1), np.diff(sequences.offsets[first]))
 
 
-def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
+def _widespread(keys: Ints, owners: Ints, fewest: float, most: int) -> Ints:
     """The `most` keys with the most users, if they have `fewest`."""
     n_owners = owners[-1] + 1
     used = np.unique((keys * n_owners + owners)[keys >= 0]) // n_owners
@@ -170,13 +169,13 @@ def _widespread(keys: Keys, owners: Keys, fewest: float, most: int) -> Keys:
     return np.sort(distinct[best[users[best] >= fewest]])
 
 
-def _share_of(hits: Any, chances: Any, owners: Keys) -> NDArray[np.float64]:
+def _share_of(hits: Any, chances: Any, owners: Ints) -> NDArray[np.float64]:
     """Each owner's hits over its chances, or NaN if it had none."""
     found, totals = (np.bincount(owners, each, owners[-1] + 1) for each in (hits, chances))
     return found / np.where(totals > 0, totals, np.nan)
 
 
-def _shares(found: Keys, counted: Any, owners: Keys, keys: Keys) -> NDArray[np.float64]:
+def _shares(found: Ints, counted: Any, owners: Ints, keys: Ints) -> NDArray[np.float64]:
     """(owners, keys): how often each key is `found`, among the events that are `counted`."""
     columns, shape = search(keys, found), (owners[-1] + 1, len(keys))
     cells = (owners * len(keys) + columns)[np.append(keys, -2)[columns] == found]
@@ -184,7 +183,7 @@ def _shares(found: Keys, counted: Any, owners: Keys, keys: Keys) -> NDArray[np.f
     return counts.reshape(shape) / np.where(totals > 0, totals, np.nan)[:, None]
 
 
-def _regularity(sequences: Sequences, first: Keys, owners: Keys) -> NDArray[np.float64]:
+def _regularity(sequences: Sequences, first: Ints, owners: Ints) -> NDArray[np.float64]:
     """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
     codes, steps, size = sequences.codes, session_steps(sequences), len(sequences.alphabet)
     repeats = _share_of((codes == np.roll(codes, 1)) & (steps > 0), steps > 0, owners)
@@ -195,16 +194,16 @@ def _regularity(sequences: Sequences, first: Keys, owners: Keys) -> NDArray[np.f
     return np.column_stack([repeats, equal, same / np.where(again >= 3, again, np.nan)])
 
 
-def action_places(sequences: Sequences, actions: tuple[str, ...]) -> Keys:
+def action_places(sequences: Sequences, actions: tuple[str, ...]) -> Ints:
     """Each event's place in `actions`. All other actions share one more place."""
     place = {action: number for number, action in enumerate(actions)}
     codes = [place.get(action, len(place)) for action in sequences.alphabet]
     return np.array(codes, np.int64)[sequences.codes]
 
 
-def loops(sequences: Sequences, first: Keys) -> tuple[Keys, Keys]:
+def loops(sequences: Sequences, first: Ints) -> tuple[Ints, Ints]:
     """Each player's events that follow two actions seen before, and those that go on as then."""
-    found: tuple[Keys, Keys] = _loops(sequences.codes, sequences.offsets, first)
+    found: tuple[Ints, Ints] = _loops(sequences.codes, sequences.offsets, first)
     return found
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from playprint.arrays import Singles
 from playprint.jit import kernel
 from playprint.store.schema import Array
-
-Table = NDArray[np.float32]
 
 _LEVELS = ndtr(np.linspace(-3, 3, 25))
 _LAST = len(_LEVELS) - 1
@@ -24,26 +23,26 @@ _NARROWEST = np.float32(1e-30)  # between two knots, so that a slope fits 32 bit
 class NormalScores:
     """Maps each column through its ranks to a standard normal, and goes on past its ends."""
 
-    knots: Annotated[Table, Array("features", len(_LEVELS), order="sorted")]
+    knots: Annotated[Singles, Array("features", len(_LEVELS), order="sorted")]
     """Quantiles."""
-    scores: Annotated[Table, Array("features", len(_LEVELS))]
+    scores: Annotated[Singles, Array("features", len(_LEVELS))]
     """The score at each knot, where the mean of the rows that were learned from is 0."""
 
     @classmethod
-    def learn(cls, table: Table) -> NormalScores:
+    def learn(cls, table: Singles) -> NormalScores:
         knots, ranks = _quantiles(table)
         uncentred = cls(knots, ndtri(ranks).astype(np.float32))
         counts = np.maximum((~np.isnan(table)).sum(0), 1)
         means = uncentred(table).sum(0, dtype=np.float64) / counts
         return cls(knots, (uncentred.scores - means[:, None]).astype(np.float32))
 
-    def __call__(self, table: Table) -> Table:
+    def __call__(self, table: Singles) -> Singles:
         """The scores of a table's rows. A missing value scores 0."""
-        scores: Table = _scores(np.ascontiguousarray(table), self.knots, self.scores)
+        scores: Singles = _scores(np.ascontiguousarray(table), self.knots, self.scores)
         return scores
 
 
-def _quantiles(table: Table) -> tuple[Table, NDArray[np.float64]]:
+def _quantiles(table: Singles) -> tuple[Singles, NDArray[np.float64]]:
     """Each column's quantiles, and the middle rank of each."""
     columns, counts = np.sort(np.ascontiguousarray(table.T)), (~np.isnan(table)).sum(0)[:, None]
     knots = np.take_along_axis(columns, (_LEVELS * counts).astype(int), 1)  # NaN sorts last

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from playprint.features.scaling import Table
+from playprint.arrays import Singles
 from playprint.jit import kernel
 
 _ZERO, _HALF, _ONE, _TWO, _FOUR, _RIGHT_ANGLE = np.array([0, 0.5, 1, 2, 4, np.pi / 2], np.float32)
@@ -34,7 +34,7 @@ def _arcsine_root(hits: Any, trials: Any) -> Any:
 
 
 @kernel
-def arcsine_roots(hits: Table, trials: Table) -> Table:
+def arcsine_roots(hits: Singles, trials: Singles) -> Singles:
     found = np.empty_like(hits)
     for i in range(len(hits)):
         for j in range(hits.shape[1]):
@@ -44,8 +44,8 @@ def arcsine_roots(hits: Table, trials: Table) -> Table:
 
 @kernel
 def residuals(
-    hits: Table, trials: Table, rows: Any, means: Table, variances: Table
-) -> tuple[Table, Table]:
+    hits: Singles, trials: Singles, rows: Any, means: Singles, variances: Singles
+) -> tuple[Singles, Singles]:
     """For some rows, each count's deviations from the mean or NaN, and what it alone can show.
 
     The first allows for the `variances` between players. The second is in standard errors, once
@@ -66,7 +66,7 @@ def residuals(
 
 
 @kernel
-def bounded(scores: Table, bounds: Table, times: Any) -> Table:
+def bounded(scores: Singles, bounds: Singles, times: Any) -> Singles:
     """`scores`, held in place within so many `times` their `bounds`."""
     for i in range(len(scores)):
         for j in range(scores.shape[1]):

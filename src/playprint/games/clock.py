@@ -18,7 +18,7 @@ StepResult = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Step:
+class Stepped:
     """What happened in the game during one step of its wrappers."""
 
     result: StepResult
@@ -50,7 +50,7 @@ class GameClock:
         """What the game shows now, if frames are drawn."""
         return self._env.render() if self._draws else None
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> Stepped:
         """Take one step of the environment."""
         ticks, frame, restarted = 0, None, False
 
@@ -65,7 +65,7 @@ class GameClock:
             result = self._env.step(action)
         if not restarted:
             ticks, frame = max(ticks, 1), self.frame()
-        return Step(result, ticks if self._counts else min(ticks, 1), frame, restarted)
+        return Stepped(result, ticks if self._counts else min(ticks, 1), frame, restarted)
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.errors import InputError
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import NormalScores, Table
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.features.scaling import NormalScores
 from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.judging.judge import Judge
 from playprint.judging.outliers import distances, whitener
@@ -20,7 +20,7 @@ from playprint.judging.running_score import ODD, RunningScore
 from playprint.judging.samples import Sample
 from playprint.play.log import Sequences
 from playprint.play.pace import median_gap
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.text import caseless
 
 _LENGTH = 64  # events: enough to show habits, and soon enough after an action to pay for it
@@ -33,14 +33,14 @@ _OTHER_UNIT = 200  # times the usual gap: beyond any change of pace, and short o
 class _WindowNorm:
     """How the normal scores of the population's windows vary together."""
 
-    whiteners: tuple[Table, ...]
+    whiteners: tuple[Singles, ...]
     """For the signals, and for the habits."""
     median: Matrix | float = 0.0
     spread: Matrix | float = 1.0
     """Of each of the four distances, among windows that were left out."""
 
     @classmethod
-    def fit(cls, learnt: Table, held_out: Table, n_signals: int) -> _WindowNorm:
+    def fit(cls, learnt: Singles, held_out: Singles, n_signals: int) -> _WindowNorm:
         draft = cls(tuple(whitener(part, 0.1) for part in np.hsplit(learnt, [n_signals])))
         median, high = np.quantile(draft._distances(held_out), [0.5, 0.84], 0)
         return cls(draft.whiteners, median, np.maximum(high - median, 0.1))
@@ -121,7 +121,7 @@ def _check_seconds(usual: float, whole: bool, gap: float) -> None:
         )
 
 
-def _windows(events: Play, extractor: Extractor, length: int) -> tuple[Table, Indices]:
+def _windows(events: Play, extractor: Extractor, length: int) -> tuple[Singles, Indices]:
     """The features of windows that begin at random, and the player of each."""
     rng, long = np.random.default_rng(0), np.flatnonzero(events.lengths >= length)
     owners = np.resize(long, min(_WINDOWS, 4 * events.lengths[long].sum() // length))
@@ -129,5 +129,5 @@ def _windows(events: Play, extractor: Extractor, length: int) -> tuple[Table, In
     return extractor.rows(events.spans(owners, starts, starts + length)), owners
 
 
-def _samples(rows: Table, players: Indices) -> list[Sample]:
+def _samples(rows: Singles, players: Indices) -> list[Sample]:
     return [Sample(player, rows[players == player]) for player in np.unique(players).tolist()]

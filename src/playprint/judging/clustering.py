@@ -14,8 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
-Points = NDArray[np.float64]
-Labels = NDArray[np.int64]
+from playprint.arrays import Indices, Matrix
 
 STABLE = 0.85  # a count this stable may be preferred to one with a higher silhouette
 _UNSTABLE = 0.75
@@ -38,10 +37,10 @@ class Count:
 
 
 class Membership(NamedTuple):
-    cluster: Labels
+    cluster: Indices
     fit: NDArray[np.float64]
     """1 at the cluster's centre, and 0 where the runner-up is as near. NaN without a runner-up."""
-    runner_up: Labels
+    runner_up: Indices
     """The second nearest cluster, or -1."""
 
 
@@ -49,7 +48,7 @@ class Membership(NamedTuple):
 class Clustering:
     """The chosen clusters, largest first, and the score of each count that was tried."""
 
-    centres: Points
+    centres: Matrix
     stabilities: NDArray[np.float64]
     """Each cluster's mean overlap (Jaccard) with its best match among a resample's clusters."""
     silhouette: float | None
@@ -81,13 +80,13 @@ class Clustering:
         return notes
 
 
-def distinct(points: Points) -> int:
+def distinct(points: Matrix) -> int:
     """How many different points there are, and so the most clusters that they can form."""
     return len(np.unique(points.round(6), axis=0))
 
 
 def find_clusters(
-    points: Points,
+    points: Matrix,
     n_clusters: int | None,
     seed: int,
     *,
@@ -127,7 +126,7 @@ def find_clusters(
     return Clustering(*fits[chosen.n_clusters], chosen.silhouette, tuple(counts))
 
 
-def assign(points: Points, centres: Points) -> Membership:
+def assign(points: Matrix, centres: Matrix) -> Membership:
     """Each point's nearest centre and its second nearest."""
     gaps, rows = cdist(points, centres), np.arange(len(points))
     cluster = gaps.argmin(axis=1)
@@ -141,11 +140,11 @@ def assign(points: Points, centres: Points) -> Membership:
 class _Hierarchy:
     """Ward's tree of some points. Its cuts start k-means better than ten random starts do."""
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: Matrix) -> None:
         self.points, self.distinct = points, distinct(points)
         self.tree: Any = ward(points) if self.distinct > 1 else None
 
-    def centres(self, count: int) -> Points:
+    def centres(self, count: int) -> Matrix:
         """The centres of `count` clusters, or of as many as there can be, largest first."""
         count = min(count, self.distinct)
         if count == 1:
@@ -155,11 +154,11 @@ class _Hierarchy:
         cut = fcluster(self.tree, len(self.points) - count - 1, "monocrit", monocrit=steps)
         start = np.array([self.points[cut == part].mean(axis=0) for part in np.unique(cut)])
         fit = KMeans(count, init=start, n_init=1, tol=0).fit(self.points)
-        centres: Points = fit.cluster_centers_[np.argsort(-np.bincount(fit.labels_), kind="stable")]
+        centres: Matrix = fit.cluster_centers_[np.argsort(-np.bincount(fit.labels_), kind="stable")]
         return centres
 
 
-def _overlaps(labels: Labels, other: Labels) -> NDArray[np.float64]:
+def _overlaps(labels: Indices, other: Indices) -> NDArray[np.float64]:
     """For each cluster, the largest Jaccard index with any of the `other` clusters."""
     both = np.zeros((labels.max() + 1, other.max() + 1))
     np.add.at(both, (labels, other), 1)

@@ -15,8 +15,9 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
+from playprint.arrays import Indices, Matrix
 from playprint.judging.feature_tests import player_means
-from playprint.judging.samples import Indices, Matrix, Sample, n_players
+from playprint.judging.samples import Sample, n_players
 from playprint.judging.typicality import Whitener
 
 MIN_HUMANS = 3  # one to hold out, and two to fit a metric to

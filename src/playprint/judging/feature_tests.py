@@ -11,13 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse, stats
 
+from playprint.arrays import Flags, Indices, Matrix
 from playprint.judging.judge import SIGNIFICANT
-from playprint.judging.samples import Indices, Matrix, Sample
-
-Flags = NDArray[np.bool_]
+from playprint.judging.samples import Sample
 
 _PERMUTATIONS = 999
 _WAYS_FOR_RANKS = 1e5  # ways to deal the players, for each feature

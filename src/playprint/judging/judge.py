@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from playprint.arrays import Indices, Matrix
 from playprint.judging.leave_pair_out import MAX_BLOCKS, Inputs, Projection, fit_all, folds
 from playprint.judging.permutation import permutation_test
-from playprint.judging.samples import Indices, Matrix, Sample
+from playprint.judging.samples import Sample
 
 # The fewest that can be dealt in over 20 ways, which a p-value below 0.05 takes: C(7, 3) = 35.
 MIN_HUMANS, MIN_PLAYERS = 4, 3

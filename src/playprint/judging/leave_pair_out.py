@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.judging.samples import Indices, Matrix, Sample, principal_axes, scales
+from playprint.arrays import Indices, Matrix
+from playprint.judging.samples import Sample, principal_axes, scales
 
 MAX_BLOCKS = 20  # more players than this are left out in blocks
 # About a standardised feature's own variance. It is fixed, since tuning it on the labels would have

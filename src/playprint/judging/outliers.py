@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-Scores = NDArray[np.float32]
+from playprint.arrays import Singles
 
 _BLOCK = 96  # columns
 
 
-def whitener(scores: Scores, ridge: float) -> Scores:
+def whitener(scores: Singles, ridge: float) -> Singles:
     """The matrix that makes the columns of ordinary rows uncorrelated, but for the `ridge`."""
     identity = np.eye(scores.shape[1])
     factor = np.linalg.cholesky(scores.T @ scores / max(1, len(scores)) + ridge * identity).T
@@ -21,7 +21,7 @@ def whitener(scores: Scores, ridge: float) -> Scores:
 
 
 def distances(
-    scores: Scores, whiteners: Sequence[Scores], extremes: int, bound: float = np.inf
+    scores: Singles, whiteners: Sequence[Singles], extremes: int, bound: float = np.inf
 ) -> NDArray[np.float64]:
     """Two mean squares for each block of columns, with a whitener for each block.
 

@@ -8,8 +8,8 @@ from itertools import combinations, product
 
 import numpy as np
 
+from playprint.arrays import Indices, Matrix
 from playprint.judging.leave_pair_out import Fold, Inputs
-from playprint.judging.samples import Indices, Matrix
 
 PERMUTATIONS = 1999  # with which a p-value of 0.05 has a standard error of 0.005
 

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Rows = NDArray[np.floating[Any]]
-Matrix = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from playprint.arrays import Indices, Matrix, Rows
 
 _COMPONENTS = 160  # which bounds the time of each refit
 _FLOOR = 0.5  # of the mean variance, so that no feature is magnified much more than the usual one

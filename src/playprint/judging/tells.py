@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from playprint.arrays import Matrix, Rows
 from playprint.judging.feature_tests import Differences, differences, player_means
-from playprint.judging.samples import Matrix, Rows, Sample
+from playprint.judging.samples import Sample
 from playprint.judging.traits import Correlation, unrelated
 
 MOST_TELLS = 5

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from playprint.arrays import Indices, Matrix
 from playprint.judging.feature_tests import differences
-from playprint.judging.samples import Indices, Matrix, Sample
+from playprint.judging.samples import Sample
 
 Correlation = Callable[[int, int], float]
 Repeats = Callable[[int, int], bool]

@@ -8,7 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from playprint.judging.samples import Matrix, Rows, Sample, n_players, principal_axes, scales
+from playprint.arrays import Matrix, Rows
+from playprint.judging.samples import Sample, n_players, principal_axes, scales
 
 _MAX_BLOCKS = 12  # more players than this are left out in blocks
 _SHRINKAGE = 0.5  # about a feature's variance, as windows are too few to trust small directions

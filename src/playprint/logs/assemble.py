@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.clock import as_stretches, check_untimed, run_on, settle_clock
@@ -23,8 +24,6 @@ from playprint.logs.time_column import Times
 from playprint.logs.time_units import unix_seconds
 from playprint.logs.usable_rows import UsableRows
 from playprint.play.log import ActionLog, Sequences
-
-Offsets = NDArray[np.int64]
 
 _ROLES = ("player", "time", "action", "label", "session", "split_by", "order")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
@@ -187,8 +186,8 @@ def _gap(events: EventColumns, times: Times | None, name: str) -> float | None:
 
 
 def _cut_at_gaps(
-    elapsed: NDArray[np.float64], offsets: Offsets, titles: list[str] | None, gap: float
-) -> tuple[Offsets, list[str]]:
+    elapsed: NDArray[np.float64], offsets: Indices, titles: list[str] | None, gap: float
+) -> tuple[Indices, list[str]]:
     """The sessions after each longer pause has started a new one, numbered within the old."""
     # Elapsed times are rounded, so that a pause of just `gap` may seem a hair longer.
     idle = np.diff(elapsed) > gap + 2 * np.spacing(elapsed[1:])
@@ -217,7 +216,7 @@ def _groups(
     return [groups.names[code] or None for code in chosen.tolist()]
 
 
-def _elapsed(times: Times, order: Order, offsets: Offsets) -> NDArray[np.float64]:
+def _elapsed(times: Times, order: Order, offsets: Indices) -> NDArray[np.float64]:
     """Each event's time since its session's first, subtracted before it is rounded."""
     elapsed, step = np.empty(len(order)), 1 << 18
     firsts = [key[order[offsets[:-1]]] for key in times.keys]

@@ -29,7 +29,7 @@ from playprint.logs.ids import check_ids
 from playprint.logs.read import mention_where, read_log
 from playprint.logs.reading import Reading, reading_of
 from playprint.logs.scratch import Scratch, scratch
-from playprint.logs.splitting import Series, series_of, split
+from playprint.logs.splitting import PartGroup, series_of, split
 from playprint.logs.table import Skipped
 from playprint.logs.usable_rows import NoEventsError, no_events
 from playprint.parallel import Workers, stop_point
@@ -51,7 +51,7 @@ class PartedLog:
 
     name: str
     reading: Reading
-    series: list[Series]
+    series: list[PartGroup]
     warnings: tuple[str, ...]
 
 

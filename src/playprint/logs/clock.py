@@ -6,8 +6,8 @@ import re
 from pathlib import PurePath
 
 import numpy as np
-from numpy.typing import NDArray
 
+from playprint.arrays import Flags
 from playprint.errors import InputError, collect_warnings, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.event_columns import EventColumns
@@ -32,8 +32,6 @@ from playprint.logs.time_units import (
 )
 from playprint.play.text import name_key
 
-Mask = NDArray[np.bool_]
-
 _COUNT = re.compile(r"(\D*)(\d{1,18})(?:\.0)?")
 _SHARD = re.compile(r"(part|shard|chunk|server|worker|export)[\W_]*\d", re.I)
 _ONE_SESSION = re.compile(
@@ -43,7 +41,7 @@ _ONE_SESSION = re.compile(
 
 def settle_clock(
     events: EventColumns,
-    keep: Mask,
+    keep: Flags,
     session: Codes,
     actions: Codes,
     times: Times,
@@ -118,7 +116,7 @@ def run_on(
         )
 
 
-def check_untimed(events: EventColumns, keep: Mask, session: Codes, order: Order) -> None:
+def check_untimed(events: EventColumns, keep: Flags, session: Codes, order: Order) -> None:
     """Refuse the file's order where a column that may be the time gives another."""
     for column in events.rivals:
         if not (rival := _rival(events, column, keep)):
@@ -151,7 +149,7 @@ def as_stretches(columns: dict[str, Names]) -> list[RestartColumn]:
     return stretches
 
 
-def _rival(events: EventColumns, column: str, keep: Mask) -> Times | None:
+def _rival(events: EventColumns, column: str, keep: Flags) -> Times | None:
     """Another column as a clock, if it gives every event a time beyond doubt."""
     try:
         with collect_warnings(silent=True):
@@ -163,7 +161,7 @@ def _rival(events: EventColumns, column: str, keep: Mask) -> Times | None:
     return rival if rival.usable.all() else None
 
 
-def _parts(events: EventColumns, keep: Mask, times: Times, actions: Codes) -> list[RestartColumn]:
+def _parts(events: EventColumns, keep: Flags, times: Times, actions: Codes) -> list[RestartColumn]:
     """The files, if each seems to be one session and not a share of the same ones."""
     names = events.part_names
     if len(names) < 2 or "session" in events.columns or all(map(_is_shard, names)):

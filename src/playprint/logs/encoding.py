@@ -30,7 +30,7 @@ class _Reader(io.TextIOWrapper):
 
 
 @dataclass(frozen=True)
-class Text:
+class TextFile:
     """A text file whose encoding is known."""
 
     name: str
@@ -68,10 +68,10 @@ class Text:
             ) from error
 
 
-def open_text(name: str, file: IO[bytes], reading: Reading) -> Text:
+def open_text(name: str, file: IO[bytes], reading: Reading) -> TextFile:
     """A file as text: in the user's encoding, else in the one that chardet names, else UTF-8."""
     if reading.encoding and "encoding" not in reading.soft:
-        return Text(name, file, reading.encoding)
+        return TextFile(name, file, reading.encoding)
     file.seek(0)
     guesses = chardet.detect_all(
         file.read(_DETECTED_BYTES),
@@ -85,4 +85,4 @@ def open_text(name: str, file: IO[bytes], reading: Reading) -> Text:
     if found in _CODE_PAGES:
         found = reading.encoding or found  # a model remembers it
         warn(f"{name} is not UTF-8, and was read as {found}. If that garbles it, pass --encoding.")
-    return Text(name, file, found if found and found != "ascii" else "utf-8")
+    return TextFile(name, file, found if found and found != "ascii" else "utf-8")

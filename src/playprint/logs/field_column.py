@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats
 from playprint.errors import InputError, quoted
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
@@ -21,7 +22,6 @@ from playprint.logs.number_parsers import (
 )
 from playprint.logs.table import Skipped, Wording
 
-Floats = NDArray[np.float64]
 Kinds = NDArray[np.uint8]
 
 _NO_NUMBER = Wording("{first} is not a number. Took {count} as missing.", "such value")

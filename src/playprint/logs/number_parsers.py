@@ -12,13 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playprint.arrays import Ints
 from playprint.errors import InputError, warn
 
 NO_VALUE = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "\\n"]
 ONE = 10**18
 """Fractions count in this many parts of a unit."""
-
-Ints = NDArray[np.int64]
 
 
 class Kind(IntEnum):

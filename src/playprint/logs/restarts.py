@@ -9,14 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playprint.arrays import Flags, Floats
 from playprint.logs.buffers import Codes
 from playprint.logs.number_parsers import ONE
 from playprint.logs.repeats import row_hashes
 from playprint.logs.sorting import Order, changes, is_sorted, stable_order
 from playprint.logs.time_column import Times
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 _PROBED_ROWS = 200_000
 _LEAST_RUN = 8  # events between falls, on average; a shuffled file has 2
@@ -131,7 +129,7 @@ def overlap_in_blocks(session: Codes, times: Times, stretch: RestartColumn) -> b
     return bool(len(overlaps) and overlaps.mean() >= 1 / 3)
 
 
-def _falls(opens: Mask, values: Floats) -> Mask:
+def _falls(opens: Flags, values: Floats) -> Flags:
     """Where the values step back by more than jitter, within the runs that `opens` begins."""
     heads = np.flatnonzero(opens)
     spans = np.maximum.reduceat(values, heads) - np.minimum.reduceat(values, heads)
@@ -148,7 +146,7 @@ def _may_restart(session: Codes, times: Times) -> bool:
     return not is_sorted([session, *times.keys], stable_order([session]))
 
 
-def _may_divide(stretch: RestartColumn, filed: Order, opens: Mask, falls: Mask) -> bool:
+def _may_divide(stretch: RestartColumn, filed: Order, opens: Flags, falls: Flags) -> bool:
     changed = changes(stretch.codes[filed]) & ~opens
     if stretch.divides == Divides.LEVELS:
         blocks = 2 * np.count_nonzero(changed) <= np.count_nonzero(~opens)
@@ -156,7 +154,7 @@ def _may_divide(stretch: RestartColumn, filed: Order, opens: Mask, falls: Mask) 
     return bool(changed.any() and (falls.any() or stretch.divides != Divides.ROUNDS))
 
 
-def _laps(opens: Mask, values: Floats, actions: Codes) -> Mask:
+def _laps(opens: Flags, values: Floats, actions: Codes) -> Flags:
     """Where a file that is otherwise in order goes back to the start of its clock."""
     none, falls = np.zeros_like(opens), _falls(opens, values)
     rows = np.flatnonzero(falls[2:-1] & ~opens[1:-2] & ~opens[3:]) + 2

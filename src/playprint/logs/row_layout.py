@@ -13,7 +13,7 @@ import polars as pl
 from playprint.errors import InputError, listing, quoted, warn
 from playprint.logs.cell_lists import sequences_of
 from playprint.logs.columns import Columns
-from playprint.logs.encoding import Text
+from playprint.logs.encoding import TextFile
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.formats.delimited import Records, head_lines, separators_in, split_line
 from playprint.logs.formats.header import has_row_names
@@ -32,7 +32,7 @@ from playprint.logs.table import (
 )
 from playprint.play.text import clean, name_key
 
-Rows = Iterable[tuple[int, list[str]]]
+NumberedRows = Iterable[tuple[int, list[str]]]
 
 ROW_NUMBER = "(row)"
 """The column that makes each row a session, when no other does."""
@@ -42,7 +42,7 @@ _INDEX_KEYS = ("", *name_keys("unnamed0 index idx row rowid rownumber rownames n
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})\D*")
 
 
-def text_rows(text: Text, request: Request) -> Rows:
+def text_rows(text: TextFile, request: Request) -> NumberedRows:
     lines = [line for line in head_lines(text) if line.strip()]
 
     def merit(sep: str) -> tuple[bool, int, int]:
@@ -56,11 +56,11 @@ def text_rows(text: Text, request: Request) -> Rows:
         yield from records.of(block)
 
 
-def grid_rows(grid: pl.DataFrame, request: Request) -> Rows:
+def grid_rows(grid: pl.DataFrame, request: Request) -> NumberedRows:
     return enumerate(map(list, grid.fill_null("").iter_rows()), 1)
 
 
-def table_rows(table: Table) -> Rows:
+def table_rows(table: Table) -> NumberedRows:
     """The rows of a table that has column names, under those as row 0."""
     yield 0, list(table.samples)
     for batch in table.batches(list(table.samples)):
@@ -69,7 +69,7 @@ def table_rows(table: Table) -> Rows:
 
 
 def open_rows(
-    name: str, unit: str, source: Rows, request: Request, reading: Reading
+    name: str, unit: str, source: NumberedRows, request: Request, reading: Reading
 ) -> tuple[Table, Columns]:
     rows = [(line, cells) for line, cells in source if any(map(clean, cells))]
     # Titles have one cell, and so would players without an action.

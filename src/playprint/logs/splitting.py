@@ -35,7 +35,7 @@ from playprint.play.text import clean
 
 
 @dataclass(frozen=True)
-class Series:
+class PartGroup:
     """Consecutive parts with the same columns, which are read as one table."""
 
     names: list[str]
@@ -73,7 +73,7 @@ class Series:
         return with_paths(with_place(table, self.names[0], reading), self.columns.used)
 
 
-def series_of(source: Any, reading: Reading) -> list[Series]:
+def series_of(source: Any, reading: Reading) -> list[PartGroup]:
     """A log's parts, or none unless all are Parquet files in which each row names its player."""
     found = []
     for table, columns, _ in tables(source, reading, None, Skipped(), labelled=False):
@@ -91,11 +91,11 @@ def series_of(source: Any, reading: Reading) -> list[Series]:
     for (types, columns, _), alike in groupby(found, lambda part: part[0]):
         _, names, parts, samples = zip(*alike, strict=True)
         parts = tuple(replace(part, types={}) for part in parts)
-        series.append(Series([*names], [*parts], columns, {c: samples[0][c] for c in types}))
+        series.append(PartGroup([*names], [*parts], columns, {c: samples[0][c] for c in types}))
     return series
 
 
-def split(series: list[Series], bits: int, folder: Path) -> Iterator[list[str]]:
+def split(series: list[PartGroup], bits: int, folder: Path) -> Iterator[list[str]]:
     """Write each row under `SERIES/bucket=N`, by the first bits of its player's hash.
 
     Which spellings are one id is settled first, for the whole log, and written to `ids`. The one

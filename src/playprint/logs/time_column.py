@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playprint.arrays import Ints
 from playprint.errors import InputError, quoted, warn
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
 from playprint.logs.number_parsers import (
     NO_VALUE,
     ONE,
-    Ints,
     Kind,
     Parsed,
     count_kinds,

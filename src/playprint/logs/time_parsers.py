@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from playprint.arrays import Ints
 from playprint.errors import InputError, quoted
-from playprint.logs.number_parsers import ONE, Ints, Kind, Parsed, ints, kinds_of, local_numbers
+from playprint.logs.number_parsers import ONE, Kind, Parsed, ints, kinds_of, local_numbers
 
 DAY = 86_400
 

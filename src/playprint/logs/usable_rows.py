@@ -11,6 +11,7 @@ import polars as pl
 from natsort import natsorted
 from numpy.typing import NDArray
 
+from playprint.arrays import Flags
 from playprint.errors import InputError, collect_warnings, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.combine import NO_ID
@@ -24,8 +25,6 @@ from playprint.logs.table import Skipped, Wording
 from playprint.logs.time_column import Times
 from playprint.logs.time_units import unset_times
 from playprint.play.text import caseless
-
-Mask = NDArray[np.bool_]
 
 _ONLY_IGNORED = Wording("Left out {count} with only ignored actions, such as {first}.", "player")
 
@@ -48,7 +47,7 @@ class UsableRows:
         self.events, self.name = events, name
         self.keep = np.ones(events.length, bool)
 
-    def skip(self, bad: Mask, reason: str) -> None:
+    def skip(self, bad: Flags, reason: str) -> None:
         bad = bad & self.keep
         if count := np.count_nonzero(bad):
             self.events.skipped.add(reason, self.events.place(int(bad.argmax())), int(count))
@@ -199,14 +198,14 @@ class UsableRows:
             warn(note)
         return found
 
-    def _present(self, players: Names) -> Mask:
+    def _present(self, players: Names) -> Flags:
         present = np.zeros(len(players.names), bool)
         present[players.codes if self.keep.all() else players.codes[self.keep]] = True
         return present
 
 
-def _where(column: Names, test: Callable[[str], bool]) -> Mask:
-    found: Mask = np.array([test(name) for name in column.names], bool)[column.codes]
+def _where(column: Names, test: Callable[[str], bool]) -> Flags:
+    found: Flags = np.array([test(name) for name in column.names], bool)[column.codes]
     return found
 
 

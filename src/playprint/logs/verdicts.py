@@ -20,7 +20,7 @@ from playprint.logs.synonyms import leaf_key, name_keys
 from playprint.logs.table import NotALogError, Request
 from playprint.play.text import clean, name_key
 
-Row = tuple[str, list[str]]
+PlacedRow = tuple[str, list[str]]
 """A place, and its cells."""
 Entry = tuple[str, str, str]
 """A place, an id and its verdict as written."""
@@ -83,7 +83,7 @@ def _cell(value: object) -> str:
     return "" if value is None else clean(as_text(value))
 
 
-def _rows(candidate: EventSource) -> list[Row]:
+def _rows(candidate: EventSource) -> list[PlacedRow]:
     request = Request({"label": ("verdict",)}, needed=("player", "label"))
     try:
         rows = [(line, list(map(clean, cells))) for line, cells in candidate.rows(request)]
@@ -95,7 +95,7 @@ def _rows(candidate: EventSource) -> list[Row]:
     return [(f"{place} {line}", cells) for line, cells in rows if "".join(cells).strip("-+ ")]
 
 
-def _entries(rows: list[Row], ids: set[str], reading: Reading) -> Iterable[Entry]:
+def _entries(rows: list[PlacedRow], ids: set[str], reading: Reading) -> Iterable[Entry]:
     own = map(name_key, (*reading.player, *reading.found[:1]))
     titles = (*own, *PLAYER_KEYS, *_LIST_TITLES)
     width = max((len(cells) for _, cells in rows), default=0)
@@ -120,7 +120,7 @@ def _entries(rows: list[Row], ids: set[str], reading: Reading) -> Iterable[Entry
 def _table(
     place: str,
     header: list[str],
-    rows: list[Row],
+    rows: list[PlacedRow],
     verdict: int,
     ids: set[str],
     titles: Iterable[str],
@@ -138,7 +138,7 @@ def _table(
     return [(place, cells[player], cells[verdict]) for place, cells in rows]
 
 
-def _listed(rows: list[Row], ids: set[str], titles: tuple[str, ...]) -> Iterator[Entry]:
+def _listed(rows: list[PlacedRow], ids: set[str], titles: tuple[str, ...]) -> Iterator[Entry]:
     """The ids of a plain list, one a line or all on one."""
     lines = [(place, [cell for cell in cells if cell]) for place, cells in rows]
     texts = [" ".join(cells) for _, cells in lines]

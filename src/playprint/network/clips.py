@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
 
 CLIP = 10  # frames

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from playprint.arrays import Pixels
 from playprint.network import build_network
 from playprint.network.clips import CLIP
 from playprint.network.layers import Network
@@ -16,7 +17,6 @@ from playprint.network.options import Architecture, Weights
 from playprint.parallel import stop_point
 from playprint.store.schema import expect
 from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Pixels
 from playprint.video.prepare import SIDE, network_images
 
 _CLIPS_AT_ONCE = {"fast": 10, "paper": 2}

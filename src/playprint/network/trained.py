@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 
+from playprint.arrays import Pixels, Singles
 from playprint.network.clips import CLIP
 from playprint.network.devices import choose_device, on_device
 from playprint.network.options import Architecture, Weights
 from playprint.network.predictor import PredictedFrames, predict, with_weights
 from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Floats, Pixels
 
 
 class Networks:
@@ -30,17 +30,17 @@ class Networks:
         """One network's predictions, which must be read `on_device`."""
         return predict(self._each[number], self._architecture, cached, frames)
 
-    def errors(self, number: int, cached: CachedFrames) -> Floats:
+    def errors(self, number: int, cached: CachedFrames) -> Singles:
         """Each frame's error: equation 3 of the paper."""
 
-        def work() -> Floats:
+        def work() -> Singles:
             parts = self.predict(number, cached)
             errors = [(part.predicted - part.actual).flatten(1).norm(dim=1) for part in parts]
             return np.asarray(torch.cat(errors).nan_to_num(0, 0).cpu(), np.float32)
 
         return on_device(self.device, work)
 
-    def regularity(self, errors: Sequence[Floats]) -> float:
+    def regularity(self, errors: Sequence[Singles]) -> float:
         """A recording's regularity, from each network's errors."""
         return float(np.mean([regularity(own[self._architecture.horizon :]) for own in errors]))
 
@@ -60,7 +60,7 @@ class Networks:
         return on_device(self.device, work)
 
 
-def regularity(errors: Floats) -> float:
+def regularity(errors: Singles) -> float:
     """Equations 4 and 5 of the paper, averaged over one recording's frames."""
     worst = float(errors.max())
     return 1.0 if worst == 0 else 1 - float((errors - errors.min()).mean()) / worst

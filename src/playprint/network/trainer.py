@@ -14,13 +14,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from playprint.arrays import Pixels
 from playprint.network.clips import CLIP, Clips
 from playprint.network.devices import on_device, torch_threads
 from playprint.network.options import Architecture, Weights
 from playprint.network.predictor import as_tensor, check_weights, seeded, weights_of
 from playprint.parallel import Workers
 from playprint.store.schema import Natural
-from playprint.video.pictures import Pixels
 
 MAX_EPOCHS = 50
 PATIENCE = 3  # epochs without progress, as in the paper

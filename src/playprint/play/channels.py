@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats
 from playprint.jit import kernel
 from playprint.play.log import Sequences
-
-Values = NDArray[np.float64]
 
 TIMES = ""
 """The times' name among a log's columns of numbers. No field's name is blank."""
@@ -66,7 +65,7 @@ def channels(
     timed: bool,
     unit: str = "",
     angles: Mapping[str, float] | None = None,
-) -> Iterator[tuple[Channel, Values]]:
+) -> Iterator[tuple[Channel, Floats]]:
     """Each channel with a value for every event, or NaN. No difference spans two sessions.
 
     Which channels come, and in what order, depends on `fields` and `timed` alone. `unit` is the
@@ -113,7 +112,7 @@ def channels(
 
 
 @kernel
-def _previous(values: Values, offsets: NDArray[np.int64]) -> Values:
+def _previous(values: Floats, offsets: NDArray[np.int64]) -> Floats:
     """The session's last value before each event, past events that have none."""
     before = np.empty(len(values))
     for session in range(len(offsets) - 1):
@@ -125,14 +124,14 @@ def _previous(values: Values, offsets: NDArray[np.int64]) -> Values:
 
 
 @kernel
-def _change(values: Values, offsets: NDArray[np.int64]) -> Values:
+def _change(values: Floats, offsets: NDArray[np.int64]) -> Floats:
     changes = _previous(values, offsets)
     for e in range(len(values)):
         changes[e] = np.rint((values[e] - changes[e]) * 1e9) / 1e9
     return changes
 
 
-def _relative(sizes: Values, offsets: NDArray[np.int64]) -> Values:
+def _relative(sizes: Floats, offsets: NDArray[np.int64]) -> Floats:
     """How much each size differs from the last, as a share of the larger."""
     before = _previous(sizes, offsets)
     return (abs(sizes - before) / np.maximum(np.maximum(sizes, before), 1e-12)).round(6)

@@ -15,11 +15,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.errors import counted
 from playprint.parallel import Workers, stop_point
 from playprint.play import table
 from playprint.play.log import offsets_of
-from playprint.play.table import AnyPlay, Indices, Play, id_hashes, longest
+from playprint.play.table import AnyPlay, Play, id_hashes, longest
 
 Value = TypeVar("Value")
 Loader = Callable[[], Play]

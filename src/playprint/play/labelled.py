@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from playprint.arrays import Indices
 from playprint.errors import InputError, counted, listing, warn
 from playprint.play.inputs import as_sequences, recoded, used_alphabet
 from playprint.play.log import ActionLog, Sequences, members
-from playprint.play.table import Indices, Play, digest, numbered
+from playprint.play.table import Play, digest, numbered
 from playprint.store.schema import Array
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from playprint.arrays import Indices
 from playprint.errors import InputError, counted, listing
 from playprint.play.text import clean
 from playprint.store.schema import Array, Offsets, Positive, Unstored
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 Fields = Mapping[str, NDArray[np.float64]]
-Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

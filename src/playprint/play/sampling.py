@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import stats
 
+from playprint.arrays import Indices
 from playprint.play.crowd import Crowd
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 _PLAYERS = (200, 1000)
 _EVENTS = 400_000

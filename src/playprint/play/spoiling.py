@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.play.channels import Values, session_steps
-from playprint.play.table import Indices, Play
+from playprint.arrays import Floats, Indices
+from playprint.play.channels import session_steps
+from playprint.play.table import Play
 
 WHOLE, CUT_SHORT, JOINED_LATE, BOTH_ENDS, LOSSY, CAPPED, RESENT = range(7)
 _SHORTEST = 6  # events. Fewer can hardly be odd, once each count is forgiven one
@@ -21,7 +22,7 @@ def spoilt_at_random(events: Play, resends: bool) -> list[Play]:
     in_session = np.repeat(events.sequences.lengths, events.sequences.lengths)
     lengths = np.where(by_session, in_session, events.lengths[owners])
 
-    def window(start: Values | float) -> NDArray[np.bool_]:
+    def window(start: Floats | float) -> NDArray[np.bool_]:
         """From nearly all of the play down to `_SHORTEST` events, `start` of the way along."""
         share = np.minimum(_SHORTEST / events.lengths, 1) ** (rng.random(n) ** 1.5)
         size = np.ceil(share[owners] * lengths)
@@ -43,7 +44,7 @@ def spoilt_at_random(events: Play, resends: bool) -> list[Play]:
     return found + [events.only(1 + struck(0.03, 0.3)) for _ in range(resends)]
 
 
-def spoilt_to(events: Play, caps: Values, shares: Values) -> list[Play]:
+def spoilt_to(events: Play, caps: Floats, shares: Floats) -> list[Play]:
     """The players `CAPPED` at so many events, and `JOINED_LATE` and `LOSSY` with these shares left.
 
     What a player loses depends on its length alone, and not on who else is there.

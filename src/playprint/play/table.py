@@ -11,10 +11,10 @@ from typing import Annotated, Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playprint.play.channels import TIMES, Values
+from playprint.arrays import Floats, Indices
+from playprint.play.channels import TIMES
 from playprint.play.inputs import recoded
 from playprint.play.log import ActionLog, Sequences, members, offsets_of, ranges
-from playprint.play.log import Indices as Indices
 from playprint.store.schema import Offsets
 
 CHUNK_EVENTS = 200_000
@@ -74,18 +74,18 @@ class Play:
         return np.repeat(np.arange(len(self)), np.diff(self.first))
 
     @property
-    def columns(self) -> dict[str, Values]:
+    def columns(self) -> dict[str, Floats]:
         """The times, under `TIMES`, and the fields."""
         times = self.sequences.times
         return ({} if times is None else {TIMES: times}) | dict(self.sequences.fields)
 
-    def with_columns(self, columns: Mapping[str, Values]) -> Self:
+    def with_columns(self, columns: Mapping[str, Floats]) -> Self:
         """The same events with other numbers in some of their `columns`."""
         fields = self.columns | dict(columns)
         times = fields.pop(TIMES, None)
         return replace(self, sequences=replace(self.sequences, times=times, fields=fields))
 
-    def readings(self, column: str) -> Values:
+    def readings(self, column: str) -> Floats:
         """A field's values or, for the times, the pause before each event. NaN is none."""
         if column != TIMES:
             return self.sequences.fields[column]

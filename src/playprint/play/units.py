@@ -11,7 +11,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.play.channels import TIMES, Values, words
+from playprint.arrays import Floats
+from playprint.play.channels import TIMES, words
 from playprint.play.crowd import Step
 from playprint.play.table import Play
 
@@ -78,8 +79,8 @@ def _own_unit_of_time(low: float, high: float, events: Play) -> tuple[Play, Coun
 
 
 def in_unit_of_time(
-    events: Play, gaps: Values, low: float, high: float
-) -> tuple[Values, Counter[str]]:
+    events: Play, gaps: Floats, low: float, high: float
+) -> tuple[Floats, Counter[str]]:
     """The times in the unit in which players' typical gaps run from `low` to `high`, and changes.
 
     One platform may log milliseconds where the others log seconds. So a player is rescaled whose
@@ -103,7 +104,7 @@ def angles(events: Play) -> dict[str, float]:
     return {field: turn for field, turn in turns.items() if turn}
 
 
-def whole_turn(field: str, values: Values) -> float | None:
+def whole_turn(field: str, values: Floats) -> float | None:
     """A whole turn in the field's unit, if it holds directions.
 
     Such a field is named as one, or evenly fills exactly one turn of degrees or radians.
@@ -133,15 +134,15 @@ def within_one_turn(events: Play, turns: Mapping[str, float]) -> Play:
 class _Column:
     """The population's values in one column, and its players' typical sizes. Both rise."""
 
-    values: Values
-    sizes: Values
+    values: Floats
+    sizes: Floats
 
     @classmethod
     def of(cls, events: Play, column: str) -> _Column:
         few = events.take(np.flatnonzero(events.cuts[:-1] < _LOOKED_AT))
         return cls(*map(_present, (few.readings(column), _sizes(few, column))))
 
-    def wrapped(self, values: Values, turn: float) -> Values:
+    def wrapped(self, values: Floats, turn: float) -> Floats:
         centred = np.mean(abs(self.values) <= turn / 2) > np.mean(
             abs(self.values - turn / 2) <= turn / 2
         )
@@ -149,7 +150,7 @@ class _Column:
         outside = (values < low - 1e-3) | (values > low + turn + 1e-3)
         return np.where(outside, ((values - low) % turn + low).round(6), values)
 
-    def gap(self, values: Values) -> float:
+    def gap(self, values: Floats) -> float:
         """The mean difference between two distributions, taken at the population's quantiles."""
         values, at = (
             _present(values),
@@ -162,7 +163,7 @@ class _Column:
         return float(abs(own - usual).mean())
 
     def for_all(
-        self, values: Values, sizes: Values, any_factor: bool, may_shift: bool
+        self, values: Floats, sizes: Floats, any_factor: bool, may_shift: bool
     ) -> tuple[float, float]:
         """The factor and offset that befell everybody, or 1 and 0."""
         sizes, values, middle = _present(sizes), _present(values), np.median(self.sizes)
@@ -195,7 +196,7 @@ class _Column:
 
 
 def _staged(
-    theirs: _Column, sample: Play, field: str, sizes: Values, any_factor: bool
+    theirs: _Column, sample: Play, field: str, sizes: Floats, any_factor: bool
 ) -> list[Step]:
     """The step, if any, for the players whom a staged patch has taken out of a field's range.
 
@@ -231,13 +232,13 @@ def _known(factor: float) -> bool:
     return bool(np.isclose(max(factor, 1 / factor), _UNITS, rtol=1e-9).any())
 
 
-def _even(values: Values, turn: float) -> bool:
+def _even(values: Floats, turn: float) -> bool:
     """Whether values are about as dense at both ends of a turn, as directions are."""
     counts = np.histogram(values % turn, 24, (0, turn))[0]
     return bool(counts.min() > counts.mean() / 3 and len(np.unique(values)) > 100)
 
 
-def _sizes(events: Play, column: str) -> Values:
+def _sizes(events: Play, column: str) -> Floats:
     """The geometric mean size of each player's values besides 0, less the largest, or NaN."""
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = np.log(abs(events.readings(column)))
@@ -249,11 +250,11 @@ def _sizes(events: Play, column: str) -> Values:
         return np.asarray(np.exp(sums / (counts - spared)))
 
 
-def _present(values: Values) -> Values:
+def _present(values: Floats) -> Floats:
     return np.sort(values[np.isfinite(values)])
 
 
-def _undone(values: Values, factor: float | Values) -> Values:
+def _undone(values: Floats, factor: float | Floats) -> Floats:
     return (values / factor).clip(-1e20, 1e20).round(9)
 
 

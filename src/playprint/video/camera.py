@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from playprint.video.pictures import Pixels
+from playprint.arrays import Pixels
 
 _ROUGH_PIXELS = 96 * 64  # phase correlation runs on frames of this size at most
 _MISMATCH = 24  # a pixel that differs by more, such as a figure's or an overlay's, counts as this

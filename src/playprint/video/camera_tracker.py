@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Pixels
 from playprint.jit import kernel
 from playprint.video.egomotion import NEAR, XX, XY, YY, U, V, X, Y, fit
-from playprint.video.pictures import Pixels
 
 PIXELS = 160 * 100  # of the frames that are followed
 

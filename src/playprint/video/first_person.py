@@ -13,9 +13,10 @@ import cv2
 import numpy as np
 from annotated_types import Interval
 
+from playprint.arrays import Pixels
 from playprint.video.camera_tracker import PIXELS, CameraTracker, Lens
 from playprint.video.frames import pixels
-from playprint.video.pictures import Picture, Pixels
+from playprint.video.pictures import Picture
 from playprint.video.prepare import SIDE, Footage, Framing
 
 # Any faster capture is looked at as one of this rate would show it, which leaves its own rate no

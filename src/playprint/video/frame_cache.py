@@ -15,8 +15,8 @@ from typing import IO
 
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError
-from playprint.video.pictures import Pixels
 
 _BLOCK = 32  # frames written at a time
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import av
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError, require, warn
 from playprint.files import PathLike
 from playprint.video.containers import video_capture, video_pictures
-from playprint.video.pictures import Capture, Picture, Pixels
+from playprint.video.pictures import Capture, Picture
 from playprint.video.recordings import existing
 
 DEFAULT_FPS = 30.0

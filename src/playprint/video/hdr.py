@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from playprint.video.pictures import Floats, Pixels
+from playprint.arrays import Pixels, Singles
 
 _TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
@@ -32,7 +32,7 @@ class Hdr:
     white: float  # the game's, in nits
     srgb: bool  # whether its values were taken as sRGB, or by BT.1886's gamma of 2.4
 
-    def colors(self, signal: Pixels) -> Floats:
+    def colors(self, signal: Pixels) -> Singles:
         """The game's RGB, on the last axis. What is brighter than its white lies above 255."""
         if self.transfer == "pq":
             nits = _PQ[signal]

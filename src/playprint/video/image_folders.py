@@ -11,9 +11,10 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError, counted, listing, warn
 from playprint.video.numbering import numbered_images
-from playprint.video.pictures import SIZE_LIMIT, Capture, Picture, Pixels, check_size
+from playprint.video.pictures import SIZE_LIMIT, Capture, Picture, check_size
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "TGA")
 

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 import cv2
 import numpy as np
 
-from playprint.video.pictures import Pixels
+from playprint.arrays import Pixels
 from playprint.video.ticks import change
 
 Item = TypeVar("Item")

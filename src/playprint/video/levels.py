@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from playprint.arrays import Pixels
 from playprint.video.hdr import KNOWN, Hdr
-from playprint.video.pictures import Pixels
 
 CELLS = 32  # to a side of the colour cube
 

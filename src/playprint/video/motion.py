@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.video.camera_tracker import CameraStep, CameraTracker, Sight
 from playprint.video.interludes import WALKING, Freezes, Interludes
-from playprint.video.pictures import Pixels
 
 WALK = 0.12  # of `forward`. A camera that stands still is estimated below it
 

@@ -14,8 +14,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.video.camera_tracker import CameraStep, CameraTracker, Lens, Sight
-from playprint.video.pictures import Pixels
 
 FIRST_GUESS = 90.0  # degrees
 

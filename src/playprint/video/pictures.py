@@ -8,15 +8,12 @@ from pathlib import Path
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
-from numpy.typing import NDArray
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError
 
 MAX_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"the limit of {MAX_PIXELS:,} pixels (8192x8192)"
-
-Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

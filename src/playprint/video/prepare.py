@@ -12,10 +12,11 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Interval, MaxLen
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError, check_whole
 from playprint.parallel import stop_point
 from playprint.video.frames import MAX_FPS, MIN_FPS, read_capture, resample
-from playprint.video.pictures import Capture, Picture, Pixels
+from playprint.video.pictures import Capture, Picture
 from playprint.video.recordings import Recording
 
 SIDE = 64

@@ -13,9 +13,9 @@ import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import VideoReformatter
 
+from playprint.arrays import Pixels
 from playprint.parallel import stop_point
 from playprint.video.levels import distortion
-from playprint.video.pictures import Pixels
 
 _MOST_PIXELS = 640 * 360
 _LEAST_SIDE = 16

@@ -10,8 +10,9 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
+from playprint.arrays import Pixels
 from playprint.video.frames import pixels
-from playprint.video.pictures import Picture, Pixels
+from playprint.video.pictures import Picture
 from playprint.video.prepare import SIDE, Footage, Framing
 from playprint.video.ticks import Ticks
 

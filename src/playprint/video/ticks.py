@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from playprint.video.pictures import Pixels
+from playprint.arrays import Pixels
 
 MOST_RATE = 10.5  # looks a second: enough for what hands do, and few recorders give less
 

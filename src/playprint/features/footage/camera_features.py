@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Matrix, Pixels, Rows, Singles
 from playprint.features.aiming import usual_speed
 from playprint.features.footage import tallies
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Quality, Stream
 from playprint.features.footage.windows import MAX_WINDOWS, Timing, Windows
-from playprint.judging.samples import Matrix, Rows, evenly
+from playprint.judging.samples import evenly
 from playprint.judging.tells import Feature
 from playprint.parallel import read_ahead
 from playprint.store.schema import Array, Positive
@@ -23,7 +24,7 @@ from playprint.video.feed import Feed
 from playprint.video.first_person import FirstPersonFraming
 from playprint.video.frame_cache import CachedFrames, FrameCache
 from playprint.video.motion import Motion, Move
-from playprint.video.pictures import Capture, Floats, Pixels
+from playprint.video.pictures import Capture
 from playprint.video.prepare import Footage
 
 # These were chosen on recordings of Freedoom, by people and by three kinds of agent.
@@ -45,10 +46,10 @@ class CameraFeatures(FeatureSet):
 
     framing: FirstPersonFraming
     usual_speed: Positive  # of the humans' turns, in degrees a second
-    usual: Annotated[Floats, Array(tallies.WIDTH, low=0, high=1e6)]  # their tallies in a beat
-    centre: Annotated[Floats, Array(_WIDTH, low=0, high=1e6)]  # of their pooled features
-    spread: Annotated[Floats, Array(_WIDTH, low=1e-3, high=1e6)]
-    axes: Annotated[Floats, Array(_WIDTH, None, low=-2, high=2)]
+    usual: Annotated[Singles, Array(tallies.WIDTH, low=0, high=1e6)]  # their tallies in a beat
+    centre: Annotated[Singles, Array(_WIDTH, low=0, high=1e6)]  # of their pooled features
+    spread: Annotated[Singles, Array(_WIDTH, low=1e-3, high=1e6)]
+    axes: Annotated[Singles, Array(_WIDTH, None, low=-2, high=2)]
     """Orthonormal directions in which a stuttering capture moves those."""
     doubled: float = 0.0  # the share of repeated frames in their recordings
 
@@ -74,7 +75,7 @@ class CameraFeatures(FeatureSet):
     def values(self, windows: Windows) -> Matrix:
         return tallies.values(windows.motion).astype(np.float64)
 
-    def pool(self, stretches: Rows) -> Floats:
+    def pool(self, stretches: Rows) -> Singles:
         values = np.nan_to_num(tallies.values(stretches, _PRIOR * self.usual))
         # A root evens out a share's spread, but would flatten the burst of snaps in a fight.
         roots = np.where([feature.share for feature in self.named], np.sqrt(values), values)
@@ -117,7 +118,7 @@ class CameraFeatures(FeatureSet):
         """What follows one stream of frames."""
         return Motion(self.framing.tracker(), self.rate)
 
-    def beats(self, moves: Sequence[Move] | Floats) -> Floats:
+    def beats(self, moves: Sequence[Move] | Singles) -> Singles:
         """(beats, tallies) of some moves. Each window is tallied by itself, as a live one is."""
         timing, starts = self.timing, range(0, len(moves), self.timing.span)
         parts = (moves[start : start + timing.span] for start in starts)
@@ -138,8 +139,8 @@ class CameraFeatures(FeatureSet):
 
     def _follow(
         self, footage: Footage, cache: FrameCache
-    ) -> tuple[CachedFrames, Floats, Quality, Pixels | None]:
-        motion, moves, most, picture = self.motion(), list[Floats](), 0.0, None
+    ) -> tuple[CachedFrames, Singles, Quality, Pixels | None]:
+        motion, moves, most, picture = self.motion(), list[Singles](), 0.0, None
         waiting: list[Move] = []
 
         def squares() -> Iterator[Pixels]:
@@ -177,7 +178,7 @@ class _CameraStream:
         return ended
 
 
-def _still(square: Pixels) -> Floats:
+def _still(square: Pixels) -> Singles:
     """Which parts of a frame are light and which dark, whatever its levels."""
     cells = cv2.resize(square[..., 0], (_GRID, _GRID), interpolation=cv2.INTER_AREA).ravel()
     return np.asarray((cells - cells.mean()) / (cells.std() + 1), np.float32)

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import cv2
 import numpy as np
 
+from playprint.arrays import Pixels, Rows, Singles
 from playprint.features.footage.camera_features import CameraFeatures
 from playprint.features.footage.feature_set import Clip, Control, Quality
 from playprint.judging.judge import MIN_HUMANS
-from playprint.judging.samples import Rows
 from playprint.parallel import Workers, stop_point
 from playprint.video.motion import Move
-from playprint.video.pictures import Floats, Pixels
 from playprint.video.recapture import Recapture
 
 _DROPPED = 0.03  # of the control's frames, each replaced by the one before
@@ -48,7 +47,7 @@ class CameraTrials:
         pairs = zip(self._players, self._trials, strict=False)
         return [Control(player, *trial[:3]) for player, trial in pairs if all(map(len, trial))]
 
-    def _trial(self, task: tuple[Clip, np.random.Generator]) -> list[Floats]:
+    def _trial(self, task: tuple[Clip, np.random.Generator]) -> list[Singles]:
         (clip, rng), timing = task, self._timing
         order = np.arange(clip.frames.count)
         plain = self._moves(map(clip.frames.frame, order.tolist()))
@@ -61,14 +60,14 @@ class CameraTrials:
         trials = (self.draft.beats(each) for each in kinds)
         return [beats.reshape(-1, timing.window, beats.shape[1]) for beats in trials]
 
-    def _moves(self, frames: Iterable[Pixels]) -> Floats:
+    def _moves(self, frames: Iterable[Pixels]) -> Singles:
         stop_point()
         motion = self.draft.motion()
         moves = [move for frame in frames for move in motion.push(frame)] + motion.finish()
         return np.array(moves[: len(moves) // self._timing.span * self._timing.span], np.float32)
 
 
-def _stuttering(moves: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _stuttering(moves: Singles, rng: np.random.Generator) -> tuple[Singles, Singles]:
     """Copies of some moves, end to end: with frames doubled, and with frames dropped."""
     rates, sure = slice(1, Move._fields.index("sure")), Move._fields.index("sure")
     doubled, longer = np.tile(moves, (_DRAWS, 1)), np.tile(moves, (2 * _DRAWS, 1))

@@ -8,16 +8,16 @@ from itertools import chain
 
 import numpy as np
 
+from playprint.arrays import Pixels, Rows, Singles
 from playprint.features.footage import stills
 from playprint.features.footage.feature_set import Clip, Control, Quality
 from playprint.features.footage.habit_table import PICTURE
 from playprint.features.footage.nuisance import NuisanceFilter
 from playprint.features.footage.track_features import TIERS, TrackFeatures
 from playprint.features.footage.windows import Timing
-from playprint.judging.samples import Rows
 from playprint.parallel import Workers
 from playprint.video.captures import is_lossy
-from playprint.video.pictures import Capture, Floats, Pixels
+from playprint.video.pictures import Capture
 from playprint.video.recapture import Recapture
 from playprint.video.steady import FlatFraming
 from playprint.video.tracking.figure_search import learn_scene
@@ -30,8 +30,8 @@ _WIDER = 1.5  # training's captures of a tier show figures up to this much wider
 class _Trial:
     """One clip, measured under one treatment."""
 
-    windows: Floats
-    stills: Floats
+    windows: Singles
+    stills: Singles
     misfit: float
     clarity: float
 

@@ -10,11 +10,12 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Matrix, Pixels, Rows, Singles
 from playprint.features.footage.windows import Timing, Windows
-from playprint.judging.samples import Indices, Matrix, Rows, Sample
+from playprint.judging.samples import Sample
 from playprint.judging.tells import Feature
 from playprint.video.frame_cache import CachedFrames, FrameCache
-from playprint.video.pictures import Capture, Floats, Pixels
+from playprint.video.pictures import Capture
 from playprint.video.prepare import Footage, Framing
 
 
@@ -34,7 +35,7 @@ class MeasuredBeats:
 
     cached: CachedFrames  # what the networks see
     motion: Rows  # (beats, features); NaN until a feature's past is there
-    stills: Floats  # (windows, features) that show the scene and none of the motion
+    stills: Singles  # (windows, features) that show the scene and none of the motion
     played: Indices  # the frames that are play
     quality: Quality = field(default_factory=Quality)
     mask: Pixels | None = None  # one frame, with its overlays marked
@@ -52,9 +53,9 @@ class Control(NamedTuple):
     """One clip's (windows, beats, features) as it is, with its frames shuffled, and re-captured."""
 
     player: str
-    plain: Floats
-    shuffled: Floats
-    recaptured: Floats
+    plain: Singles
+    shuffled: Singles
+    recaptured: Singles
 
 
 class Stream(Protocol):
@@ -99,7 +100,7 @@ class FeatureSet(ABC):
         """(windows, features) in their own units, and NaN where a window does not show one."""
 
     @abstractmethod
-    def pool(self, stretches: Rows) -> Floats:
+    def pool(self, stretches: Rows) -> Singles:
         """(stretches, beats, features) of motion as a row for each stretch, to be judged."""
 
     @abstractmethod
@@ -134,7 +135,7 @@ class FeatureSet(ABC):
         return self  # it never changes
 
 
-def root_mean(stretches: Rows) -> Floats:
+def root_mean(stretches: Rows) -> Singles:
     """Each stretch's mean. Most features count rare events, whose spread the root evens out."""
     means = stretches.mean(1, dtype=np.float32)
     return np.asarray(np.copysign(np.sqrt(abs(means)), means), np.float32)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from playprint.arrays import Pixels, Singles
 from playprint.features.footage import habits
 from playprint.features.footage.habits import STEPS, TIME, TIMES, Durations, Habit
 from playprint.judging.tells import Feature
-from playprint.video.pictures import Floats, Pixels
 from playprint.video.tracking.colors import color_names
 from playprint.video.tracking.lookback import HISTORY
 from playprint.video.tracking.mean_shift import ITEMS, WEIGHT
@@ -39,7 +39,7 @@ class FeatureTable:
         self._memories = np.array([habit.memory for _, _, habit in entries])
         self._units = np.array([1 if h.unit == TIME else rate for _, _, h in entries], np.float32)
 
-    def values(self, rows: Floats, first: int) -> Floats:
+    def values(self, rows: Singles, first: int) -> Singles:
         """(frames, features) of a tracker's rows, which start at a recording's frame `first`.
 
         A feature is NaN until the recording has gone on for as long as it looks back.
@@ -49,7 +49,7 @@ class FeatureTable:
         values[np.arange(first, first + len(rows))[:, None] < self._memories] = np.nan
         return values
 
-    def _habits(self, rows: Floats) -> Iterator[tuple[Any, str, Habit]]:
+    def _habits(self, rows: Singles) -> Iterator[tuple[Any, str, Habit]]:
         """Each habit, after the tracks that have it and its topic."""
         scene, paths, lasting = self._scene, Movements(rows, self._scene), self._lasting
         figures = np.arange(len(scene.figures)) + 1
@@ -77,7 +77,7 @@ class BeatMeter:
         self.tracker = Tracker(scene)
         self.count = 0  # frames added
         self._scene, self._table, self._beat = scene, table, beat
-        self._rows: list[Floats] = []
+        self._rows: list[Singles] = []
         self._given = 0  # frames of the beats that were asked for
         self._weights, self._sightings = np.zeros((2, len(scene.figures)))
 
@@ -98,7 +98,7 @@ class BeatMeter:
         shares = self._weights[seen] / self._sightings[seen] / self._scene.weights[seen]
         return float(shares.mean()) if seen.any() else 1.0
 
-    def beats(self) -> Floats:
+    def beats(self) -> Singles:
         """(beats, features) since it was last called. When that is has no effect on them."""
         new, first = self.pending * self._beat, self.count - len(self._rows)
         if not new:

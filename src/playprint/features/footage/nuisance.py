@@ -12,9 +12,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.judging.samples import Matrix, Rows
+from playprint.arrays import Matrix, Rows, Singles
 from playprint.store.schema import Array, expect
-from playprint.video.pictures import Floats
 
 # Overcooked and its re-captured copies shaped these, between two aims: that other people pass
 # under any capture, and that clones are still told. Each model's capture control tests the first.
@@ -26,24 +25,24 @@ _CAPTURE_WEIGHT = 30.0  # times its own variance, that what capture does counts 
 _CAPTURE_AXES, _PLAY_AXES = 12, 16  # directions that are shrunk
 _ROWS_AN_AXIS = 20  # with fewer windows, a direction of play would be their noise
 
-Flags = Annotated[NDArray[np.bool_], Array("kept")]
+FeatureFlags = Annotated[NDArray[np.bool_], Array("kept")]
 
 
 @dataclass(frozen=True)
 class NuisanceFilter:
     """A linear map of the cube roots of features, whose spread the roots even out."""
 
-    kept: Flags
-    told: Flags  # those steady enough to be quoted as they are
-    centre: Annotated[Floats, Array("kept", low=0, high=100)]
-    spread: Annotated[Floats, Array("kept", low=1e-5, high=100)]
-    axes: Annotated[Floats, Array("kept", "cuts", low=-2, high=2)]  # orthonormal directions
-    cuts: Annotated[Floats, Array(None, low=0, high=1)]  # the share that a row loses along each
+    kept: FeatureFlags
+    told: FeatureFlags  # those steady enough to be quoted as they are
+    centre: Annotated[Singles, Array("kept", low=0, high=100)]
+    spread: Annotated[Singles, Array("kept", low=1e-5, high=100)]
+    axes: Annotated[Singles, Array("kept", "cuts", low=-2, high=2)]  # orthonormal directions
+    cuts: Annotated[Singles, Array(None, low=0, high=1)]  # the share that a row loses along each
 
     def validate(self) -> None:
         expect(self.kept.any(), "it keeps no feature")
 
-    def __call__(self, stretches: Rows) -> Floats:
+    def __call__(self, stretches: Rows) -> Singles:
         """(stretches, beats, features) as a row for each stretch."""
         standard = self._standard(stretches)
         shrunk = standard - (standard @ self.axes * self.cuts) @ self.axes.T
@@ -76,13 +75,13 @@ class NuisanceFilter:
         told = kept & (harm < _TOLD)
         return cls(kept, told, draft.centre, draft.spread, axes.astype("f"), cuts.astype("f"))
 
-    def _standard(self, stretches: Rows) -> Floats:
+    def _standard(self, stretches: Rows) -> Singles:
         """What is not known yet counts as usual, so that a short recording does not stand out."""
         roots, known = _roots(stretches)
         return np.asarray(known * (roots - self.centre) / self.spread, np.float32)
 
 
-def _roots(stretches: Rows) -> tuple[Floats, Floats]:
+def _roots(stretches: Rows) -> tuple[Singles, Singles]:
     """The cube root of each stretch's mean over the beats that are known, and their share."""
     values = stretches.astype(np.float32)
     counts = (values >= 0).sum(1, dtype=np.float32)

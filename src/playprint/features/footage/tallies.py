@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import median_filter
 
+from playprint.arrays import Rows, Singles
 from playprint.features import aiming
 from playprint.features.aiming import Aiming
-from playprint.judging.samples import Rows
 from playprint.judging.tells import Feature
 from playprint.play.log import Sequences
 from playprint.video.motion import WALK, Move
-from playprint.video.pictures import Floats
 
 _TURN = 0.5  # usual speeds
 
@@ -47,7 +46,7 @@ FEATURES = (
 )
 
 
-def tally(moves: Sequence[Move] | Floats, rate: float, beat: int, usual: float) -> Floats:
+def tally(moves: Sequence[Move] | Singles, rate: float, beat: int, usual: float) -> Singles:
     """(beats, WIDTH) of the whole beats in one window's moves. `usual` is a speed of turning."""
     count = len(moves) // beat * beat
     _, turn, pitch, forward, right, sure, stirred = np.array(moves[:count], np.float64).T
@@ -70,7 +69,7 @@ def tally(moves: Sequence[Move] | Floats, rate: float, beat: int, usual: float) 
     return np.hstack([seconds.reshape(-1, beat, _AIM).sum(1), aim], dtype=np.float32)
 
 
-def values(stretches: Rows, prior: Any = 0.0) -> Floats:
+def values(stretches: Rows, prior: Any = 0.0) -> Singles:
     """`FEATURES` of (stretches, beats, WIDTH), each with the tallies of `prior` added."""
     totals = stretches.sum(1, dtype=np.float64) + prior
     seen = np.where(totals[:, [_SEEN]] > 0, totals[:, [_SEEN]], np.nan)

@@ -11,20 +11,21 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Matrix, Pixels, Rows, Singles
 from playprint.errors import listing
 from playprint.features.footage import stills
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Quality, Stream
 from playprint.features.footage.habit_table import BeatMeter, FeatureTable
 from playprint.features.footage.nuisance import NuisanceFilter
 from playprint.features.footage.windows import MAX_WINDOWS, Windows
-from playprint.judging.samples import Matrix, Rows, evenly
+from playprint.judging.samples import evenly
 from playprint.judging.tells import Feature
 from playprint.parallel import read_ahead
 from playprint.store.schema import Array, Natural, NonNegative, expect
 from playprint.video.captures import is_lossy, shortfalls
 from playprint.video.frame_cache import FrameCache
 from playprint.video.interludes import FlatPlay
-from playprint.video.pictures import Capture, Floats, Pixels
+from playprint.video.pictures import Capture
 from playprint.video.prepare import Footage
 from playprint.video.steady import FlatFraming
 from playprint.video.tracking.scene import Scene
@@ -44,7 +45,7 @@ class TrackFeatures(FeatureSet):
 
     framing: FlatFraming
     scene: Scene
-    band: Annotated[Floats, Array(2, None, low=-10, high=10)]  # of `stills`
+    band: Annotated[Singles, Array(2, None, low=-10, high=10)]  # of `stills`
     filters: tuple[NuisanceFilter, ...] = ()  # one for each tier that leaves something to judge by
     tier: Natural = 0  # the one in use
     most_misfit: NonNegative = 1.0  # of colours to the humans', in training's captures
@@ -81,7 +82,7 @@ class TrackFeatures(FeatureSet):
         """What cuts the menus out of one stream of steadied frames."""
         return FlatPlay(self.rate, cutting=self.cutting)
 
-    def pool(self, stretches: Rows) -> Floats:
+    def pool(self, stretches: Rows) -> Singles:
         return self.filters[self.tier](stretches)
 
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
@@ -95,7 +96,7 @@ class TrackFeatures(FeatureSet):
         return _TrackStream(self, fps)
 
     def read(self, footage: Footage, cache: FrameCache) -> MeasuredBeats:
-        meter, beats, described = self.meter(), list[Rows](), list[Floats]()
+        meter, beats, described = self.meter(), list[Rows](), list[Singles]()
         play, played = self.play(), array("q")
 
         def track(settled: list[tuple[int, Pixels, float]]) -> None:
@@ -121,9 +122,9 @@ class TrackFeatures(FeatureSet):
         shown = stills.beyond(shown, self.band)
         return MeasuredBeats(cached, motion, shown, np.array(played), quality)
 
-    def clip(self, frames: Iterable[Pixels]) -> tuple[Floats, Floats, BeatMeter]:
+    def clip(self, frames: Iterable[Pixels]) -> tuple[Singles, Singles, BeatMeter]:
         """(windows, beats, features) and the stills of a few whole windows of steadied frames."""
-        meter, described = self.meter(), list[Floats]()
+        meter, described = self.meter(), list[Singles]()
         for frame in frames:
             self._add(meter, frame, 1.0, described)
         windows = meter.beats().reshape(-1, self.timing.window, self.widths[0])
@@ -181,7 +182,7 @@ class TrackFeatures(FeatureSet):
         lost = [self.table.subjects[owner] for owner in sorted(gone) if owner >= 0]
         return listing(lost, 6) if lost else ""
 
-    def _add(self, meter: BeatMeter, frame: Pixels, ticks: float, described: list[Floats]) -> None:
+    def _add(self, meter: BeatMeter, frame: Pixels, ticks: float, described: list[Singles]) -> None:
         """Track a frame, and describe it if it ends the first beat of a window."""
         meter.add(frame, ticks)
         if meter.count % self.timing.span == self.timing.beat % self.timing.span:

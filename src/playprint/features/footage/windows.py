@@ -10,7 +10,8 @@ import numpy as np
 from annotated_types import Interval
 from numpy.typing import NDArray
 
-from playprint.judging.samples import Indices, Matrix, Rows, evenly
+from playprint.arrays import Indices, Matrix, Rows
+from playprint.judging.samples import evenly
 from playprint.store.schema import Array, Natural
 
 WINDOW_BEATS = 6  # long enough for a few moves, and short enough that a minute holds many

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
+from playprint.arrays import Pixels
 from playprint.errors import InputError, check_choice, check_whole, quoted
 from playprint.games.maze import layout
 from playprint.games.maze.rules import Game
@@ -15,7 +15,6 @@ from playprint.games.maze.rules import Game
 if TYPE_CHECKING:
     from playprint.games.display import Window
 
-Picture = NDArray[np.uint8]
 
 VIEW = 17  # cells across the scrolling camera's square, with the player in the middle
 FADING_STEPS = 12  # frightened ghosts blink for this long before they recover
@@ -36,7 +35,7 @@ COLOURS = {
 }
 
 
-class Maze(gymnasium.Env[Picture, Any]):
+class Maze(gymnasium.Env[Pixels, Any]):
     """Eat every pellet before four ghosts take three lives.
 
     The observation is the whole maze, one pixel a cell. `camera` ("fixed" or "scrolling") and
@@ -71,12 +70,12 @@ class Maze(gymnasium.Env[Picture, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Picture, dict[str, Any]]:
+    ) -> tuple[Pixels, dict[str, Any]]:
         super().reset(seed=seed)
         self._game = Game(int(self.np_random.integers(2**63)))
         return self._observe()
 
-    def step(self, action: Any) -> tuple[Picture, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
         if not self.action_space.contains(action):
             raise InputError(
                 f"The maze's actions are the whole numbers 0 to 4; got {quoted(action)}."
@@ -104,13 +103,13 @@ class Maze(gymnasium.Env[Picture, Any]):
             self._window.close()
             self._window = None
 
-    def _observe(self) -> tuple[Picture, dict[str, Any]]:
+    def _observe(self) -> tuple[Pixels, dict[str, Any]]:
         self._picture = self._draw()
         if self.render_mode == "human":
             self.render()
         return self._picture.copy(), {"lives": self._game.lives, "pellets": len(self._game.pellets)}
 
-    def _draw(self) -> Picture:
+    def _draw(self) -> Pixels:
         game, cells = self._game, self._empty.copy()
         cells[np.fromiter(game.pellets, np.intp)] = COLOURS["pellet"]
         for cell in game.pellets.intersection(layout.POWER_PELLETS):
@@ -121,7 +120,7 @@ class Maze(gymnasium.Env[Picture, Any]):
             cells[ghost.cell] = COLOURS[fright if ghost.frightened else ghost.kind]
         return cells.reshape(layout.HEIGHT, layout.WIDTH, 3)
 
-    def _follow(self) -> Picture:
+    def _follow(self) -> Pixels:
         row, column = divmod(self._game.player, layout.WIDTH)
         # Beyond the edge the outer wall goes on.
         rows = np.clip(np.arange(VIEW) + row - VIEW // 2, 0, layout.HEIGHT - 1)

@@ -23,7 +23,7 @@ GAMES = 4  # for each genome, with new seeds in every generation
 FINAL_GAMES = 30  # for each generation's best, so that the winner is not merely the luckiest
 
 
-def fitness(network: neat_agent.Network, seeds: Iterable[int]) -> float:
+def fitness(network: neat_agent.Activation, seeds: Iterable[int]) -> float:
     """The mean share of pellets eaten, plus up to 1 for the lives left on clearing the level."""
     scores = []
     for seed in seeds:

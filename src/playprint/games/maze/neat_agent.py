@@ -12,7 +12,7 @@ from playprint.errors import require
 from playprint.games.maze.layout import EXITS, OPPOSITE, POWER_PELLETS, distances_from
 from playprint.games.maze.rules import FRIGHT_STEPS, Game
 
-Network = Callable[[list[float]], list[float]]
+Activation = Callable[[list[float]], list[float]]
 
 SENSES = (
     "leads towards a pellet",
@@ -52,7 +52,7 @@ def _nearness(steps: int) -> float:
     return 4 / (1 + steps)
 
 
-def agent(network: Network, rng: random.Random) -> Callable[[Game], int]:
+def agent(network: Activation, rng: random.Random) -> Callable[[Game], int]:
     """An agent that goes where `network` rates highest. `rng` settles ties."""
 
     def act(game: Game) -> int:
@@ -70,7 +70,7 @@ def describe(network: Any) -> list[dict[str, Any]]:
     ]
 
 
-def rebuild(nodes: list[dict[str, Any]]) -> Network:
+def rebuild(nodes: list[dict[str, Any]]) -> Activation:
     """The network that `describe` described. neat.ini allows only tanh of a sum."""
     require("games", "neat")
     from neat.activations import tanh_activation
@@ -78,11 +78,11 @@ def rebuild(nodes: list[dict[str, Any]]) -> Network:
 
     inputs = [-1 - number for number in range(len(SENSES))]
     steps = [(n["node"], tanh_activation, sum, n["bias"], n["response"], n["links"]) for n in nodes]
-    network: Network = FeedForwardNetwork(inputs, [0], steps).activate
+    network: Activation = FeedForwardNetwork(inputs, [0], steps).activate
     return network
 
 
-def shipped_network() -> Network:
+def shipped_network() -> Activation:
     """The winner of `python -m playprint.games.maze.evolve`."""
     text = resources.files(__package__).joinpath("genome.json").read_text(encoding="utf-8")
     return rebuild(json.loads(text)["nodes"])

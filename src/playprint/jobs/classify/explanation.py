@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.distances.alignment import MAX_CELLS, stretches, traced
 from playprint.errors import warn
 from playprint.jobs.classify.methods.reasons import Reasoner
@@ -19,7 +20,6 @@ from playprint.jobs.classify.review import Chances, Review
 from playprint.parallel import Workers, stop_point
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
-from playprint.play.table import Indices
 
 _NEIGHBORS = 3
 _FEWEST_DISPUTES = 10  # in training, for their outcome to be worth quoting

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
+from playprint.arrays import Indices
 from playprint.errors import (
     InputError,
     check_whole,
@@ -25,7 +26,6 @@ from playprint.jobs.classify.model import Trained, searched_once
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import ActionLog
-from playprint.play.table import Indices
 from playprint.progress import no_report
 
 _FEW_UNITS = 10  # below which a bootstrap has too few to draw from

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.distances.nearest import Index
 from playprint.errors import warn
 from playprint.jobs.classify.methods import Settings
@@ -17,7 +18,7 @@ from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.jobs.classify.methods.reasons import Reasoner
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Chunks, Indices
+from playprint.play.table import Chunks
 from playprint.store.schema import AnySubclass, expect
 
 Value = TypeVar("Value")

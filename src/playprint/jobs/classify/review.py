@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.errors import (
     InputError,
     check_false_alarms,
@@ -23,7 +24,6 @@ from playprint.jobs.classify.model import Trained
 from playprint.jobs.classify.result import ErrorRates, Threshold
 from playprint.jobs.classify.track_record import TrackRecord, error_rates
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Indices
 
 _TABLED = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 _FEWEST_FOR_A_MIX = 20  # players in the log, for their mean to be about normal

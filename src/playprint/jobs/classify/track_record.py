@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.errors import collect_warnings
 from playprint.jobs.classify.folds import assign_folds, out_of_fold
 from playprint.jobs.classify.methods.base import HeldOut
@@ -16,7 +17,6 @@ from playprint.jobs.classify.model import Trained
 from playprint.jobs.classify.result import ClassScore, ErrorRates
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Indices
 from playprint.store.schema import Array, Natural, expect
 
 _COMPARED_SESSIONS = 500

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from playprint.arrays import Matrix
 from playprint.distances.embedding import Embedding, mean_distances
 from playprint.distances.measure import Measure
-from playprint.distances.tiles import Block
 from playprint.errors import InputError, check_whole, collect_warnings, counted, warn
 from playprint.jobs.cluster.result import Cluster, ClusterMember, Clusters
 from playprint.jobs.cluster.traits import ActionProfile
@@ -127,7 +127,7 @@ def _describe(
     sample: LabelledPlay,
     membership: Membership,
     found: Clustering,
-    distances: Block,
+    distances: Matrix,
 ) -> tuple[tuple[Cluster, ...], tuple[str, ...]]:
     """The clusters, and the actions that tell most of them apart followed by the commonest."""
     habits, names = ActionProfile(sample), _names(membership)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from playprint.arrays import Flags
 from playprint.jobs.cluster.result import Curve, Mix
 from playprint.judging.traits import contrast, strongest, trait
 from playprint.play.table import Play
@@ -19,8 +19,6 @@ _PERIODS = (
 _STRETCHES = 9  # of a curve
 _SHARE_FLOOR = 0.01  # so that one point of share is never a whole deviation
 _LOG_FLOOR = 0.1  # for pace and length, which are compared by their logarithms
-
-Inside = NDArray[np.bool_]
 
 
 class ActionProfile:
@@ -46,7 +44,7 @@ class ActionProfile:
         gaps = np.where(spans > 0, spans, np.nan) / np.maximum(lengths - 1, 1e-9)
         self.pace_and_length = np.log(np.column_stack([gaps, lengths]))
 
-    def actions(self, inside: Inside) -> tuple[Curve, ...]:
+    def actions(self, inside: Flags) -> tuple[Curve, ...]:
         """The actions that the players `inside` use most distinctively."""
         if inside.all():
             return ()
@@ -66,7 +64,7 @@ class ActionProfile:
             found.append(Curve(alphabet[code], text, *lines))
         return tuple(found)
 
-    def timing(self, inside: Inside) -> tuple[str, ...]:
+    def timing(self, inside: Flags) -> tuple[str, ...]:
         """Traits of pace and length, where those differ. The figures are geometric means."""
         own, others, effects = contrast(self.pace_and_length, inside, _LOG_FLOOR)
         (gap, length), (other_gap, other_length) = np.exp(own), np.exp(others)
@@ -89,7 +87,7 @@ class ActionProfile:
         )
         return tuple(texts[column] for column in strongest(np.abs(effects), range(2)))
 
-    def mix(self, inside: Inside, actions: list[str]) -> Mix:
+    def mix(self, inside: Flags, actions: list[str]) -> Mix:
         """The group's share of these actions, and how far each is from other players'."""
         codes = [self.sequences.alphabet.index(action) for action in actions]
         own, _, effects = contrast(self.overall[:, codes].toarray(), inside, _SHARE_FLOOR)
@@ -100,7 +98,7 @@ class ActionProfile:
         codes = np.argsort(-totals, kind="stable")[:count]
         return [self.sequences.alphabet[code] for code in codes if totals[code]]
 
-    def _curve(self, code: int, inside: Inside) -> tuple[float, ...]:
+    def _curve(self, code: int, inside: Flags) -> tuple[float, ...]:
         """An action's share in each stretch, among the players whose sessions reach into it."""
         totals = (inside @ self.stretches).reshape(_STRETCHES, -1)
         players = totals.sum(axis=1)

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse, stats
 
+from playprint.arrays import Indices, Matrix
 from playprint.jobs.compare.result import ActionRate
 from playprint.jobs.learn.action_counts import ActionCounts
-from playprint.jobs.learn.fingerprints import Matrix
 from playprint.judging.judge import SIGNIFICANT
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 _LISTED = 30  # actions of each kind
 

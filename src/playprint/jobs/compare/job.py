@@ -8,9 +8,10 @@ from itertools import compress
 
 import numpy as np
 
+from playprint.arrays import Rows, Singles
 from playprint.errors import counted, listing, warn
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import NormalScores, Table
+from playprint.features.scaling import NormalScores
 from playprint.features.wording import in_real_units
 from playprint.jobs.candidate_result import warn_of_null_distances
 from playprint.jobs.compare.action_rates import action_rates
@@ -22,7 +23,7 @@ from playprint.jobs.learn.reference_sample import (
 from playprint.jobs.traces import Trace
 from playprint.judging.comparison import Assessment, Comparer, Side
 from playprint.judging.judge import MIN_PLAYERS
-from playprint.judging.samples import Rows, Sample
+from playprint.judging.samples import Sample
 from playprint.parallel import Workers
 from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Play
@@ -49,7 +50,7 @@ def compare(
     plain = [each.plain for each in extractor.features]
     features, usual = list(compress(extractor.features, plain)), scaling(reference.rows)
 
-    def side(events: Play, rows: Table, scaled: Rows) -> Side:
+    def side(events: Play, rows: Singles, scaled: Rows) -> Side:
         named = in_real_units(rows[:, plain], features)
         return Side((), _samples(events, scaled, numbers), _samples(events, named, numbers))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from playprint.arrays import Indices
 from playprint.jobs.classify.track_record import error_rates
 from playprint.jobs.evaluate.result import (
     Confusion,
@@ -15,7 +16,6 @@ from playprint.jobs.evaluate.result import (
     Suspect,
 )
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Indices
 
 _RESAMPLES = 2000
 _SUSPECT_ODDS = 4  # that is 80%, or four of a vote of five

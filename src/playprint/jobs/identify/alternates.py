@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Matrix
 
 # How often an account's nearest others resemble its other half more than it does itself. It is a
 # half if they are one person's: 0.33 to 0.55 on five logs of poker and StarCraft II accounts, and

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from playprint.features.scaling import Table
+from playprint.arrays import Matrix, Singles
 from playprint.jobs.identify.alternates import allowing_for, share_of_alternates
 from playprint.jobs.identify.plda import Plda
-from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix, within
+from playprint.jobs.learn.fingerprints import Fingerprinter, within
 from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSample
 from playprint.parallel import Workers
 from playprint.store.schema import Array, NonNegative, Proportion
@@ -49,7 +49,7 @@ class Clues:
     """The figures of a pair of accounts that the odds are made of."""
 
     plda: Plda
-    bystanders: Annotated[Table, Array(None, "n_axes", empty=False)]
+    bystanders: Annotated[Singles, Array(None, "n_axes", empty=False)]
     """Fingerprints of some stretches of the population's play."""
     noise: NonNegative
     """What chance adds to a point's squared length, times its number of events."""
@@ -69,7 +69,7 @@ class Clues:
             np.quantile(np.sort([left.lengths, right.lengths], 0), 0.8, 1),
         )
 
-    def measure(self, points: Matrix, lengths: NDArray[Any]) -> tuple[Table, AccountClues]:
+    def measure(self, points: Matrix, lengths: NDArray[Any]) -> tuple[Singles, AccountClues]:
         """Fingerprints of length 1, and the rest."""
         # With less noise, strangers of one style grow more alike than any that were learnt from.
         squares = np.maximum(np.square(points).sum(1), 1e-12)
@@ -155,7 +155,7 @@ def _trials(training: TrainingSample, fold: int) -> tuple[Any, ...]:
     held = np.flatnonzero(left.folds == fold)
     clues = Clues.of(training, fingerprinter, without=fold)
 
-    def measure(side: FeatureRows, chosen: Any) -> tuple[Table, AccountClues]:
+    def measure(side: FeatureRows, chosen: Any) -> tuple[Singles, AccountClues]:
         units, rest = clues.measure(fingerprinter.points(side.rows), side.lengths)
         return units[chosen], rest.pick(chosen)
 

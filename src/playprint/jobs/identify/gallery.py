@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.features.scaling import Table
+from playprint.arrays import Matrix, Singles
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
-from playprint.jobs.learn.fingerprints import Matrix
 from playprint.parallel import Workers
 
 _SHORTLIST = 200  # known players who are weighed one by one. The rest count as the weakest of them
@@ -45,7 +44,7 @@ class Gallery:
     """The known players. If `itself`, they are also the accounts, and none may match itself."""
 
     calibration: MatchCalibration
-    units: Table
+    units: Singles
     known: AccountClues
     variety: Matrix
     itself: bool
@@ -56,7 +55,7 @@ class Gallery:
         return len(self.units) - self.itself
 
     def match(
-        self, units: Table, accounts: AccountClues, variety: Matrix, top: int, pool: Workers
+        self, units: Singles, accounts: AccountClues, variety: Matrix, top: int, pool: Workers
     ) -> tuple[BestMatches, Matrix, float]:
         """The matches, their probabilities, and a prior.
 
@@ -144,7 +143,7 @@ class Gallery:
 
 
 def _block(
-    shared: tuple[Gallery, Table, AccountClues, Matrix, int, int], start: int
+    shared: tuple[Gallery, Singles, AccountClues, Matrix, int, int], start: int
 ) -> BestMatches:
     gallery, units, accounts, variety, step, top = shared
     rows = np.arange(start, min(start + step, len(units)))

@@ -6,16 +6,16 @@ import math
 
 import numpy as np
 
+from playprint.arrays import Matrix, Singles
 from playprint.errors import InputError, counted, warn
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import Table
 from playprint.features.wording import in_real_units
 from playprint.jobs.identify.alternates import share_of_alternates
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
 from playprint.jobs.identify.gallery import Gallery
 from playprint.jobs.identify.result import Match, Matched, Matches, Resemblance, SharedHabit
 from playprint.jobs.identify.variety import Variety
-from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
+from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.learn.reference_sample import trace
 from playprint.judging.traits import strongest
@@ -133,7 +133,7 @@ def _any_match(prior: float, chances: Matrix) -> float:
 
 def _measured(
     model: FittedPopulation, events: Play, pool: Workers
-) -> tuple[Table, AccountClues, Matrix]:
+) -> tuple[Singles, AccountClues, Matrix]:
     """Fingerprints, what the odds need to know of them, and the variety of their play."""
     shared = model.extractor, model.fingerprinter, model.calibration, Variety.of(model.reference)
     found = pool.map(_chunk, shared, Chunks(events), "Taking fingerprints")
@@ -144,7 +144,7 @@ def _measured(
 
 def _chunk(
     shared: tuple[Extractor, Fingerprinter, MatchCalibration, Variety], events: Play
-) -> tuple[Table, AccountClues, Matrix]:
+) -> tuple[Singles, AccountClues, Matrix]:
     extractor, fingerprinter, calibration, variety = shared
     rows = extractor.rows(events)
     return *calibration.clues.measure(fingerprinter.points(rows), events.lengths), variety(rows)

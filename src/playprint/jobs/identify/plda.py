@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.jobs.learn.fingerprints import Matrix, within
+from playprint.arrays import Matrix
+from playprint.jobs.learn.fingerprints import within
 from playprint.jobs.learn.training_sample import FeatureRows
 from playprint.store.schema import Array
 

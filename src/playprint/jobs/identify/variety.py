@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playprint.features.scaling import Table
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Matrix, Singles
 from playprint.jobs.learn.reference_sample import ReferenceSample
 
 _MARGIN = 0.1  # about what luck moves a share of a hundred events by
@@ -28,7 +27,7 @@ class Variety:
             families.append({column: least for column, least in usual.items() if least})
         return cls(tuple(filter(None, families)))
 
-    def __call__(self, rows: Table) -> Matrix:
+    def __call__(self, rows: Singles) -> Matrix:
         """The actions must vary, and so must one of the numbers."""
         variety = np.ones(len(rows))
         for family in self.families:
@@ -37,7 +36,7 @@ class Variety:
         return variety
 
 
-def _least(surprises: Table) -> float:
+def _least(surprises: Singles) -> float:
     """Clearly less than nearly all players show. It is 0 if most of them only repeat."""
     if not len(surprises := surprises[~np.isnan(surprises)]):
         return 0.0

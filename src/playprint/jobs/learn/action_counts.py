@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from playprint.play.table import Chunks, Indices, Play
+from playprint.arrays import Indices
+from playprint.play.table import Chunks, Play
 from playprint.store.schema import Array, Natural, expect
 
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from playprint.features.scaling import NormalScores, Table
+from playprint.arrays import Matrix, Singles
+from playprint.features.scaling import NormalScores
 from playprint.jobs.learn.training_sample import FeatureRows, TrainingSample
 from playprint.store.schema import Array, expect
-
-Matrix = NDArray[np.float64]
 
 _SIZE = 160
 _LEAST_STABILITY = 0.02
@@ -26,9 +24,9 @@ class Fingerprinter:
     """A map from rows of features to unit vectors, whose product is their similarity."""
 
     scaling: NormalScores
-    axes: Annotated[Table, Array("features", None)]
+    axes: Annotated[Singles, Array("features", None)]
     """(features, size), in falling order of variance."""
-    stabilities: Annotated[Table, Array("features")]
+    stabilities: Annotated[Singles, Array("features")]
     """The share of each feature's variance that lies between players, and not within them."""
 
     @classmethod
@@ -54,11 +52,11 @@ class Fingerprinter:
         main = linalg.eigh(scatter, driver="evd")[1][:, ::-1][:, :_SIZE]
         return cls(scaling, axes @ main, stabilities.astype(np.float32))
 
-    def points(self, rows: Table) -> Matrix:
+    def points(self, rows: Singles) -> Matrix:
         """Fingerprints before they are given length 1."""
         return self.scaling(rows).astype(np.float64) @ self.axes
 
-    def __call__(self, rows: Table) -> Matrix:
+    def __call__(self, rows: Singles) -> Matrix:
         points = self.points(rows)
         return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-6))
 
@@ -66,7 +64,7 @@ class Fingerprinter:
         expect(self.axes.shape[1] == min(len(self.axes), _SIZE), "its fingerprints are cut short")
 
 
-def within(scores: Table | Matrix, parts: FeatureRows) -> Matrix:
+def within(scores: Singles | Matrix, parts: FeatureRows) -> Matrix:
     """The covariance of parts about their own player's mean."""
     _, owners, counts = np.unique(parts.owners, return_inverse=True, return_counts=True)
     weights = (1 / counts[owners]).astype(scores.dtype)

@@ -13,12 +13,13 @@ import numpy as np
 from annotated_types import Ge
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Matrix
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.extractor import Extractor
 from playprint.features.scaling import NormalScores
 from playprint.jobs.identify.calibration import MatchCalibration
 from playprint.jobs.learn.action_counts import ActionCounts
-from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
+from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.jobs.learn.result import Summary
@@ -32,7 +33,7 @@ from playprint.judging.clustering import Count
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
 from playprint.play.inputs import recoded, used_alphabet
-from playprint.play.table import Chunks, Indices, Play
+from playprint.play.table import Chunks, Play
 from playprint.play.units import angles, within_one_turn
 from playprint.store.schema import Array, Natural, expect
 

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Singles
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import Table
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.traces import Trace
 from playprint.play.channels import channels, positions
@@ -32,7 +32,7 @@ class ReferenceSample:
     """What stands for the ids in `events`."""
 
     @cached_property
-    def rows(self) -> Table:
+    def rows(self) -> Singles:
         return self.extractor.rows(self.events)
 
     def terms(self, ignored: Sequence[str]) -> Terms:

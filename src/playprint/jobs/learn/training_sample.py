@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Singles
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import Table
 from playprint.parallel import Workers
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 FOLDS = 5
 
@@ -25,7 +25,7 @@ _SHORTENED = 250  # players
 class FeatureRows:
     """Rows of features, each with its player's place in the sample and its number of events."""
 
-    rows: Table
+    rows: Singles
     owners: Indices
     lengths: Indices
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from playprint.arrays import Indices, Pixels, Singles
 from playprint.errors import InputError, counted
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Quality, Stream
 from playprint.features.footage.windows import Windows
 from playprint.jobs.likeness.moments import MomentScale, find_moments
 from playprint.jobs.likeness.result import Moment, Replay
-from playprint.judging.samples import Indices, evenly
+from playprint.judging.samples import evenly
 from playprint.network.clips import CLIP
 from playprint.network.options import Architecture, TrainedNetworks
 from playprint.video.batch import threads_each
 from playprint.video.frame_cache import CachedFrames, frame_cache
-from playprint.video.pictures import Capture, Floats, Pixels
+from playprint.video.pictures import Capture
 from playprint.video.prepare import Footage
 from playprint.video.recordings import Recording
 
@@ -42,7 +43,7 @@ class Meter:
 
     def predicted(
         self, reading: MeasuredBeats, numbers: Sequence[int]
-    ) -> tuple[MeasuredBeats, list[Floats], list[Floats]]:
+    ) -> tuple[MeasuredBeats, list[Singles], list[Singles]]:
         """A recording after some networks have seen it, and their errors by frame and by beat."""
         networks, beat = self.networks, self.features.timing.beat
         errors = [networks.built.errors(n, reading.cached) for n in numbers] if networks else []
@@ -67,7 +68,7 @@ class Meter:
 
 
 @dataclass(frozen=True)
-class Task:
+class PlayerRecording:
     """A recording to measure."""
 
     recording: Recording
@@ -85,7 +86,7 @@ class Measurement:
     fingerprint: bytes
     count: int  # frames
     regularity: float | None
-    errors: Floats  # the mean in each of a few hundred stretches; none without a network
+    errors: Singles  # the mean in each of a few hundred stretches; none without a network
     windows: Windows  # a short recording has a short one, and one shorter than a beat has none
     quality: Quality
     moments: tuple[Moment, ...]
@@ -103,7 +104,7 @@ class Measurement:
         return bool(self.windows and features.frozen(self.windows.motion).all())
 
 
-def measure(meter: Meter, task: Task) -> Measurement | InputError:
+def measure(meter: Meter, task: PlayerRecording) -> Measurement | InputError:
     """Measure a recording, or return why it cannot be read."""
     timing, networks = meter.features.timing, meter.networks
     with frame_cache() as cache:
@@ -158,7 +159,11 @@ def check_length(
 
 
 def _moments(
-    meter: Meter, task: Task, reading: MeasuredBeats, errors: list[Floats], spans: Indices
+    meter: Meter,
+    task: PlayerRecording,
+    reading: MeasuredBeats,
+    errors: list[Singles],
+    spans: Indices,
 ) -> tuple[Moment, ...]:
     rate, cached, moments = meter.features.rate, reading.cached, []
     found = find_moments(reading.motion, errors, meter.scale, meter.features.timing.window)

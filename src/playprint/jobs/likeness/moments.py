@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from playprint.arrays import Rows, Singles
 from playprint.features.footage.feature_set import FeatureSet, root_mean
 from playprint.features.footage.windows import Windows
-from playprint.judging.samples import Rows, Sample
+from playprint.judging.samples import Sample
 from playprint.judging.typicality import Norm, Typicality
-from playprint.video.pictures import Floats
 
 N_MOMENTS = 3
 
@@ -27,7 +27,7 @@ class MomentScale:
     norm: Norm
     # Their median and 90th percentile distance at each beat of a window, as later beats remember
     # more and so lie further out.
-    levels: Floats
+    levels: Singles
 
     @classmethod
     def of(
@@ -56,7 +56,7 @@ class MomentScale:
 
 
 def find_moments(
-    motion: Rows, errors: Sequence[Floats], scale: MomentScale | None, window: int
+    motion: Rows, errors: Sequence[Singles], scale: MomentScale | None, window: int
 ) -> list[tuple[range, float]]:
     """Beats that do not overlap, each with its distance from human play, the furthest first.
 

@@ -23,7 +23,7 @@ from playprint.jobs.likeness.caveats import (
     suited,
     warn_of_limits,
 )
-from playprint.jobs.likeness.measure import Measurement, Task, mean_regularity, measure
+from playprint.jobs.likeness.measure import Measurement, PlayerRecording, mean_regularity, measure
 from playprint.jobs.likeness.moments import N_MOMENTS, MomentScale
 from playprint.jobs.likeness.reference import Reference
 from playprint.jobs.likeness.result import Candidate, Comparison, ScoredRecording
@@ -195,10 +195,10 @@ def measure_all(
     }
 
 
-def _tasks(recordings: Sequence[Recording], networks: tuple[int, ...]) -> list[Task]:
+def _tasks(recordings: Sequence[Recording], networks: tuple[int, ...]) -> list[PlayerRecording]:
     players = {name: number for number, name in enumerate(sorted({r.player for r in recordings}))}
     n_shown = min(N_MOMENTS, max(1, MAX_SHOWN // len(recordings)))
-    return [Task(r, players[r.player], networks, n_shown=n_shown) for r in recordings]
+    return [PlayerRecording(r, players[r.player], networks, n_shown=n_shown) for r in recordings]
 
 
 def _with_few_shown(measurements: Iterable[Measurement]) -> list[Measurement]:

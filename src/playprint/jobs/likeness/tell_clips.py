@@ -8,12 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from playprint.arrays import Matrix
 from playprint.errors import collect_warnings, warn
 from playprint.features.footage.feature_set import FeatureSet
 from playprint.features.footage.windows import MAX_WINDOWS
-from playprint.jobs.likeness.measure import Measurement, Task, measure
+from playprint.jobs.likeness.measure import Measurement, PlayerRecording, measure
 from playprint.jobs.likeness.reference import Reference
-from playprint.judging.samples import Matrix, evenly
+from playprint.judging.samples import evenly
 from playprint.judging.tells import Tell
 from playprint.video.excerpts import Excerpt
 from playprint.video.recordings import Recording
@@ -76,7 +77,7 @@ def people_clips(
             tried.append(_next(unread, tried, name))
             unread.remove(tried[-1])
             with collect_warnings(silent=True):  # training has given them
-                person = measure(reference.meter, Task(tried[-1], 0))
+                person = measure(reference.meter, PlayerRecording(tried[-1], 0))
             if isinstance(person, Measurement) and _trained_on(reference, person):
                 known.append(person)
                 return

@@ -21,7 +21,7 @@ from playprint.jobs.likeness.caveats import warn_of_humans
 from playprint.jobs.likeness.measure import (
     Measurement,
     Meter,
-    Task,
+    PlayerRecording,
     check_length,
     mean_regularity,
     measure,
@@ -242,7 +242,7 @@ def _measure(
     players = sorted({recording.player for recording, _ in everyone})
     networks = meter.running[::-1]
     tasks = [
-        Task(recording, players.index(recording.player), networks[half : half + 1])
+        PlayerRecording(recording, players.index(recording.player), networks[half : half + 1])
         for index in evenly(len(everyone), MAX_REFERENCES)
         for recording, half in [everyone[index]]
     ]

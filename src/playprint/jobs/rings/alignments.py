@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats, Indices
 from playprint.jit import kernel
 from playprint.jobs.rings.surprise import CLOSE, Nats, Tokens
-from playprint.jobs.rings.timelines import Indices, Values
 
 _SKIPS = tuple(np.log([0.78, 0.15, 0.045, 0.015, 0.007]).tolist())  # none to four, on each side
 _UNLIKE = -2.0  # a replay's pause is unlike the original's about once in fifteen, chance's in two
@@ -33,16 +33,16 @@ class Script(NamedTuple):
     surprises: Nats
     pauses: Nats
     """The surprise of each event's pause. It is empty where pauses do not count."""
-    times: Values
+    times: Floats
     sessions: NDArray[np.int32]
     matches: NDArray[np.int32]
     cuts: Indices
     tick: float
 
 
-def weigh(script: Script, seeds: Indices) -> Values:
+def weigh(script: Script, seeds: Indices) -> Floats:
     """The evidence for each row of two accounts and an event of each."""
-    evidence: Values = _weigh(script, seeds, *_scratch(script))
+    evidence: Floats = _weigh(script, seeds, *_scratch(script))
     return evidence
 
 

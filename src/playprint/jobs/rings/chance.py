@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.jobs.rings.timelines import Values
+from playprint.arrays import Floats
 
 _TAIL = 40  # accounts whose ties show how fast honest evidence thins out
 FEWEST_ACCOUNTS = 30  # below which a log has no bulk and may be all ring
@@ -32,7 +32,7 @@ class Chance:
     """Whether most accounts have a tie that theory alone would accept."""
 
     @classmethod
-    def of(cls, pairs: NDArray[Any], evidence: Values, able: NDArray[Any], tries: float) -> Chance:
+    def of(cls, pairs: NDArray[Any], evidence: Floats, able: NDArray[Any], tries: float) -> Chance:
         """From the evidence of each tested pair, and the accounts that played enough for any."""
         best = np.zeros(len(able))
         np.maximum.at(best, pairs.ravel(), evidence.repeat(2))
@@ -50,7 +50,7 @@ class Chance:
                 return found
             count += more
 
-    def __call__(self, evidence: Values) -> Values:
+    def __call__(self, evidence: Floats) -> Floats:
         chance = self.tries * np.exp(-np.minimum(evidence, 700))
         if self.size:
             # An exponential tail, allowing for a scale that half as many draws would give.

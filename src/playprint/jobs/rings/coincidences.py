@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats, Indices
 from playprint.jit import kernel
-from playprint.jobs.rings.timelines import Indices, Values
 
 LAGS = 25  # a third of a width apart
 
@@ -31,7 +31,7 @@ _SHIFTED = 1000  # moments of a stretch
 class Moments(NamedTuple):
     """Account `p` has the moments `cuts[p] : cuts[p + 1]`, in order of time."""
 
-    times: Values
+    times: Floats
     cuts: Indices
     matches: NDArray[np.int32]
     shares: NDArray[np.float32]
@@ -40,9 +40,9 @@ class Moments(NamedTuple):
     pace: float
 
 
-def weigh(moments: Moments, pairs: Indices) -> Values:
+def weigh(moments: Moments, pairs: Indices) -> Floats:
     """Each pair's evidence."""
-    evidence: Values = _weigh(moments, pairs)
+    evidence: Floats = _weigh(moments, pairs)
     return evidence
 
 

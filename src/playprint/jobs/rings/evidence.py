@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.arrays import Floats, Indices
 from playprint.jobs.rings.result import Lane, Timeline
-from playprint.jobs.rings.timelines import Indices, Tie, Timelines, Values
+from playprint.jobs.rings.timelines import Tie, Timelines
 
 _LANES = 12
 _COLUMNS = 500  # of an overview
@@ -112,7 +113,7 @@ def _side_by_side(play: Timelines, tie: Tie) -> Timeline:
     return Timeline(caption, ends, lanes, list(zip(*links, strict=True)))
 
 
-def _lane(play: Timelines, account: int, events: Indices, places: Values, tied: Indices) -> Lane:
+def _lane(play: Timelines, account: int, events: Indices, places: Floats, tied: Indices) -> Lane:
     marked = np.isin(events, tied)
     shown = marked | (np.arange(len(events)) % (1 + len(events) // _MOST_DRAWN) == 0)
     actions = _actions(play, events[shown])

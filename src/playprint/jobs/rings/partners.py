@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.jit import kernel
 from playprint.jobs.rings.coincidences import Moments
-from playprint.jobs.rings.timelines import Indices, owners_of, tasks
+from playprint.jobs.rings.timelines import owners_of, tasks
 from playprint.parallel import Workers
 
 _RADIUS = 2.0  # widths either way

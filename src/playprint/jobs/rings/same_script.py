@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from playprint.arrays import Indices
 from playprint.jit import kernel
 from playprint.jobs.rings import alignments, surprise
 from playprint.jobs.rings.alignments import Script
 from playprint.jobs.rings.chance import FEWEST_ACCOUNTS, Chance
 from playprint.jobs.rings.surprise import RareRuns
-from playprint.jobs.rings.timelines import Indices, Tie, Timelines, owners_of, tasks
+from playprint.jobs.rings.timelines import Tie, Timelines, owners_of, tasks
 from playprint.parallel import Workers
 
 _NEIGHBOURS = 3  # accounts that each run proposes, which chains a ring of any size together

@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Floats, Indices
 from playprint.play.log import ActionLog
-
-Indices = NDArray[np.signedinteger[Any]]
-Values = NDArray[np.float64]
 
 _SAMPLED = 200_000  # gaps
 _TASK_EVENTS = 100_000
@@ -27,9 +25,9 @@ class Tie(NamedTuple):
     """The log of a likelihood ratio: tied, against independent."""
     p_value: float
     """For the whole log: it allows for every pair, stretch and lag."""
-    ours: Indices
+    ours: NDArray[np.signedinteger[Any]]
     """The events of `a` that have a counterpart, as places in `Timelines`."""
-    theirs: Indices
+    theirs: NDArray[np.signedinteger[Any]]
     """Their counterparts."""
     n_tried: int
     """How many of the stretch's events could have had one."""
@@ -49,7 +47,7 @@ class Timelines:
     rows: NDArray[np.int32]
     """Each event's place in the log."""
     codes: NDArray[np.int32]
-    times: Values | None
+    times: Floats | None
     """In seconds if the log says so, and since `origin` if it has a shared clock."""
     origin: float | None
     opens: NDArray[np.bool_]
@@ -85,7 +83,7 @@ class Timelines:
         return len(self.players)
 
     @cached_property
-    def some_gaps(self) -> Values:
+    def some_gaps(self) -> Floats:
         """A sorted sample of the times from one event of a session to the next."""
         if self.times is None:
             return np.empty(0)

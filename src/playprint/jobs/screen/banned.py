@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, stats
 
-from playprint.features.scaling import Table
+from playprint.arrays import Flags, Matrix, Singles
 from playprint.jobs.screen.groups import alike
-from playprint.jobs.screen.norm import BOUND, Flags, Matrix
+from playprint.jobs.screen.norm import BOUND
 
 _FEWEST = 2  # bans, since one must be left out to test what the others share
 # Standard errors within which the banned are taken not to differ in a feature. Luck takes about one
@@ -36,7 +36,7 @@ class Likeness:
     """(kinds, features): the scores in which each kind differs."""
 
     @classmethod
-    def fit(cls, banned: Table, others: Table) -> Likeness | None:
+    def fit(cls, banned: Singles, others: Singles) -> Likeness | None:
         """None unless some of the banned share more than players picked at random would."""
         if len(banned) < _FEWEST:
             return None
@@ -58,21 +58,21 @@ class Likeness:
         weights, intercepts, bars, means = map(np.array, zip(*found, strict=True))
         return cls(weights.T, intercepts, bars, means)
 
-    def __call__(self, scores: Table) -> Matrix:
+    def __call__(self, scores: Singles) -> Matrix:
         return np.asarray(self._along(scores).max(-1))
 
-    def clearly(self, scores: Table) -> Flags:
+    def clearly(self, scores: Singles) -> Flags:
         return np.asarray((self._along(scores) > self.bars).any(-1))
 
-    def shared(self, scores: Table) -> Matrix:
+    def shared(self, scores: Singles) -> Matrix:
         """How much each feature of one player adds to its likeness."""
         return np.asarray(np.maximum(scores * self.means[self._along(scores).argmax()], 0))
 
-    def _along(self, scores: Table) -> Matrix:
+    def _along(self, scores: Singles) -> Matrix:
         return np.asarray(scores.clip(-BOUND, BOUND) @ self.weights + self.intercepts)
 
 
-def _weights(own: Table, count: int, others: Table) -> tuple[Matrix, Matrix]:
+def _weights(own: Singles, count: int, others: Singles) -> tuple[Matrix, Matrix]:
     """Fisher's discriminant on the features whose mean among `count` players is more than luck."""
     centre, spreads = others.mean(0), others.std(0) + 0.1
     own = (own - centre) / spreads
@@ -85,7 +85,7 @@ def _weights(own: Table, count: int, others: Table) -> tuple[Matrix, Matrix]:
     return weights / spreads, means
 
 
-def _agreement(banned: Table, others: Table) -> float:
+def _agreement(banned: Singles, others: Singles) -> float:
     """How well each of the banned is found by what the others share, as a normal deviate."""
     folds, ranks = np.arange(len(banned)) % 10, []
     for fold in np.unique(folds) if len(banned) >= _FEWEST else ():
@@ -96,12 +96,14 @@ def _agreement(banned: Table, others: Table) -> float:
     return float(deviates.sum() / np.sqrt(max(1, len(ranks))))
 
 
-def _distinct(own: Table, others: Table) -> bool:
+def _distinct(own: Singles, others: Singles) -> bool:
     sizes = np.square(own).sum(1)
     return len(own) > 4 or bool(np.median(sizes) > np.quantile(np.square(others).sum(1), 0.8))
 
 
-def _direction(banned: Table, others: Table, settles: bool) -> tuple[Matrix, float, float, Matrix]:
+def _direction(
+    banned: Singles, others: Singles, settles: bool
+) -> tuple[Matrix, float, float, Matrix]:
     weights, means = _weights(banned, len(banned), others)
     for _ in range(_ROUNDS):
         order = np.argsort(-(others @ weights), kind="stable")

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy import special
 from sklearn.linear_model import LogisticRegression
 
+from playprint.arrays import Matrix
 from playprint.features.counts import Tally
-
-Matrix = NDArray[np.float64]
 
 # A state's chance below this is dropped. An oddness is averaged over states as a share, so a very
 # small chance of one that excuses a player would cap everybody's.

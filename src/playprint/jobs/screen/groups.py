@@ -12,11 +12,10 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.utils.extmath import randomized_svd
 
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.counts import Tally
-from playprint.features.scaling import Table
-from playprint.jobs.screen.norm import FOLDS, CountNorm, Flags, Matrix, Standard, left_out
+from playprint.jobs.screen.norm import FOLDS, CountNorm, Standard, left_out
 from playprint.jobs.screen.sample import LISTED_AT
-from playprint.play.table import Indices
 
 _CORE = 0.8  # of the players, to whom a norm is fitted while groups are sought
 _FAR = 3.0  # spreads from that norm, which about 5 in 100 people exceed
@@ -36,13 +35,13 @@ _RADIUS = 3.5  # deviations of the members' distances from their centre: the usu
 class Centre:
     """Where a group lies under one norm, and how far from there its members do."""
 
-    scores: Table
-    towards: Table
+    scores: Singles
+    towards: Singles
     """The discriminant, along which the rest are at 0 and the typical member at 1."""
     limits: Matrix
 
     @classmethod
-    def of(cls, norm: CountNorm, members: Table) -> Centre:
+    def of(cls, norm: CountNorm, members: Singles) -> Centre:
         n, scores = len(members), members.mean(0)
         others = (n * scores - members) / max(1, n - 1)  # the centre without each
         own = norm.distances(members - others, np.inf)
@@ -53,7 +52,7 @@ class Centre:
         typical = np.median((norm.whitened(members) * norm.whitened(others)).sum(1))
         return cls(scores, towards / max(typical, 1e-6), middle + _RADIUS * deviations)
 
-    def holds(self, norm: CountNorm, scores: Table) -> Flags:
+    def holds(self, norm: CountNorm, scores: Singles) -> Flags:
         """Whether players are nearer to the group than to the rest, and odd in no other way."""
         nearer = scores @ self.towards > 0.5
         nearer[nearer] = (norm.distances(scores[nearer] - self.scores, np.inf) <= self.limits).all(
@@ -105,7 +104,7 @@ def _outermost(tally: Tally, folds: Indices, n_of_channels: int, first: bool) ->
     return groups
 
 
-def _separate(members: Flags, free: Flags, views: list[tuple[Flags, Table]]) -> Flags:
+def _separate(members: Flags, free: Flags, views: list[tuple[Flags, Singles]]) -> Flags:
     """The players past halfway from the rest to `members`, if few lie between. Otherwise none.
 
     Started in a mere tail, the halfway mark slides down it and takes in the crowd.
@@ -133,14 +132,14 @@ def _separate(members: Flags, free: Flags, views: list[tuple[Flags, Table]]) -> 
     return np.zeros_like(members)
 
 
-def alike(scores: Table) -> Indices:
+def alike(scores: Singles) -> Indices:
     """Kinds of players who depart from the rest in one direction, with the commonest first."""
     tree = linkage(scores + 1e-6, "average", "cosine")
     kinds = fcluster(tree, 1 - _ALIKE, "distance") - 1
     return np.asarray(np.argsort(np.argsort(-np.bincount(kinds), kind="stable"))[kinds])
 
 
-def _off_axis(scores: Table) -> Matrix:
+def _off_axis(scores: Singles) -> Matrix:
     """Robust distance along the main axes. A group makes an axis of its own."""
     along = scores @ randomized_svd(scores, min(10, *scores.shape), random_state=0)[2].T
     along -= np.median(along, 0)

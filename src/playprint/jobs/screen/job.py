@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from playprint.arrays import Flags, Indices
 from playprint.errors import counted, warn
 from playprint.features.calendar import last_moment
 from playprint.jobs.learn.pseudonyms import Pseudonyms
@@ -16,7 +17,6 @@ from playprint.jobs.learn.reference_sample import trace
 from playprint.jobs.screen import drift
 from playprint.jobs.screen.learning import examples
 from playprint.jobs.screen.model import Fitted, Screen
-from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.reasons import Reasons
 from playprint.jobs.screen.result import Screened, Screening
 from playprint.jobs.screen.scoring import Evidence, Scored, ScreenedLog, score, weigh
@@ -25,7 +25,6 @@ from playprint.jobs.traces import Trace
 from playprint.judging.tells import MOST_TELLS, Tell
 from playprint.play.crowd import Crowd, glance, in_words
 from playprint.play.spoiling import BOTH_ENDS, CUT_SHORT, JOINED_LATE, WHOLE
-from playprint.play.table import Indices
 from playprint.play.units import BULK
 
 Parts = dict[Telemetry, Indices]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playprint.arrays import Flags, Indices
 from playprint.features.calendar import last_moment
 from playprint.jobs.learn.pseudonyms import Pseudonyms
 from playprint.jobs.screen.model import AS_LEARNT, Screen
-from playprint.jobs.screen.norm import Flags
 from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED
 from playprint.jobs.screen.scorer import grouped
 from playprint.jobs.screen.scoring import Scored, ScreenedLog, hours_of, score
@@ -20,7 +20,7 @@ from playprint.jobs.screen.telemetry import allow_for
 from playprint.parallel import Workers
 from playprint.play.crowd import Crowd
 from playprint.play.sampling import sampled
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 EXAMPLES = 5
 _BANNED, _REVIEWED_EVENTS = 300, 1_000_000  # that a model keeps

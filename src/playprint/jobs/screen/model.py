@@ -12,11 +12,10 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.counts import Counts
-from playprint.features.scaling import Table
 from playprint.jobs.screen import scorer
 from playprint.jobs.screen.groups import find_groups
-from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.null import Null
 from playprint.jobs.screen.owners import folds_of, likely_owners
 from playprint.jobs.screen.reasons import Reasons
@@ -25,7 +24,7 @@ from playprint.jobs.screen.sample import ScreenSample, large
 from playprint.jobs.screen.telemetry import Telemetry
 from playprint.parallel import Workers
 from playprint.play.spoiling import WHOLE
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles
 from playprint.store.schema import Array, Unstored, expect
@@ -59,7 +58,7 @@ class Screen:
         events: Play,
         n_learnt: int,
         verdicts: Indices,
-        hours: Table | None,
+        hours: Singles | None,
         pool: Workers,
     ) -> Screen:
         """Find a sample's likely owners and groups. Its first `n_learnt` were picked at random."""

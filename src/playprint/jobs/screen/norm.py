@@ -6,16 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.counts import Tally
-from playprint.features.scaling import NormalScores, Table
+from playprint.features.scaling import NormalScores
 from playprint.features.shares import arcsine_roots, bounded, residuals
 from playprint.judging.outliers import distances, whitener
-from playprint.play.table import Indices
-
-Matrix = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 FOLDS = 5
 # These were chosen for the bots flagged at 1%, on one split of the chess trial and four of the
@@ -33,12 +29,12 @@ _BAND, _BANDS, _FEWEST = 100, 5, 15  # players in a band of lengths; in the two 
 class CountNorm:
     """Some players' counts as normal scores, and how those vary together."""
 
-    means: Table
+    means: Singles
     """Of each share's arcsine root, whose noise depends on its trials alone."""
-    variances: Table
+    variances: Singles
     """Of the same between players, without that noise."""
     scaling: NormalScores
-    whiteners: tuple[Table, ...] = ()
+    whiteners: tuple[Singles, ...] = ()
     """For the channels, and for the actions."""
 
     @classmethod
@@ -58,17 +54,17 @@ class CountNorm:
             tuple(whitener(part.clip(-BOUND, BOUND), _RIDGE) for part in parts),
         )
 
-    def scores(self, tally: Tally, chosen: Any = slice(None)) -> Table:
+    def scores(self, tally: Tally, chosen: Any = slice(None)) -> Singles:
         """No score exceeds what its count can show once one event is forgiven. Missing is 0."""
         rows = np.arange(len(tally))[chosen]
         found, bounds = residuals(tally.hits, tally.trials, rows, self.means, self.variances)
         return bounded(self.scaling(found), bounds, np.float32(_LUCK))
 
-    def whitened(self, scores: Table) -> Table:
+    def whitened(self, scores: Singles) -> Singles:
         parts = np.hsplit(scores, [len(self.whiteners[0])])
         return np.hstack(list(map(np.matmul, parts, self.whiteners)))
 
-    def distances(self, scores: Table, bound: float = BOUND) -> Matrix:
+    def distances(self, scores: Singles, bound: float = BOUND) -> Matrix:
         """(players, 4), as logarithms: two for the channels, and two for the actions."""
         return np.log1p(distances(scores, self.whiteners, _EXTREMES, bound))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special, stats
 
-from playprint.jobs.screen.norm import Matrix
+from playprint.arrays import Matrix
 from playprint.jobs.screen.sample import ScreenSample
 from playprint.play.spoiling import WHOLE
 from playprint.play.units import BULK

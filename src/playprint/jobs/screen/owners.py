@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from playprint.arrays import Indices, Matrix
 from playprint.features.counts import Counts, Tally
-from playprint.jobs.screen.norm import FOLDS, Matrix, Standard, left_out
-from playprint.play.table import Indices, Play
+from playprint.jobs.screen.norm import FOLDS, Standard, left_out
+from playprint.play.table import Play
 
 # On StarCraft II's logs nine in ten pairs of one person's games lie within this share of the
 # median distance, and nine in ten pairs of two people's beyond 0.35.

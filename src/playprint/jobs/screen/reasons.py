@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from playprint.arrays import Flags, Matrix, Singles
 from playprint.features import calendar
 from playprint.features.channel_counts import Countable
 from playprint.features.counts import Tally
-from playprint.features.scaling import Table
-from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.sample import BANNED, ScreenSample
 from playprint.jobs.screen.scorer import Fit
 from playprint.judging.tells import MOST_TELLS, Tell
@@ -54,7 +53,7 @@ class Reasons:
         columns = self._ranked(own, strengths, ranges)[:_TRAITS]
         return tuple(self._tell(own, c, shares, banned[:, c]) for c in columns)
 
-    def awake(self, own: Table) -> tuple[Tell, ...]:
+    def awake(self, own: Singles) -> tuple[Tell, ...]:
         """The rarest feature of one player's calendar."""
         waking, usual = self._fit.scorer.waking, self._sample.calendar
         assert waking is not None and usual is not None
@@ -94,7 +93,7 @@ class Reasons:
             )
         return tuple(traits)
 
-    def _ranked(self, own: Tally, strengths: Matrix | Table, ranges: Matrix) -> list[int]:
+    def _ranked(self, own: Tally, strengths: Matrix | Singles, ranges: Matrix) -> list[int]:
         """Features outside their usual range by more than an event or two, or else the nearest."""
         hits, trials = own.hits[0], own.trials[0]
         margins = np.nan_to_num(

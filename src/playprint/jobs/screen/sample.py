@@ -8,9 +8,9 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices, Singles
 from playprint.features import calendar as hours
-from playprint.features.scaling import Table
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.store.schema import Array, Natural, expect
 
 UNDECIDED, BANNED, CLEARED = range(3)
@@ -37,7 +37,7 @@ class ScreenSample:
     """Each one's group, or -1."""
     owners: Annotated[Indices, Array("events", into="events")]
     """A number for each one's likely owner."""
-    calendar: Annotated[Table | None, Array("events", 2, len(hours.FEATURES))]
+    calendar: Annotated[Singles | None, Array("events", 2, len(hours.FEATURES))]
     """Hits and trials, if the log had a calendar."""
 
     @property

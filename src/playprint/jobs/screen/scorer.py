@@ -14,18 +14,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.counts import Counts, Tally
-from playprint.features.scaling import Table
 from playprint.jobs.screen.banned import Likeness
 from playprint.jobs.screen.copies import States
 from playprint.jobs.screen.groups import Centre
-from playprint.jobs.screen.norm import CountNorm, Flags, Matrix, Rarity, Standard
+from playprint.jobs.screen.norm import CountNorm, Rarity, Standard
 from playprint.jobs.screen.owners import folds_of
 from playprint.jobs.screen.sample import BANNED, CLEARED, ScreenSample
 from playprint.jobs.screen.waking import Waking
 from playprint.parallel import Workers
 from playprint.play.spoiling import WHOLE, spoilt_at_random
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.tidying import Tidying
 from playprint.play.units import angles
 
@@ -88,7 +88,7 @@ class Scorer:
         events, left_out = self.tidying(events)
         return self.counts.tally(events.sequences, events.first), left_out
 
-    def __call__(self, tally: Tally, keys: list[str] | None, calendar: Table | None) -> Scores:
+    def __call__(self, tally: Tally, keys: list[str] | None, calendar: Singles | None) -> Scores:
         """`keys` stand for the players' ids."""
         found = self._scores(tally, calendar)
         found.play[:] = list(map(self.seen.get, _digests(tally), found.play.tolist()))
@@ -108,10 +108,12 @@ class Scorer:
         """Where the banned are not odd, mere oddness has a say only near the top hundredth."""
         return np.asarray(play - 3 * np.maximum(_ONE_IN_100 - play, 0) * self.subtle_bans)
 
-    def _scores(self, tally: Tally, calendar: Table | None, earlier: Tally | None = None) -> Scores:
+    def _scores(
+        self, tally: Tally, calendar: Singles | None, earlier: Tally | None = None
+    ) -> Scores:
         """With `earlier` play of the same players, only what has changed since counts."""
 
-        def scores(norm: CountNorm, rows: Any) -> Table:
+        def scores(norm: CountNorm, rows: Any) -> Singles:
             own = norm.scores(tally, rows)
             return own if earlier is None else (own - norm.scores(earlier, rows)) * 0.5**0.5
 

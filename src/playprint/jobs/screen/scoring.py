@@ -10,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.calendar import calendar
 from playprint.features.counts import Tally
-from playprint.features.scaling import Table
 from playprint.jobs.screen.model import Fitted, Screen
-from playprint.jobs.screen.norm import Flags, Matrix
 from playprint.jobs.screen.scorer import Scorer, Scores
 from playprint.jobs.screen.telemetry import Telemetry
 from playprint.play.channels import TIMES
 from playprint.play.crowd import Crowd
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 
 class ScreenedLog(NamedTuple):
@@ -34,7 +33,7 @@ class Evidence(NamedTuple):
     """What some players' scores, and the reasons for their flags, are made from."""
 
     tally: Tally
-    hours: Table | None
+    hours: Singles | None
     scores: Scores
     left_out: Counter[str]
 
@@ -80,7 +79,7 @@ def score(
     return scored
 
 
-def hours_of(events: Play, end: float | None) -> Table | None:
+def hours_of(events: Play, end: float | None) -> Singles | None:
     """(players, 2, features) of the calendar, if there is one."""
     return None if end is None else np.stack(calendar(events.sequences, events.first, end), 1)
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from playprint.arrays import Flags, Floats, Indices
 from playprint.errors import counted, listing
 from playprint.jobs.screen import ticks
-from playprint.jobs.screen.norm import Flags
-from playprint.play.channels import TIMES, Values, positions
+from playprint.play.channels import TIMES, positions
 from playprint.play.crowd import Crowd, glance
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.text import caseless
 from playprint.play.units import BULK
 
@@ -159,7 +159,7 @@ class _Actions(NamedTuple):
 
     alphabet: tuple[str, ...]
     """The population's."""
-    shares: Values
+    shares: Floats
     spelt: dict[str, int]
     """The place in it of each of the log's actions that has one."""
 
@@ -238,11 +238,11 @@ class _Blank(NamedTuple):
         return blank
 
 
-def _present(events: Play, column: str) -> Values:
+def _present(events: Play, column: str) -> Floats:
     return np.asarray(events.count(np.isfinite(events.columns[column])) / events.lengths)
 
 
-def _only(events: Play, values: Values, value: int) -> Flags:
+def _only(events: Play, values: Floats, value: int) -> Flags:
     if (often := events.count(values == value) > 4).any():
         often &= events.count(abs(values - value) > 0) == 0
     return often

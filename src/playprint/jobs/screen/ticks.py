@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from playprint.jobs.screen.norm import Flags
-from playprint.play.channels import TIMES, Values
+from playprint.arrays import Flags, Floats
+from playprint.play.channels import TIMES
 from playprint.play.table import Play
 
 _STRAYS = 0.02  # of the changes, that may be off a tick
@@ -60,7 +60,7 @@ def keeping_to(steps: list[Coarse], events: Play, column: str) -> Iterator[tuple
         free = free & ~chosen
 
 
-def _tries(events: Play, own: Values, least: float, timed: bool) -> list[tuple[float, float]]:
+def _tries(events: Play, own: Floats, least: float, timed: bool) -> list[tuple[float, float]]:
     """Steps over `least`, the coarsest first, each with how far from it a change may lie."""
     starts, unit = events.cuts[:-1], _tick(own)
     steps = np.fmin.reduceat(own, starts)
@@ -76,7 +76,7 @@ def _tries(events: Play, own: Values, least: float, timed: bool) -> list[tuple[f
     return sorted(tries, reverse=True)
 
 
-def in_steps(events: Play, column: str, tick: float) -> Values:
+def in_steps(events: Play, column: str, tick: float) -> Floats:
     """A column as it would be logged in whole ticks."""
     values, sequences = events.columns[column], events.sequences
     if column != TIMES:
@@ -91,29 +91,29 @@ def in_steps(events: Play, column: str, tick: float) -> Values:
     return rounded(values + tick * phases.repeat(sequences.lengths), tick)
 
 
-def rounded(values: Values, tick: float) -> Values:
+def rounded(values: Floats, tick: float) -> Floats:
     return np.asarray((np.round(values.clip(-1e20, 1e20) / tick) * tick).round(9))
 
 
-def _changes(events: Play, column: str) -> Values:
+def _changes(events: Play, column: str) -> Floats:
     """The size of each pause, or of each change in a field. It is NaN where there is none."""
     sizes = abs(np.diff(events.columns[column].clip(-1e20, 1e20), prepend=np.nan)).round(9)
     sizes[events.sequences.offsets[:-1]] = np.nan
     return np.where(sizes > 1e-6, sizes, np.nan)
 
 
-def _off(changes: Values, tick: float, slack: float) -> Flags:
+def _off(changes: Floats, tick: float, slack: float) -> Flags:
     ticks = changes / tick
     return np.asarray(abs(ticks - ticks.round()) > slack / tick)
 
 
-def _share_off(changes: Values, tick: float, slack: float = 0) -> float:
+def _share_off(changes: Floats, tick: float, slack: float = 0) -> float:
     """Of the changes that exist, the share that are no whole number of ticks."""
     off = int(np.count_nonzero(_off(changes, tick, slack or tick / 100)))
     return off / max(1, int(np.count_nonzero(changes > 0)))
 
 
-def _tick(changes: Values) -> float:
+def _tick(changes: Floats) -> float:
     """The step of which nearly all changes are multiples, or 0."""
     changes = changes[np.isfinite(changes)]
     changes = changes[:: 1 + len(changes) // 100_000]
@@ -124,7 +124,7 @@ def _tick(changes: Values) -> float:
     return next((tick for tick in tries if _share_off(changes, tick) < _STRAYS), 0)
 
 
-def _on(events: Play, changes: Values, tick: float, slack: float) -> tuple[Flags, Flags]:
+def _on(events: Play, changes: Floats, tick: float, slack: float) -> tuple[Flags, Flags]:
     """The players with at most one change off a tick, and those of them who show that it ticks."""
     n = events.count(changes > 0)
     fits = events.count(_off(changes, tick, slack)) <= (n > 8)

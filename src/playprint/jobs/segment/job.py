@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.arrays import Indices, Matrix
 from playprint.errors import warn
 from playprint.features.extractor import Extractor
-from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
+from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.segment.result import Member, Segmentation
 from playprint.jobs.segment.segmenter import Segmenter, shares
 from playprint.play.crowd import Crowd
 from playprint.play.sampling import matched, sampled, unequal_lengths
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 
 _Parts = tuple[Extractor, Fingerprinter, Segmenter]
 

@@ -10,15 +10,14 @@ import numpy as np
 from scipy import linalg, special, stats
 from scipy.spatial.distance import cdist
 
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.errors import InputError, counted, warn
-from playprint.features.scaling import NormalScores, Table
+from playprint.features.scaling import NormalScores
 from playprint.features.wording import Column, in_real_units
-from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.segment.result import Segment, SegmentMap, Share
 from playprint.judging.clustering import Clustering, assign, distinct, find_clusters
 from playprint.judging.traits import contrast, strongest, trait
 from playprint.parallel import Workers
-from playprint.play.table import Indices
 from playprint.store.schema import Array, Positive
 
 MOST_SEGMENTS = 100
@@ -60,7 +59,7 @@ class Segmenter:
         return squares.argmin(1), special.softmax(-squares / (2 * self.variance), 1).max(1)
 
     def segment_map(
-        self, players: list[str], rows: Table, prints: Matrix, features: Sequence[Column]
+        self, players: list[str], rows: Singles, prints: Matrix, features: Sequence[Column]
     ) -> SegmentMap:
         """A picture of a sample, on the two axes that part the centres best."""
         members, points = self(prints)[0], prints[:, :SEGMENT_AXES]
@@ -81,7 +80,7 @@ class Segmenter:
 
 
 def describe(
-    rows: Table, members: Indices, found: Clustering, sizes: Indices, features: Sequence[Column]
+    rows: Singles, members: Indices, found: Clustering, sizes: Indices, features: Sequence[Column]
 ) -> tuple[Segment, ...]:
     """Name each segment from a sample's `rows`. `sizes` counts all of its players."""
     segments: dict[str, Segment] = {}
@@ -128,7 +127,9 @@ def shares(
     return tuple(found)
 
 
-def _contrasts(rows: Table, members: Indices, count: int, features: Sequence[Column]) -> list[Any]:
+def _contrasts(
+    rows: Singles, members: Indices, count: int, features: Sequence[Column]
+) -> list[Any]:
     """For each segment: means in real units, effects in normal scores, and its plainest traits."""
     scores = np.where(np.isnan(rows), np.nan, NormalScores.learn(rows)(rows))
     real, found = in_real_units(rows, features), []

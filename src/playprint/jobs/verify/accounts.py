@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from playprint.arrays import Indices
 from playprint.play.log import ActionLog, offsets_of, ranges
-from playprint.play.table import Chunks, Indices, Play
+from playprint.play.table import Chunks, Play
 
 _TASK_EVENTS = 100_000
 _TASK_SESSIONS = 4000

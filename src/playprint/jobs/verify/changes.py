@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.arrays import Singles
 from playprint.errors import counted
-from playprint.features.scaling import Table
 from playprint.features.wording import in_real_units
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.fingerprints import SessionMeter
@@ -52,7 +52,7 @@ def tells(meter: SessionMeter, accounts: Accounts, other: Sides) -> list[tuple[T
     return found
 
 
-def _errors(scores: Table, other: Sides, usual_variances: Table) -> Table:
+def _errors(scores: Singles, other: Sides, usual_variances: Singles) -> Singles:
     """How many standard errors apart the sides' means are, or 0 where a side has no value."""
     means, counts, squares = [], [], 0.0
     for side in (scores[other], scores[~other]):

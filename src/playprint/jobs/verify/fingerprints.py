@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.features.extractor import Extractor
-from playprint.features.scaling import Table
-from playprint.jobs.learn.fingerprints import Fingerprinter, Matrix
+from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.verify.accounts import Accounts
 from playprint.parallel import Workers
-from playprint.play.table import Indices
 from playprint.play.tidying import Tidying
 
 _FARTHEST = 5.0  # a feature's normal score, so that one wild value decides nothing
@@ -40,7 +39,7 @@ class Noise(NamedTuple):
     """The time of each, and the squared distance by which it moves an account."""
 
     @classmethod
-    def of(cls, accounts: Accounts, vectors: Table, usual: Noise | None = None) -> Noise:
+    def of(cls, accounts: Accounts, vectors: Singles, usual: Noise | None = None) -> Noise:
         """A change of hands parts one pair of neighbours, which a median does not notice.
 
         A log too small to measure has the `usual` noise, or more if it shows more.
@@ -59,7 +58,7 @@ class Noise(NamedTuple):
     def at(self, log_lengths: Matrix) -> Matrix:
         return np.asarray(np.interp(log_lengths, self.log_lengths, self.values))
 
-    def patched(self, accounts: Accounts, vectors: Table, times: list[float]) -> Noise:
+    def patched(self, accounts: Accounts, vectors: Singles, times: list[float]) -> Noise:
         """Allow for how much further apart the neighbours lie that a patch parts."""
         later, patches = neighbours(accounts), []
         gaps, logs = _gaps(accounts, vectors, later)
@@ -88,14 +87,14 @@ class SessionMeter:
     tidying: Tidying
     ignored: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     """The features that say more of the telemetry than of the player."""
-    focus: Table | None = None
+    focus: Singles | None = None
     """A map of the fingerprint's axes."""
 
-    def rows(self, accounts: Accounts) -> Table:
+    def rows(self, accounts: Accounts) -> Singles:
         """The features of sessions that are in order, without resent events and wild values."""
         return self.extractor.rows(self.tidying(accounts.events)[0])
 
-    def scores(self, accounts: Accounts) -> Table:
+    def scores(self, accounts: Accounts) -> Singles:
         """Normal scores of `rows`.
 
         What a session lacks is taken to be as in its account's others, and so is no change.
@@ -107,12 +106,12 @@ class SessionMeter:
         means = np.add.reduceat(scores, heads) / np.maximum(counts, 1)
         return np.where(seen, scores, means[accounts.owners])
 
-    def table(self, accounts: Accounts, pool: Workers) -> Table:
+    def table(self, accounts: Accounts, pool: Workers) -> Singles:
         """`scores` for any number of accounts."""
         chunks = accounts.chunks()
         return np.vstack(list(pool.map(SessionMeter.scores, self, chunks, "Measuring sessions")))
 
-    def vectors(self, scores: Table) -> Table:
+    def vectors(self, scores: Singles) -> Singles:
         """Fingerprints of length 1."""
         axes = self.fingerprinter.axes
         axes = axes.copy() if self.focus is None else axes @ self.focus
@@ -123,7 +122,7 @@ class SessionMeter:
     def without(self, features: Any) -> SessionMeter:
         return replace(self, ignored=np.union1d(self.ignored, features).astype(np.int64))
 
-    def focused(self, *samples: tuple[Accounts, Table]) -> SessionMeter:
+    def focused(self, *samples: tuple[Accounts, Singles]) -> SessionMeter:
         """Favour the directions in which these accounts differ more than their own sessions do."""
         means, steps = [], []
         for accounts, scores in samples:
@@ -145,7 +144,7 @@ def neighbours(accounts: Accounts) -> Indices:
     return np.flatnonzero(np.diff(accounts.owners) == 0) + 1
 
 
-def _gaps(accounts: Accounts, vectors: Table, later: Indices) -> tuple[Matrix, Matrix]:
+def _gaps(accounts: Accounts, vectors: Singles, later: Indices) -> tuple[Matrix, Matrix]:
     """Half the squared distance between neighbours, and the log of their typical length."""
     logs = np.log(accounts.lengths[later] * accounts.lengths[later - 1]) / 2
     return np.square(vectors[later] - vectors[later - 1]).sum(1) / 2, logs
@@ -158,7 +157,7 @@ def _spanning(accounts: Accounts, times: Matrix) -> NDArray[np.bool_]:
     return np.asarray((before < times[:, None]) & (after >= times[:, None]))
 
 
-def find_patches(accounts: Accounts, scores: Table) -> tuple[list[float], Indices]:
+def find_patches(accounts: Accounts, scores: Singles) -> tuple[list[float], Indices]:
     """The times from which most accounts play differently, and the features that moved.
 
     A patch, a new export or a renamed action moves everybody the same way at the same time.

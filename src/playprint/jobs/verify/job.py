@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
+from playprint.arrays import Indices, Matrix
 from playprint.errors import InputError, check_false_alarms, counted, listing, warn
-from playprint.jobs.learn.fingerprints import Matrix
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.verify import changes, mishaps
 from playprint.jobs.verify.accounts import Accounts, read_accounts
@@ -21,7 +21,7 @@ from playprint.jobs.verify.verifier import Findings, Verifier
 from playprint.judging.tells import Tell
 from playprint.parallel import Workers
 from playprint.play.log import ActionLog
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.play.tidying import Tidying
 
 _SAMPLE = (600_000, 15_000)  # events and sessions of the log, to learn what befell all of it

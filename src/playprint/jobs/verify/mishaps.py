@@ -10,11 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Indices, Matrix
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.splits import Sides
 from playprint.play.spoiling import spoilt_to
-from playprint.play.table import Indices
 
 COPIES = 3
 

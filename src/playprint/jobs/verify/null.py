@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playprint.features.scaling import Table
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.jobs.verify import splits
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.splits import Sides
-from playprint.play.table import Indices
 
 FEWEST_ACCOUNTS = 10  # that must have a window's number of sessions
 
@@ -36,7 +34,7 @@ class Question(NamedTuple):
         return (splits.shared if self.kind == "shared" else splits.changed_hands)(grams, noise)
 
 
-def grams_of(vectors: Table, windows: Indices) -> Matrix:
+def grams_of(vectors: Singles, windows: Indices) -> Matrix:
     """The similarities within each row of sessions."""
     parts = (vectors[each] for each in np.array_split(windows, 1 + len(windows) // 2000))
     return np.concatenate([each @ each.transpose(0, 2, 1) for each in parts]).astype(np.float64)
@@ -51,7 +49,7 @@ def widest(accounts: Accounts) -> int:
 class Sessions(NamedTuple):
     """Some accounts' fingerprints. Account `a` has `first[a] : first[a + 1]`."""
 
-    vectors: Table
+    vectors: Singles
     noise: Matrix
     first: Indices
 

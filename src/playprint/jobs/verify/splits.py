@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Matrix
 
 Sides = NDArray[np.bool_]
 

@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playprint.features.scaling import Table
-from playprint.jobs.learn.fingerprints import Matrix
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.jobs.verify.accounts import Accounts
 from playprint.jobs.verify.fingerprints import Noise, SessionMeter
 from playprint.jobs.verify.null import NullScores, Question, grams_of
 from playprint.jobs.verify.splits import Sides, similarity_of_last
-from playprint.play.table import Indices
 
 _SHARED = 0.1  # of the false alarms go to shared accounts, and the rest to changes of hands
 _FAINT = 0.0005  # a p-value above which signs of sharing are discounted
@@ -41,10 +39,10 @@ class Verifier:
     noise: Noise
     null: NullScores
 
-    def vectors(self, accounts: Accounts) -> Table:
+    def vectors(self, accounts: Accounts) -> Singles:
         return self.meter.vectors(self.meter.scores(accounts))
 
-    def findings(self, accounts: Accounts, vectors: Table) -> Findings:
+    def findings(self, accounts: Accounts, vectors: Singles) -> Findings:
         """Each account's least typical window, allowing for how many it has."""
         noise, log_p = self.noise(accounts), np.full(len(accounts), np.inf)
         ranks, floor, found = np.full(len(accounts), np.inf), np.zeros(len(accounts)), {}
@@ -71,7 +69,7 @@ class Verifier:
                 other[every] = _spread(vectors, every, window, side, kind, accounts.new)
         return Findings(np.minimum(log_p, 0), floor, other)
 
-    def sessions(self, accounts: Accounts, vectors: Table, other: Sides) -> Matrix:
+    def sessions(self, accounts: Accounts, vectors: Singles, other: Sides) -> Matrix:
         """Each session's similarity to the owner's nearest others, and its log typicality."""
         asked: dict[int, list[list[int]]] = defaultdict(list)
         owned, most = ~other & ~accounts.new, min(_USUAL, self.null.widest - 1)
@@ -140,7 +138,7 @@ def _any_of(log_p: Matrix, log_chances: Matrix) -> Matrix:
 
 
 def _spread(
-    vectors: Table, own: Indices, window: Indices, side: Sides, kind: str, new: Any
+    vectors: Singles, own: Indices, window: Indices, side: Sides, kind: str, new: Any
 ) -> Sides:
     """The other hand's sessions in the whole of an account, from those in one window."""
     ours, theirs = (vectors[window[each]].mean(0) for each in (~side, side))

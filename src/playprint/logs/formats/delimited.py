@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, warn
-from playprint.logs.encoding import MAX_LINE_BYTES, Text
+from playprint.logs.encoding import MAX_LINE_BYTES, TextFile
 from playprint.logs.formats.header import (
     Header,
     drop_furniture,
@@ -44,14 +44,14 @@ _DECIMAL = re.compile(r"-?\d+\.(\d\d?|\d{4,})")
 Types = dict[str, type[pl.DataType]]
 
 
-class _QuotedVectors(Text):
+class _QuotedVectors(TextFile):
     """CSV that a game joined by hand, so that the commas of `(1.0, 2.0)` lack their quotes."""
 
     def blocks(self) -> Iterator[bytes]:
         return (_BARE_VECTOR.sub(rb'\1"\2"', block) for block in super().blocks())
 
 
-def open_delimited(text: Text, request: Request) -> Table:
+def open_delimited(text: TextFile, request: Request) -> Table:
     lines = head_lines(text)
     if _has_bare_vectors(lines):
         text = _QuotedVectors(text.name, text.file, text.encoding)
@@ -119,7 +119,7 @@ def _has_bare_vectors(lines: list[str]) -> bool:
     )
 
 
-def head_lines(text: Text) -> list[str]:
+def head_lines(text: TextFile) -> list[str]:
     most = HEADER_ROWS + SAMPLE_ROWS
     lines = (line for block in text.blocks() for line in block.split(b"\n", most + 1)[:-1])
     return [line[: 1 << 20].decode(errors="ignore") for line in itertools.islice(lines, most)]
@@ -150,7 +150,7 @@ def split_line(line: str, sep: str) -> list[str] | None:
 class Records:
     """The records of a text, for lines that need care. A quoted field may run into later blocks."""
 
-    def __init__(self, text: Text, sep: str, request: Request, skip: int = 0) -> None:
+    def __init__(self, text: TextFile, sep: str, request: Request, skip: int = 0) -> None:
         self.name, self.sep, self.request = text.name, sep, request
         self._blocks = _without_lines(text.blocks(), skip)
         self.rest = b""

@@ -17,7 +17,7 @@ from playprint.logs.formats.delimited import open_delimited
 from playprint.logs.formats.json import is_json, open_json
 from playprint.logs.formats.parquet import MAGIC, open_parquet
 from playprint.logs.reading import Reading
-from playprint.logs.row_layout import Rows, grid_rows, table_rows, text_rows
+from playprint.logs.row_layout import NumberedRows, grid_rows, table_rows, text_rows
 from playprint.logs.sources import Part, parts_of
 from playprint.logs.table import Request, Table
 from playprint.play.text import encodable
@@ -42,7 +42,7 @@ class EventSource:
     found: bool
     """It turned up in a folder, an archive or a workbook, and was not named by the user."""
     table: Callable[[Request], Table]
-    rows: Callable[[Request], Rows]
+    rows: Callable[[Request], NumberedRows]
     unit: str = "row"
     path: str | None = None
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from playprint.errors import InputError, counted, quoted
-from playprint.logs.encoding import Text
+from playprint.logs.encoding import TextFile
 from playprint.logs.formats.json_records import Unwrapper
 from playprint.logs.formats.json_shape import Decoded, Shape, is_regular, undecoded
 from playprint.logs.formats.nested import MAX_NESTING, Flattener, too_deep
@@ -30,12 +30,12 @@ _TRAILING_COMMA = re.compile(rf"({_STRING.pattern})|,(?=\s*[\]}}])")
 _PLAIN_LINES = 500  # are read first, to learn the shape of the others
 
 
-def is_json(text: Text) -> bool:
+def is_json(text: TextFile) -> bool:
     start = text.read(4096)
     return _START.match(start, _skip_gap(start, 0)) is not None
 
 
-def open_json(text: Text, request: Request, *, rows: bool = False) -> Table:
+def open_json(text: TextFile, request: Request, *, rows: bool = False) -> Table:
     """Read records, wherever they are: one a line, in an array, or in a member such as `events`."""
     flat = Flattener(text.name, "line", request, keep_all=rows or "action" not in request.needed)
     unwrap = Unwrapper(request, rows=rows)
@@ -71,7 +71,7 @@ def _skip_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _is_lines(text: Text) -> bool:
+def _is_lines(text: TextFile) -> bool:
     """Whether an early line is a whole object, unindented and in no array."""
     start = text.read(1 << 20)
     lines = start[_skip_gap(start, 0) :].split("\n", 3)[:-1]
@@ -94,7 +94,7 @@ def _check_depth(text: str, place: str) -> None:
 
 
 def _read_lines(
-    text: Text, request: Request, flat: Flattener, add: Callable[[int, Any], None]
+    text: TextFile, request: Request, flat: Flattener, add: Callable[[int, Any], None]
 ) -> None:
     blocks, start, broken = text.blocks(), 1, 0
     *first, rest = next(blocks, b"").split(b"\n", _PLAIN_LINES)
@@ -137,7 +137,7 @@ def _values(line: str, place: str) -> Iterator[Any]:
             position = _skip_gap(line, position)
 
 
-def _document(text: Text) -> Iterator[tuple[int, Any]]:
+def _document(text: TextFile) -> Iterator[tuple[int, Any]]:
     """The top-level values of a JSON text. An array there is taken one item at a time."""
     check_fits(
         4 * text.file.seek(0, os.SEEK_END),

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.features.patterns import PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jobs.classify.methods.auto import Auto
@@ -16,7 +17,7 @@ from playprint.jobs.classify.methods.tuning import held_out_rows
 from playprint.jobs.classify.model import Trained
 from playprint.play.labelled import LabelledPlay
 from playprint.play.pace import Pace, median_gap
-from playprint.play.table import Indices, Play
+from playprint.play.table import Play
 from playprint.store.codec import build
 from playprint.store.earlier.parts import Tree, named, play, signals
 from playprint.store.file import StoredModel

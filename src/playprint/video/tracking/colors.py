@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 from scipy import ndimage
 
+from playprint.arrays import Singles
 from playprint.video.levels import CELLS
-from playprint.video.pictures import Floats
 
 MAX_COLORS = 22
 
@@ -51,13 +51,13 @@ _NAMES = {
 }
 
 
-def find_colors(anywhere: Floats, changing: Floats, means: Floats) -> tuple[Floats, Floats]:
+def find_colors(anywhere: Singles, changing: Singles, means: Singles) -> tuple[Singles, Singles]:
     """A game's (colours, 3) RGB values, and the share of the picture that each has.
 
     They are the peaks of two histograms over the colour cube: of all pixels, and of changing ones.
     `means` is the mean of the pixels in each cell.
     """
-    colors: list[Floats] = []
+    colors: list[Singles] = []
     for shares, least, most in ((anywhere, 0.004, _SCENE_COLORS), (changing, 0.004, MAX_COLORS)):
         cube = shares.reshape((CELLS,) * 3)
         dense = ndimage.uniform_filter(cube, 3, mode="constant") * 27
@@ -72,7 +72,7 @@ def find_colors(anywhere: Floats, changing: Floats, means: Floats) -> tuple[Floa
     return found, np.bincount(nearest, anywhere, len(found)).astype(np.float32)
 
 
-def memberships(colors: Floats, shares: Floats) -> Floats:
+def memberships(colors: Singles, shares: Singles) -> Singles:
     """(colours, cells of the colour cube): how much of each colour a pixel holds, from 0 to 1."""
     points = colors @ _METRIC
     gaps = np.ascontiguousarray(_squared_gaps(_CUBE @ _METRIC, points).T)
@@ -91,7 +91,7 @@ def memberships(colors: Floats, shares: Floats) -> Floats:
     return np.asarray(held / total, np.float32)
 
 
-def color_names(colors: Floats) -> list[str]:
+def color_names(colors: Singles) -> list[str]:
     """The nearest everyday name of each colour, numbered where two would share one."""
     nearest = _squared_gaps(colors, np.array(list(_NAMES.values()), np.float32)).argmin(1)
     names = [list(_NAMES)[index] for index in nearest]
@@ -101,13 +101,13 @@ def color_names(colors: Floats) -> list[str]:
     ]
 
 
-def _is_new(color: Floats, known: list[Floats], dense: Floats) -> bool:
+def _is_new(color: Singles, known: list[Singles], dense: Singles) -> bool:
     """Whether a peak is neither a known colour, nor a ripple on the ridge of blends between two."""
     points = (np.reshape(known, (-1, 3)) - color) @ _METRIC
     if (np.linalg.norm(points, axis=1) < _APART).any():
         return False
 
-    def density(rgb: Floats) -> float:
+    def density(rgb: Singles) -> float:
         return float(dense[tuple((rgb // 8).astype(int))])
 
     for (a, first), (b, second) in combinations(zip(points, known, strict=True), 2):
@@ -119,6 +119,6 @@ def _is_new(color: Floats, known: list[Floats], dense: Floats) -> bool:
     return True
 
 
-def _squared_gaps(points: Floats, centres: Floats) -> Floats:
+def _squared_gaps(points: Singles, centres: Singles) -> Singles:
     gaps = np.square(points).sum(1)[:, None] - 2 * points @ centres.T + np.square(centres).sum(1)
     return np.asarray(gaps.clip(0), np.float32)

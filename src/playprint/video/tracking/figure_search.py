@@ -11,11 +11,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from playprint.arrays import Pixels, Singles
 from playprint.parallel import stop_point
 from playprint.video.camera import Camera, overlap, scenery_moved
 from playprint.video.frame_cache import CachedFrames
 from playprint.video.levels import CELLS, color_codes
-from playprint.video.pictures import Floats, Pixels
 from playprint.video.tracking.colors import find_colors, memberships
 from playprint.video.tracking.mean_shift import CHANGED, ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
 from playprint.video.tracking.movements import HOLDS, LEAST_MOVE, MOVE
@@ -50,7 +50,7 @@ def learn_scene(clips: Sequence[CachedFrames], rng: np.random.Generator) -> Scen
     return _with_roles(trial, rows, own)
 
 
-def _track(scene: Scene, clip: CachedFrames) -> Iterator[Floats]:
+def _track(scene: Scene, clip: CachedFrames) -> Iterator[Singles]:
     stop_point()
     return map(Tracker(scene).push, map(clip.frame, range(clip.count)))
 
@@ -88,7 +88,7 @@ def _changed(before: Pixels, after: Pixels) -> Any:
     return far[..., 0] | far[..., 1] | far[..., 2]
 
 
-def _histograms(pairs: list[_Pair]) -> tuple[Floats, Floats, Floats, Any]:
+def _histograms(pairs: list[_Pair]) -> tuple[Singles, Singles, Singles, Any]:
     """For each cell of the colour cube, its share of all pixels and of changing ones, and its mean
     colour; and how many pixels change in each pair.
     """
@@ -114,7 +114,7 @@ def _histograms(pairs: list[_Pair]) -> tuple[Floats, Floats, Floats, Any]:
     return anywhere.astype("f"), changing.astype("f"), means.astype("f"), areas
 
 
-def _sizes(pairs: list[_Pair], members: Floats, colors: Any) -> dict[int, tuple[float, float]]:
+def _sizes(pairs: list[_Pair], members: Singles, colors: Any) -> dict[int, tuple[float, float]]:
     """The radius and weight of the patches in which each colour appears, if it often does."""
     found: dict[int, list[tuple[float, float]]] = {int(color): [] for color in colors}
     for before, after in pairs:
@@ -142,7 +142,7 @@ def _usual(values: Any) -> float:
     return float(np.quantile(values, 0.5, weights=np.sqrt(values), method="inverted_cdf"))
 
 
-def _with_roles(trial: Scene, rows: Floats, own: Floats) -> Scene:
+def _with_roles(trial: Scene, rows: Singles, own: Singles) -> Scene:
     """Give the tried colours their roles. `own` is how much of each changes, against its amount."""
     places, present = rows[..., X] + 1j * rows[..., Y], rows[..., WEIGHT] > 0
     lengths = np.hypot(rows[..., STEP_X], rows[..., STEP_Y]) * (rows[..., JUMPED] == 0)
@@ -178,7 +178,7 @@ def _with_roles(trial: Scene, rows: Floats, own: Floats) -> Scene:
     )
 
 
-def _is_fringe(k: int, best: int, own: Floats, weights: Floats) -> bool:
+def _is_fringe(k: int, best: int, own: Singles, weights: Singles) -> bool:
     """Whether a colour is the scenery's, and moves only as specks where a figure is blurred."""
     return bool(own[k] < 0.15 * own[best] and weights[k] < 0.05 * weights[best])
 
@@ -194,14 +194,14 @@ def _travels(places: Any, present: Any, moved: Any, broken: Any, radius: float) 
     return bool(np.quantile(abs(places - origins)[present], 0.9) > 2.5 * radius)
 
 
-def _step(lengths: Floats) -> float:
+def _step(lengths: Singles) -> float:
     """The length of step in which half of all the way is gone."""
     if not lengths.any():
         return 1.0
     return float(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
 
 
-def _load(amounts: Floats) -> float:
+def _load(amounts: Singles) -> float:
     """How much of an item a figure has on it when it has any; 0 unless that is clear-cut."""
     if (amounts > 0.06).mean() < 0.02:
         return 0.0

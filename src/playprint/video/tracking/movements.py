@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from playprint.video.pictures import Floats
+from playprint.arrays import Singles
 from playprint.video.tracking.lookback import SHORT, ago, earlier, since
 from playprint.video.tracking.mean_shift import ITEMS, JUMPED, STEP_X, STEP_Y, WEIGHT, X, Y
 from playprint.video.tracking.scene import Scene
@@ -23,7 +23,7 @@ class Movements:
     Lengths are in a track's own usual steps, and so do not depend on the capture's size.
     """
 
-    def __init__(self, rows: Floats, scene: Scene) -> None:
+    def __init__(self, rows: Singles, scene: Scene) -> None:
         self.steps = np.concatenate([[scene.camera_step or 1], scene.steps])
         self.widths = np.concatenate([[0], 2 * scene.radii])
         self.changed = rows[:, :1, WEIGHT] / max(scene.usual_change, 1)

@@ -10,8 +10,8 @@ import numpy as np
 from annotated_types import Interval, MaxLen
 from numpy.typing import NDArray
 
+from playprint.arrays import Singles
 from playprint.store.schema import Array
-from playprint.video.pictures import Floats
 from playprint.video.tracking.colors import MAX_COLORS, memberships
 
 MAX_FIGURES = 6
@@ -19,7 +19,7 @@ MAX_ITEMS = 4
 
 _MOST = 1e6  # far beyond any real length or weight, and far short of an overflow
 
-Sizes = Annotated[Floats, Array("figures", low=1 / _MOST, high=_MOST)]
+Sizes = Annotated[Singles, Array("figures", low=1 / _MOST, high=_MOST)]
 Colors = Annotated[NDArray[np.int64], Array(None, into="colors")]
 
 
@@ -27,14 +27,14 @@ Colors = Annotated[NDArray[np.int64], Array(None, into="colors")]
 class Scene:
     """Lengths are in pixels of the tracked frames."""
 
-    colors: Annotated[Floats, Array(None, 3, low=0, high=256, empty=False), MaxLen(MAX_COLORS)]
-    shares: Annotated[Floats, Array("colors", low=0, high=2)]  # of the picture
+    colors: Annotated[Singles, Array(None, 3, low=0, high=256, empty=False), MaxLen(MAX_COLORS)]
+    shares: Annotated[Singles, Array("colors", low=0, high=2)]  # of the picture
     figures: Annotated[Colors, MaxLen(MAX_FIGURES)]  # the colours that travel
     radii: Sizes
     weights: Sizes  # pixels' worth of its colour
     steps: Sizes  # how far it usually goes in a frame in which it moves
     items: Annotated[Colors, MaxLen(MAX_ITEMS)]  # the colours that come and go on figures
-    loads: Annotated[Floats, Array("figures", "items", low=0, high=_MOST)]
+    loads: Annotated[Singles, Array("figures", "items", low=0, high=_MOST)]
     """An item's weight against its figure's; 0 if it is never carried."""
     camera_step: Annotated[float, Interval(ge=0, le=_MOST)]  # 0 if the camera is fixed
     usual_change: Annotated[float, Interval(ge=0, le=_MOST)]
@@ -46,12 +46,12 @@ class Scene:
         return "scrolling" if self.camera_step else "fixed"
 
     @cached_property
-    def members(self) -> Floats:
+    def members(self) -> Singles:
         """How much of each colour each cell of the colour cube holds."""
         return _members(self.colors.tobytes(), self.shares.tobytes())
 
     @cached_property
-    def tables(self) -> tuple[Floats, Floats]:
+    def tables(self) -> tuple[Singles, Singles]:
         """The figures' rows of `members`, and the items'."""
         return self.members[self.figures], self.members[self.items]
 
@@ -60,5 +60,5 @@ class Scene:
 
 
 @lru_cache(maxsize=2)
-def _members(colors: bytes, shares: bytes) -> Floats:
+def _members(colors: bytes, shares: bytes) -> Singles:
     return memberships(np.frombuffer(colors, "f").reshape(-1, 3), np.frombuffer(shares, "f"))

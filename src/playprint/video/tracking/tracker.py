@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.arrays import Pixels, Singles
 from playprint.video.camera import Camera
 from playprint.video.levels import Levels
-from playprint.video.pictures import Floats, Pixels
 from playprint.video.tracking.mean_shift import ITEMS, STEP_X, STEP_Y, WEIGHT, X, Y, follow
 from playprint.video.tracking.scene import Scene
 
@@ -31,7 +31,7 @@ class Tracker:
         self._recorded: Pixels | None = None  # the same frame, with any HDR not undone
         self._count, self._place = 0, 0j
 
-    def push(self, frame: Pixels, ticks: float = 1.0) -> Floats:
+    def push(self, frame: Pixels, ticks: float = 1.0) -> Singles:
         """The row of a contiguous frame that comes `ticks` after the last, and is never changed."""
         if self._count % _LOOK_EVERY == 0 or self._count in _FIRST_LOOKS:
             self.levels.look(frame)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from playprint.arrays import Indices, Rows
 from playprint.errors import warn
 from playprint.features.patterns import VIEWS, PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jobs.classify.methods import tuning
 from playprint.jobs.classify.methods.base import HeldOut, Method, Nearest, Verdicts
-from playprint.jobs.classify.methods.dual_ridge import DesignMatrix, Matrix, sparse_gram
+from playprint.jobs.classify.methods.dual_ridge import DesignMatrix, sparse_gram
 from playprint.jobs.classify.methods.familiarity import Familiarity
 from playprint.jobs.classify.methods.field_likeness import FieldLikeness
 from playprint.jobs.classify.methods.reasons import (
@@ -31,7 +32,6 @@ from playprint.memory import check_fits
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.pace import Pace
-from playprint.play.table import Indices
 from playprint.play.terms import Terms
 from playprint.store.schema import Array, Unstored, expect
 
@@ -53,7 +53,7 @@ class Auto(Method):
     weights: Annotated[list[NDArray[np.float32]], Array(None, "n_classes", empty=False)]
     """(landmarks, classes), for the shapes and then for the fields if there are any."""
     offsets: Annotated[NDArray[np.float32], Array("n_classes")]
-    shares: Annotated[Matrix, Unstored]
+    shares: Annotated[Rows, Unstored]
     """Of the classes in training."""
     familiarity: Familiarity | None
     """Without it, no player's verdict is doubted."""
@@ -133,14 +133,14 @@ class Auto(Method):
         fields = self.fields.signals.fields if self.fields else ()
         return Terms(alphabet, ignored, fields, self.patterns.vocabulary.counter.pace)
 
-    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Matrix:
+    def probabilities(self, batch: LabelledPlay, nearest: Nearest) -> Rows:
         return self._verdicts(batch, self.shapes.likeness(batch.sequences)).chances
 
     def verdicts(self, batch: LabelledPlay, nearest: Nearest) -> Verdicts:
         shapes = self.shapes.likeness(batch.sequences)
         return self._verdicts(batch, shapes)._replace(shortlist=self.shapes.shortlist(shapes))
 
-    def _verdicts(self, batch: LabelledPlay, shapes: Matrix) -> Verdicts:
+    def _verdicts(self, batch: LabelledPlay, shapes: Rows) -> Verdicts:
         vocabulary, views, points = self.patterns.vocabulary, [shapes], None
         counts = vocabulary.counter.count(batch.sequences)
         scores = vocabulary.weigh(counts)[0] @ self.patterns.weights
@@ -197,7 +197,7 @@ class Auto(Method):
             expect(alike, "what it has seen is of other views")
 
 
-def _kernels(rows: DesignMatrix, aspects: Indices, cuts: Indices) -> Matrix:
+def _kernels(rows: DesignMatrix, aspects: Indices, cuts: Indices) -> Rows:
     """A kernel for each aspect of the patterns, and for each part of the dense features."""
     parts = [rows.sparse[:, np.flatnonzero(aspects == aspect)] for aspect in range(len(_ASPECTS))]
     dense = [part @ part.T for part in np.split(rows.dense, cuts, axis=1)]
@@ -205,8 +205,8 @@ def _kernels(rows: DesignMatrix, aspects: Indices, cuts: Indices) -> Matrix:
 
 
 def _calibrated(
-    play: LabelledPlay, scores: Matrix, fair: NDArray[np.bool_]
-) -> tuple[float, Matrix, HeldOut]:
+    play: LabelledPlay, scores: Rows, fair: NDArray[np.bool_]
+) -> tuple[float, Rows, HeldOut]:
     """The sharpness and offsets that suit the `fair` sessions' held-out scores, and the result."""
     judged = np.flatnonzero(fair[play.first[:-1]])
     scores, sharpness, offsets = play.mean(scores)[judged], 1.0, np.zeros(len(play.classes))

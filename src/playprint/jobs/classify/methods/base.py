@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Indices
 from playprint.jobs.classify.methods.reasons import PatternWeights, Reasoner
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Indices
 from playprint.play.terms import Terms
 
 if TYPE_CHECKING:

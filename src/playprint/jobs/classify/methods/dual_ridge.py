@@ -12,10 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.arrays import Indices, Rows
 from playprint.parallel import Workers
-from playprint.play.table import Indices
-
-Matrix = NDArray[Any]
 
 _DENSE_SHARE = 1 / 40  # columns fuller than this multiply faster as dense blocks
 _BLOCK = 2048
@@ -31,7 +29,7 @@ class DesignMatrix:
     """Feature rows: a sparse part beside a dense part."""
 
     sparse: Any
-    dense: Matrix
+    dense: Rows
 
     def __len__(self) -> int:
         return len(self.dense)
@@ -39,33 +37,33 @@ class DesignMatrix:
     def take(self, chosen: Any) -> DesignMatrix:
         return DesignMatrix(self.sparse[chosen], self.dense[chosen])
 
-    def scale(self, sparse: Matrix, dense: Matrix) -> None:
+    def scale(self, sparse: Rows, dense: Rows) -> None:
         """Multiply each column by its factor, in place."""
         for start in range(0, self.sparse.nnz, 1 << 22):
             part = slice(start, start + (1 << 22))
             self.sparse.data[part] *= sparse[self.sparse.indices[part]]
         self.dense[:] *= dense
 
-    def gram(self, other: DesignMatrix) -> Matrix:
+    def gram(self, other: DesignMatrix) -> Rows:
         """The kernel between these rows and `other`, intercept included."""
-        kernel: Matrix = sparse_gram(self.sparse, other.sparse) + self.dense @ other.dense.T + 1
+        kernel: Rows = sparse_gram(self.sparse, other.sparse) + self.dense @ other.dense.T + 1
         return kernel
 
-    def weights(self, duals: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+    def weights(self, duals: Rows) -> tuple[Rows, Rows, Rows]:
         """The weights of the sparse part, the dense part and the intercept."""
         return self.sparse.T @ duals, self.dense.T @ duals, duals.sum(axis=0)
 
-    def scores(self, weights: tuple[Matrix, Matrix, Matrix]) -> Matrix:
-        scores: Matrix = self.sparse @ weights[0] + self.dense @ weights[1] + weights[2]
+    def scores(self, weights: tuple[Rows, Rows, Rows]) -> Rows:
+        scores: Rows = self.sparse @ weights[0] + self.dense @ weights[1] + weights[2]
         return scores
 
 
-def sparse_gram(a: Any, b: Any) -> Matrix:
+def sparse_gram(a: Any, b: Any) -> Rows:
     """a b' as a dense matrix, where a few columns are full and most are nearly empty."""
     users = np.bincount(b.indices, minlength=b.shape[1])
     full = users > _DENSE_SHARE * b.shape[0]
     rare = np.flatnonzero(~full & (users > 0))
-    gram: Matrix = (a[:, rare] @ b[:, rare].T).toarray()
+    gram: Rows = (a[:, rare] @ b[:, rare].T).toarray()
     common = np.flatnonzero(full)
     for start in range(0, len(common), _BLOCK):
         columns = common[start : start + _BLOCK]
@@ -74,9 +72,7 @@ def sparse_gram(a: Any, b: Any) -> Matrix:
     return gram
 
 
-def solve_exactly(
-    kernel: Matrix, penalty: float, targets: Matrix, units: Indices
-) -> tuple[Matrix, Matrix]:
+def solve_exactly(kernel: Rows, penalty: float, targets: Rows, units: Indices) -> tuple[Rows, Rows]:
     """The duals, and each row's score from the fit that leaves its whole unit out.
 
     With H the inverse, the left-out residuals of a unit u are (H[u, u])^-1 A[u], with no refit.
@@ -113,22 +109,21 @@ class ConjugateGradients:
         trace = rows.sparse.data @ rows.sparse.data + np.vdot(rows.dense, rows.dense) + len(rows)
         self.floor = penalty + max(0.0, float(trace - np.vdot(self.basis, self.basis)) / len(rows))
 
-    def solve(self, targets: Matrix, start: Matrix, used: Matrix | None = None) -> Matrix:
+    def solve(self, targets: Rows, start: Rows, used: NDArray[Any] | None = None) -> Rows:
         """The duals of a fit to the `used` rows, going on from `start`."""
         mask = np.ones((len(targets), 1), bool) if used is None else used[:, None]
         basis, unused, pool = self.basis, self.basis[~mask[:, 0]], self.pool
         gram = basis.T @ basis - unused.T @ unused
         core = linalg.cho_factor(gram + self.floor * np.eye(len(gram)))
 
-        def precondition(block: Matrix) -> Matrix:
-            solved: Matrix = mask * (block - basis @ linalg.cho_solve(core, basis.T @ block))
+        def precondition(block: Rows) -> Rows:
+            solved: Rows = mask * (block - basis @ linalg.cho_solve(core, basis.T @ block))
             return solved / self.floor
 
-        def apply(block: Matrix) -> Matrix:
+        def apply(block: Rows) -> Rows:
             parts = np.array_split(block, min(pool.n_jobs, block.shape[1]), axis=1)
-            image: Matrix = np.hstack(list(pool.local().map(_kernel_times, self.rows, parts)))
-            image = mask * (image + self.penalty * block)
-            return image
+            image = np.hstack(list(pool.local().map(_kernel_times, self.rows, parts)))
+            return np.asarray(mask * (image + self.penalty * block))
 
         duals = start.copy()
         for first in range(0, targets.shape[1], _CLASSES_AT_ONCE):
@@ -155,5 +150,5 @@ class ConjugateGradients:
         return duals
 
 
-def _kernel_times(rows: DesignMatrix, block: Matrix) -> Matrix:
+def _kernel_times(rows: DesignMatrix, block: Rows) -> Rows:
     return rows.scores(rows.weights(np.ascontiguousarray(block, np.float32)))

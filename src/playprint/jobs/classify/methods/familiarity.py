@@ -13,10 +13,10 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Rows
 from playprint.features.patterns import PatternCounter, PatternCounts
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
-from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.jobs.classify.methods.field_likeness import FieldLikeness, squared_distances
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
@@ -53,7 +53,7 @@ class Landmarks:
         vocabulary = Vocabulary(self.counter, keys, np.ones(len(keys) + 1, np.float32))
         return vocabulary, vocabulary.vectors(self.sequences).tocsc()
 
-    def distances(self, counts: PatternCounts, points: Any, barred: Any = False) -> Matrix:
+    def distances(self, counts: PatternCounts, points: Any, barred: Any = False) -> Rows:
         """(sessions, views), to the nearest landmark that is not `barred` to the session."""
         vocabulary, users = self._index
         rows = vocabulary.weigh(counts)[0]
@@ -116,7 +116,7 @@ class Familiarity:
 
     def judge(
         self, batch: LabelledPlay, counts: PatternCounts, points: Any
-    ) -> tuple[Matrix, NDArray[np.bool_]]:
+    ) -> tuple[Rows, NDArray[np.bool_]]:
         """The factor on each player's scores, and whether the player is novel.
 
         Along an exponential tail, the factor is the share of players as strange over the doubted.
@@ -145,7 +145,7 @@ def tail_limit(values: NDArray[Any], share: float) -> float:
     return float(values[-1] - tail * np.log(share * (len(values) + 1)))
 
 
-def _log_lengths(players: LabelledPlay) -> Matrix:
+def _log_lengths(players: LabelledPlay) -> Rows:
     return players.mean(np.log(players.sequences.lengths))
 
 

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.arrays import Indices, Rows
 from playprint.features.scaling import NormalScores
 from playprint.features.signals import Signals
 from playprint.features.wording import in_real_units
-from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.jobs.classify.methods.reasons import FEWEST_EVENTS, usual_figures
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
 from playprint.play.log import Sequences
-from playprint.play.table import Indices, session_chunks
+from playprint.play.table import session_chunks
 from playprint.store.schema import Array, Positive
 
 _LANDMARKS_IF_LARGE = 1000
@@ -47,7 +47,7 @@ class FieldLikeness:
     @classmethod
     def learn(
         cls, play: LabelledPlay, large: bool, pool: Workers
-    ) -> tuple[FieldLikeness, Matrix, Matrix]:
+    ) -> tuple[FieldLikeness, Rows, Rows]:
         """The view, its projection, and the sessions' features.
 
         A landmark's likenesses are exact and another session's too low, so held-out scores are
@@ -81,9 +81,9 @@ class FieldLikeness:
         """(sequences, features): normal scores, in bytes."""
         return _bytes(self.scores(self.signals.table(sequences)))
 
-    def likeness(self, points: NDArray[np.int8]) -> Matrix:
+    def likeness(self, points: NDArray[np.int8]) -> Rows:
         """(points, landmarks)"""
-        likeness: Matrix = np.exp(-squared_distances(points, self.landmarks) / self.scale)
+        likeness: Rows = np.exp(-squared_distances(points, self.landmarks) / self.scale)
         return likeness
 
     def strongest(self, batch: LabelledPlay, labels: Indices, names: list[str]) -> list[list[str]]:
@@ -118,23 +118,23 @@ class FieldLikeness:
         return found
 
 
-def _features(shared: tuple[FieldLikeness, Matrix], sequences: Sequences) -> Matrix:
+def _features(shared: tuple[FieldLikeness, Rows], sequences: Sequences) -> Rows:
     view, onto = shared
     return np.asarray(view.likeness(view.points(sequences)).astype("f4") @ onto)
 
 
-def _bytes(scores: Matrix) -> NDArray[np.int8]:
+def _bytes(scores: Rows) -> NDArray[np.int8]:
     """Whole numbers multiply exactly, so that a distance is the same in any batch."""
     return np.asarray(np.clip(np.round(_STEPS * scores), -127, 127), np.int8)
 
 
-def squared_distances(a: NDArray[np.int8], b: NDArray[np.int8]) -> Matrix:
+def squared_distances(a: NDArray[np.int8], b: NDArray[np.int8]) -> Rows:
     x, y = a.astype(np.float64), b.astype(np.float64)
-    distances: Matrix = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * x @ y.T
+    distances: Rows = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * x @ y.T
     return distances
 
 
-def _leanings(scores: Matrix, labels: Indices) -> NDArray[np.float32]:
+def _leanings(scores: Rows, labels: Indices) -> NDArray[np.float32]:
     sizes = np.bincount(labels)
     sums = np.array([scores[labels == label].sum(axis=0) for label in range(len(sizes))]).T
     rest = len(labels) - sizes

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
+from playprint.arrays import Floats
 from playprint.jit import kernel
 from playprint.jobs.classify.methods.base import Method, Nearest
 from playprint.parallel import Workers, stop_point
@@ -23,8 +23,6 @@ ITERATIONS = 20
 _TOLERANCE = 0.01  # of the log likelihood
 _PRIOR = 0.1  # a count added to every start, transition and emission
 _UNSEEN = 1e-5  # the share of emissions kept for each action that training never met
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

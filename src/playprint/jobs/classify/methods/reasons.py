@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from playprint.arrays import Indices
 from playprint.features.patterns import PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
 from playprint.play.labelled import LabelledPlay
-from playprint.play.table import Indices
 from playprint.store.schema import Array
 
 Reasoner = Callable[[LabelledPlay, Indices], list[list[str]]]

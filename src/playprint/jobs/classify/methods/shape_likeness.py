@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from playprint.arrays import Indices, Rows
 from playprint.distances.measure import Measure, Prepared
 from playprint.distances.tiles import Grid
-from playprint.jobs.classify.methods.dual_ridge import Matrix
 from playprint.parallel import Workers
 from playprint.play.log import Sequences
-from playprint.play.table import Indices
 from playprint.store.schema import Array, Positive, Unstored, expect
 
 LANDMARKS = 600
@@ -41,7 +40,7 @@ class Shapes:
     @classmethod
     def learn(
         cls, sequences: Sequences, measure: Measure, large: bool, pool: Workers
-    ) -> tuple[Shapes, Matrix, Matrix]:
+    ) -> tuple[Shapes, Rows, Rows]:
         """The view, its projection, and the sequences' features."""
         landmarks = sequences[: _LANDMARKS_IF_LARGE if large else LANDMARKS]
         count, prepared = len(landmarks), measure.prepare(landmarks)
@@ -67,18 +66,18 @@ class Shapes:
     def _prepared(self) -> Prepared:
         return self.measure.prepare(self.landmarks)
 
-    def likeness(self, sequences: Sequences) -> Matrix:
+    def likeness(self, sequences: Sequences) -> Rows:
         """(sequences, landmarks)"""
         own, queries = self.measure.prepare(sequences), np.arange(len(sequences))
         distances = self.measure.tile(own, queries, self._prepared, np.arange(len(self.landmarks)))
-        likeness: Matrix = np.exp(-distances / self.scale)
+        likeness: Rows = np.exp(-distances / self.scale)
         return likeness
 
     @cached_property
-    def _directions(self) -> Matrix:
+    def _directions(self) -> Rows:
         return np.asarray(self.sketches, np.float32).T
 
-    def shortlist(self, likeness: Matrix) -> Indices | None:
+    def shortlist(self, likeness: Rows) -> Indices | None:
         """In a large model, the training sessions that are placed most like each of these."""
         if self.axes is None:
             return None
@@ -90,7 +89,7 @@ class Shapes:
         expect((self.axes is None) == (self.sketches is None), "its sketches are incomplete")
 
 
-def _sketched(features: Matrix) -> Matrix:
+def _sketched(features: Rows) -> Rows:
     lengths = np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-30)
-    rounded: Matrix = np.round(features / lengths * _SKETCH_LENGTH).astype(np.float32)
+    rounded: Rows = np.round(features / lengths * _SKETCH_LENGTH).astype(np.float32)
     return rounded

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+from playprint.arrays import Indices, Rows
 from playprint.jobs.classify.methods.dual_ridge import (
     ConjugateGradients,
     DesignMatrix,
-    Matrix,
     solve_exactly,
 )
 from playprint.parallel import Workers
-from playprint.play.table import Indices
 
 EXACT_SESSIONS = 4000  # above this, the cubic solver gives way to the linear one
 TUNING_SESSIONS = 1000
@@ -48,13 +47,13 @@ def held_out_rows(labels: Indices, units: Indices, large: bool) -> NDArray[np.bo
 
 
 def tune(
-    kernels: Matrix,
+    kernels: Rows,
     sizes: Indices,
-    targets: Matrix,
+    targets: Rows,
     labels: Indices,
     units: Indices,
     pool: Workers,
-) -> tuple[Matrix, float]:
+) -> tuple[Rows, float]:
     """Each aspect's weight and the penalty, by the squared error with each unit left out.
 
     Each aspect has a kernel, which `sizes` views add up to.
@@ -67,7 +66,7 @@ def tune(
         return gains / sizes.sum(), 0.1
     seen: dict[tuple[Any, ...], NDArray[Any]] = {}
 
-    def errors(gains: Matrix, step: int) -> NDArray[Any]:
+    def errors(gains: Rows, step: int) -> NDArray[Any]:
         if (step, *gains) not in seen:
             pool.report("Tuning", len(seen), max(16, len(seen)))
             kernel = np.tensordot((gains / (gains @ sizes)).astype(np.float32), kernels, 1) + 1
@@ -75,7 +74,7 @@ def tune(
             seen[step, *gains] = ((held_out - targets)[fair] ** 2).sum(axis=1)
         return seen[step, *gains]
 
-    def best_penalty(gains: Matrix, step: int) -> int:
+    def best_penalty(gains: Rows, step: int) -> int:
         for move in (1, -1):
             while 0 <= step + move < len(_PENALTIES):
                 if errors(gains, step + move).mean() >= errors(gains, step).mean():
@@ -100,11 +99,11 @@ def tune(
 def solve(
     rows: DesignMatrix,
     penalty: float,
-    targets: Matrix,
+    targets: Rows,
     labels: Indices,
     units: Indices,
     pool: Workers,
-) -> tuple[Matrix, Matrix, NDArray[np.bool_]]:
+) -> tuple[Rows, Rows, NDArray[np.bool_]]:
     """The duals, scores from fits that never saw the row's unit, and which of those are fair."""
     fair = held_out_rows(labels, units, large := len(rows) > EXACT_SESSIONS)
     if not large:

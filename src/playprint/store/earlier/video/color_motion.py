@@ -18,16 +18,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Matrix, Pixels, Rows, Singles
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Stream, root_mean
 from playprint.features.footage.windows import MAX_WINDOWS, Windows
-from playprint.judging.samples import Matrix, Rows, evenly
+from playprint.judging.samples import evenly
 from playprint.judging.tells import Feature
 from playprint.parallel import stop_point
 from playprint.store.earlier.video.frames import SquareFraming
 from playprint.store.earlier.video.palette import COLORS, Palette, changed
 from playprint.video.feed import Feed
 from playprint.video.frame_cache import CachedFrames, FrameCache
-from playprint.video.pictures import Floats, Pixels
 from playprint.video.prepare import SIDE, Footage, network_images
 
 LAGS = (1, 4)  # frames between the two pictures compared: twitches, and courses
@@ -97,14 +97,14 @@ class ColorMotion(FeatureSet):
     def values(self, windows: Windows) -> Matrix:
         return windows.means()[:, :N_MOTION]
 
-    def pool(self, stretches: Rows) -> Floats:
+    def pool(self, stretches: Rows) -> Singles:
         return root_mean(stretches)
 
     def frozen(self, windows: Rows) -> NDArray[np.bool_]:
         changes = windows[..., COLORS * PER_COLOR : N_MOTION : N_MOTION // len(LAGS)]
         return np.asarray(~changes.any((1, 2)))
 
-    def _stills(self, frames: Pixels) -> Floats:
+    def _stills(self, frames: Pixels) -> Singles:
         """Where each frame is bright and has edges, and in which colours."""
         blocks = [
             network_images(frames, images).reshape(-1, 8, SIDE // 8, 8, SIDE // 8).mean((2, 4))
@@ -140,12 +140,12 @@ class _ColorStream:
         return ended
 
 
-def per_beat(rows: Floats, beat: int) -> Floats:
+def per_beat(rows: Singles, beat: int) -> Singles:
     """The mean of each whole beat of (frames, features)."""
     return np.asarray(rows[: len(rows) // beat * beat].reshape(-1, beat, rows.shape[1]).mean(1))
 
 
-def motion_features(cached: CachedFrames, palette: Palette, span: int) -> Iterator[Floats]:
+def motion_features(cached: CachedFrames, palette: Palette, span: int) -> Iterator[Singles]:
     """(frames, N_MOTION) features of each `span` frames in turn, from those frames alone."""
     longest = LAGS[-1]
     for start in range(0, cached.count, span):
@@ -159,7 +159,7 @@ def motion_features(cached: CachedFrames, palette: Palette, span: int) -> Iterat
         yield np.hstack(parts)[:count]
 
 
-def _describe(old: Pixels, new: Pixels, palette: Palette, lag: int) -> Floats:
+def _describe(old: Pixels, new: Pixels, palette: Palette, lag: int) -> Singles:
     count, pixels = len(new), np.flatnonzero(changed(old, new))
     frame, y, x = np.unravel_index(pixels, (count, SIDE, SIDE))
     (was, before), (now, after) = (
@@ -167,7 +167,7 @@ def _describe(old: Pixels, new: Pixels, palette: Palette, lag: int) -> Floats:
     )
     kept = (was == now) * np.minimum(before, after)
 
-    def centres(colors: Pixels, amounts: Floats) -> tuple[Any, Any]:
+    def centres(colors: Pixels, amounts: Singles) -> tuple[Any, Any]:
         """How much of each colour, and where as x + iy; both (steps, lag, COLORS)."""
         total, across, down = (
             np.bincount(frame * COLORS + colors, weights, count * COLORS).reshape(-1, lag, COLORS)
@@ -180,7 +180,7 @@ def _describe(old: Pixels, new: Pixels, palette: Palette, lag: int) -> Floats:
     return np.hstack([things.reshape(count, -1), whole.reshape(count, -1)])
 
 
-def _courses(gained: Any, arrival: Any, lost: Any, departure: Any) -> Floats:
+def _courses(gained: Any, arrival: Any, lost: Any, departure: Any) -> Singles:
     """(steps, lag, COLORS, PER_COLOR): how each colour starts, stops, turns and meets others."""
     step = arrival - departure
     moved = (gained > 0) & (lost > 0) & (abs(step) > 0.5)
@@ -221,7 +221,7 @@ def _courses(gained: Any, arrival: Any, lost: Any, departure: Any) -> Floats:
     return np.stack(columns, -1, dtype=np.float32)
 
 
-def _activity(n_changed: Any, movers: Any) -> Floats:
+def _activity(n_changed: Any, movers: Any) -> Singles:
     """(steps, lag, PER_FRAME): how much of the whole picture changes, and in what rhythm."""
     level = np.log1p(n_changed) / 4
     still, was_still = n_changed == 0, _earlier(n_changed == 0, 1)

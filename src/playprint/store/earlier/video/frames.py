@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Pixels
 from playprint.video.frames import pixels
-from playprint.video.pictures import Picture, Pixels
+from playprint.video.pictures import Picture
 from playprint.video.prepare import SIDE, Footage, Framing
 
 _ROUGH_SIDE = 3 * SIDE  # FFmpeg scales a larger play area down to this; the rest is exact

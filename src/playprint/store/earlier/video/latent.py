@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
+from playprint.arrays import Singles
 from playprint.features.footage.windows import Timing
 from playprint.network.devices import on_device
 from playprint.network.options import TrainedNetworks
 from playprint.network.predictor import PredictedFrames
 from playprint.store.earlier.video.color_motion import per_beat
 from playprint.video.frame_cache import CachedFrames
-from playprint.video.pictures import Floats
 from playprint.video.prepare import SIDE
 
 
 def latent(
     networks: TrainedNetworks, number: int, cached: CachedFrames, timing: Timing
-) -> tuple[Floats, Floats]:
+) -> tuple[Singles, Singles]:
     """Each frame's error, and (beats, N_LATENT). Each window is predicted by itself."""
     built = networks.built
 
-    def work() -> tuple[Floats, Floats]:
+    def work() -> tuple[Singles, Singles]:
         errors, beats = [], []
         for start in range(0, cached.count, timing.span):
             frames = range(start, min(start + timing.span, cached.count))
@@ -35,7 +35,7 @@ def latent(
     return on_device(built.device, work)
 
 
-def _describe(prediction: PredictedFrames) -> Floats:
+def _describe(prediction: PredictedFrames) -> Singles:
     """Errors, and the network's state where things move and where it was surprised."""
     images = prediction.actual, prediction.previous, prediction.predicted, prediction.state
     actual, previous, predicted, state = (each.numpy(force=True) for each in images)

@@ -15,8 +15,8 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from playprint.arrays import Pixels, Singles
 from playprint.store.schema import Array
-from playprint.video.pictures import Floats, Pixels
 
 COLORS = 12
 
@@ -29,18 +29,18 @@ _LONGEST = 442  # from black to white
 class Palette:
     """A floor colour, and the (COLORS, 3) directions in which moving things differ from it."""
 
-    floor: Annotated[Floats, Array(3, low=0, high=256)]
-    directions: Annotated[Floats, Array(COLORS, 3, low=-2, high=2)]
+    floor: Annotated[Singles, Array(3, low=0, high=256)]
+    directions: Annotated[Singles, Array(COLORS, 3, low=-2, high=2)]
     by_shade: bool
 
-    def look_up(self, pixels: Pixels) -> tuple[Pixels, Floats]:
+    def look_up(self, pixels: Pixels) -> tuple[Pixels, Singles]:
         """Each RGB pixel's colour, and how strongly it has it."""
         colors, strengths = self._table
         codes = _code(pixels)
         return colors[codes], strengths[codes]
 
     @cached_property
-    def _table(self) -> tuple[Pixels, Floats]:
+    def _table(self) -> tuple[Pixels, Singles]:
         directions, strengths = _rays(self.floor, self.by_shade)
         return _gaps(directions, self.directions).argmin(1).astype(np.uint8), strengths
 
@@ -51,7 +51,7 @@ def changed(old: Pixels, new: Pixels) -> NDArray[np.bool_]:
     return far[..., 0] | far[..., 1] | far[..., 2]
 
 
-def _rays(floor: Floats, by_shade: bool) -> tuple[Floats, Floats]:
+def _rays(floor: Singles, by_shade: bool) -> tuple[Singles, Singles]:
     """The direction and strength of each 15-bit colour. Squaring favours a sprite's pure core."""
     offsets = _grid() - floor
     distances = np.linalg.norm(offsets, axis=1)
@@ -59,7 +59,7 @@ def _rays(floor: Floats, by_shade: bool) -> tuple[Floats, Floats]:
     return offsets / (_LONGEST if by_shade else np.maximum(distances[:, None], 1)), strengths
 
 
-def _grid() -> Floats:
+def _grid() -> Singles:
     return np.asarray(np.indices((32, 32, 32)).reshape(3, -1).T * 8 + 3.5, np.float32)
 
 
@@ -68,5 +68,5 @@ def _code(pixels: Pixels) -> NDArray[np.uint16]:
     return np.asarray(coarse[..., 0] << 10 | coarse[..., 1] << 5 | coarse[..., 2], np.uint16)
 
 
-def _gaps(points: Floats, centres: Floats) -> Any:
+def _gaps(points: Singles, centres: Singles) -> Any:
     return sum((points[:, None, channel] - centres[:, channel]) ** 2 for channel in range(3))

@@ -14,6 +14,7 @@ from typing import ClassVar, Self, cast
 
 import numpy as np
 
+from playprint.arrays import Indices, Matrix, Rows, Singles
 from playprint.features.footage.feature_set import MeasuredBeats, Stream
 from playprint.features.footage.windows import Windows
 from playprint.jobs.likeness.measure import Meter
@@ -21,12 +22,11 @@ from playprint.jobs.likeness.reference import Reference
 from playprint.judging.judge import Judge, Verdict
 from playprint.judging.leave_pair_out import INTERCEPT, Inputs, folds
 from playprint.judging.permutation import permutation_test
-from playprint.judging.samples import Indices, Matrix, Rows, Sample, principal_axes, scales
+from playprint.judging.samples import Sample, principal_axes, scales
 from playprint.judging.typicality import Norm, Typicality, Whitener
 from playprint.network.options import TrainedNetworks, require_torch
 from playprint.store.earlier.video.color_motion import N_JOINED, N_LATENT, ColorMotion
 from playprint.store.schema import expect
-from playprint.video.pictures import Floats
 
 
 def joined(shared: Rows, own: dict[int, Rows | None]) -> Rows:
@@ -167,14 +167,14 @@ class _ViewMeter(Meter):
 
     def predicted(
         self, reading: MeasuredBeats, numbers: Sequence[int]
-    ) -> tuple[MeasuredBeats, list[Floats], list[Floats]]:
+    ) -> tuple[MeasuredBeats, list[Singles], list[Singles]]:
         """Every network sees it, whichever were asked for."""
         from playprint.store.earlier.video.latent import latent
 
         views = range(len(self.networks.weights))
         seen = [latent(self.networks, v, reading.cached, self.features.timing) for v in views]
         motion = joined(reading.motion, {view: seen[view][1] for view in views})
-        stills = cast("Floats", joined(reading.stills, dict.fromkeys(views)))
+        stills = cast("Singles", joined(reading.stills, dict.fromkeys(views)))
         errors, beats = zip(*seen, strict=True)
         return replace(reading, motion=motion, stills=stills), [*errors], [b[:, 0] for b in beats]
 
