@@ -12,10 +12,8 @@ from playprint.cli.log_options import Log, Warping
 from playprint.cli.options import DISTANCES, Json, Running, Seed, SplitBy
 from playprint.cli.output import TABLE_ENDINGS, Outputs, check_output, print_summary
 from playprint.errors import check_false_alarms
-from playprint.views.terminal.cluster import show_clusters
+from playprint.views.terminal.explore import show_clusters, show_distances, show_pairs, show_rings
 from playprint.views.terminal.logs import show_log
-from playprint.views.terminal.rings import show_rings
-from playprint.views.terminal.similar import show_distances, show_pairs
 
 Metric = Annotated[str, typer.Option("--method", metavar="METHOD", help=DISTANCES)]
 _WITH_GRAPH = typer.Option(

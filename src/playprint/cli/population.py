@@ -16,13 +16,15 @@ from playprint.cli.log_options import Log
 from playprint.cli.options import Json, ModelFile, ReportFile, Running, Seed
 from playprint.cli.output import REPORT_ENDINGS, Outputs, check_model_output, check_output
 from playprint.errors import InputError, check_false_alarms
-from playprint.views.terminal.compare import show_cohorts
 from playprint.views.terminal.console import tell
-from playprint.views.terminal.identify import show_matches
-from playprint.views.terminal.learn import show_summary
-from playprint.views.terminal.screen import show_screening
-from playprint.views.terminal.segment import show_segmentation
-from playprint.views.terminal.verify import show_verification
+from playprint.views.terminal.population import (
+    show_cohorts,
+    show_matches,
+    show_screening,
+    show_segmentation,
+    show_summary,
+    show_verification,
+)
 
 if TYPE_CHECKING:
     from playprint.jobs.population import Population

@@ -28,8 +28,7 @@ from playprint.jobs.result import Result
 from playprint.jobs.reward_scorer import WindowScorer
 from playprint.jobs.screen.job import screen
 from playprint.jobs.screen.model import AS_LEARNT
-from playprint.jobs.screen.previous import flagged_before
-from playprint.jobs.screen.result import Screening
+from playprint.jobs.screen.result import Screening, flagged_before
 from playprint.jobs.segment.job import segment
 from playprint.jobs.segment.result import Segmentation
 from playprint.jobs.segment.segmenter import MOST_SEGMENTS

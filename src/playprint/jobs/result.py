@@ -6,9 +6,18 @@ import dataclasses
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from playprint.errors import require
 
@@ -77,12 +86,36 @@ class Result(ABC):
         return Result._pages().notebook(self)
 
 
-def nested(name: str, cells: Iterable[Any], kind: pl.DataType) -> pl.Series:
-    """A column of lists. Polars reads them from JSON many times as fast as from Python's."""
+def frame_of(kind: type, rows: Collection[Any], *names: str, **dtypes: Any) -> pl.DataFrame:
+    """Dataclasses as a table of their JSON's keys, or of `names`, typed as they are declared."""
     import polars as pl
 
-    texts = [json.dumps(plain(cell)) if cell else "[]" for cell in cells]
-    return pl.Series(name, texts, pl.String).str.json_decode(kind)
+    hints, columns = _keys(kind), []
+    for name in names or hints:
+        cells, dtype = [getattr(row, name) for row in rows], dtypes.get(name) or _dtype(hints[name])
+        if dtype.is_nested():  # Polars reads JSON many times as fast as Python's lists
+            texts = ["[]" if cell == () else json.dumps(plain(cell)) for cell in cells]
+            columns.append(pl.Series(name, texts, pl.String).str.json_decode(dtype))
+        else:
+            columns.append(pl.Series(name, cells, dtype))
+    return pl.DataFrame(columns)
+
+
+def _keys(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.compare}
+
+
+def _dtype(hint: Any) -> pl.DataType:
+    import polars as pl
+
+    if get_origin(hint) is Literal:
+        return pl.String()
+    if inner := get_args(hint):  # a tuple of one type, or a type or None
+        return pl.List(_dtype(inner[0])) if get_origin(hint) is tuple else _dtype(inner[0])
+    if dataclasses.is_dataclass(hint):
+        return pl.Struct({name: _dtype(each) for name, each in _keys(hint).items()})
+    return {str: pl.String(), int: pl.Int64(), float: pl.Float64(), bool: pl.Boolean()}[hint]
 
 
 def plain(value: Any) -> Any:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
 import polars as pl
 
 from playprint.errors import counted
-from playprint.jobs.portrait_result import ActionResult
-from playprint.jobs.result import plain
+from playprint.jobs.portrait import ActionResult
+from playprint.jobs.result import frame_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,29 +86,6 @@ class Threshold:
     """In this log."""
 
 
-_STRETCH = pl.Struct(
-    dict.fromkeys(("start", "end", "other_start", "other_end"), pl.Int64)
-    | {"cost": pl.Float64, "aligned": pl.Boolean, "action": pl.String}
-)
-
-_NEIGHBOR = pl.Struct({"player": pl.String, "label": pl.String, "distance": pl.Float64})
-
-_PREDICTION: dict[str, Any] = {
-    "player": pl.String,
-    "label": pl.String,
-    "confidence": pl.Float64,
-    "novel": pl.Boolean,
-    "patterns": pl.List(pl.String),
-    "neighbors": pl.List(_NEIGHBOR),
-    "alignment": pl.List(_STRETCH),
-    "n_events": pl.Int64,
-    "probabilities": None,  # a field for each class
-    "target_probability": pl.Float64,
-    "flagged": pl.Boolean,
-    "note": pl.String,
-}
-
-
 @dataclass(frozen=True, kw_only=True)
 class Predictions(ActionResult):
     """A label for each player, with its reasons."""
@@ -129,12 +105,7 @@ class Predictions(ActionResult):
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
         chances = pl.Struct(dict.fromkeys(self.predictions[0].probabilities, pl.Float64))
-        schema = _PREDICTION | {"probabilities": chances}
-        step = 2000  # rows pass through Python dictionaries, which are large
-        return pl.concat(
-            pl.DataFrame(plain(self.predictions[start : start + step]), schema)
-            for start in range(0, len(self.predictions), step)
-        )
+        return frame_of(Prediction, self.predictions, probabilities=chances)
 
     @property
     def finding(self) -> str:

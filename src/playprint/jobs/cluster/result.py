@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from playprint.errors import counted
-from playprint.jobs.portrait_result import ActionResult
+from playprint.jobs.portrait import ActionResult
+from playprint.jobs.result import frame_of
 
 if TYPE_CHECKING:
     from playprint.judging.clustering import Count
@@ -72,14 +73,9 @@ class Clusters(ActionResult):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player, with its fit and runner-up, and what its cluster is like."""
-        text, texts = pl.String(), pl.List(pl.String)
-        own = {"player": text, "cluster": text, "fit": pl.Float64(), "runner_up": text}
-        shared = {"name": text, "representative": text, "distinctive_actions": texts}
-        shared |= {"traits": texts, "stability": pl.Float64()}
-        members, clusters = (
-            pl.DataFrame({key: [getattr(row, key) for row in rows] for key in schema}, schema)
-            for rows, schema in ((self.players, own), (self.clusters, shared))
-        )
+        shared = "name", "representative", "distinctive_actions", "traits", "stability"
+        members = frame_of(ClusterMember, self.players)
+        clusters = frame_of(Cluster, self.clusters, *shared)
         table = members.join(clusters, left_on="cluster", right_on="name", maintain_order="left")
         first = "player", "cluster", "representative", "distinctive_actions"
         return table.select(*first, pl.exclude(first))

@@ -17,10 +17,7 @@ from playprint.jobs.candidate_result import warn_of_null_distances
 from playprint.jobs.compare.action_rates import action_rates
 from playprint.jobs.compare.result import CandidateLog, Cohorts
 from playprint.jobs.learn.job import FittedPopulation
-from playprint.jobs.learn.reference_sample import (
-    trace,
-)
-from playprint.jobs.traces import Trace
+from playprint.jobs.traces import Trace, trace
 from playprint.judging.comparison import Assessment, Comparer, Side
 from playprint.judging.judge import MIN_PLAYERS
 from playprint.judging.samples import Sample

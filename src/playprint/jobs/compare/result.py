@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal
 
 import polars as pl
 
 from playprint.jobs.candidate_result import JudgedCandidate
-from playprint.jobs.result import Result, plain
-from playprint.jobs.screen.result import TELLS
+from playprint.jobs.result import Result, frame_of
 from playprint.jobs.traces import Trace
+from playprint.play.text import encodable
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,25 +54,14 @@ class Cohorts(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a candidate."""
-        ends = pl.List(pl.Float64)
-        rates: dict[str, Any] = {"rate": pl.Float64, "rate_interval": ends}
-        rates |= {f"population_{name}": kind for name, kind in rates.items()}
-        schema: dict[str, Any] = {
-            **dict.fromkeys(("name", "path"), pl.String),
-            **dict.fromkeys(("n_players", "n_shared"), pl.Int64),
-            "human_likeness": pl.Float64,
-            "human_likeness_interval": ends,
-            **dict.fromkeys(("player_auroc", "p_value", "distance"), pl.Float64),
-            "distance_interval": ends,
-            "change": pl.String,
-            "tells": TELLS,
-            "actions": pl.List(pl.Struct({"action": pl.String, "change": pl.String, **rates})),
-        }
-        rows = plain(self.candidates)
-        for row in rows:  # Arrow holds only valid Unicode, which a file's name need not be
-            for key in ("name", "path"):
-                row[key] = row[key] and row[key].encode(errors="backslashreplace").decode()
-        return pl.DataFrame({key: [row[key] for row in rows] for key in schema}, schema)
+        columns = ["name", "path", "n_players", "n_shared", "human_likeness"]
+        columns += ("human_likeness_interval", "player_auroc", "p_value", "distance")
+        columns += ("distance_interval", "change", "tells", "actions")
+        rows = [  # Arrow holds only valid Unicode, which a file's name need not be
+            replace(each, name=encodable(each.name), path=each.path and encodable(each.path))
+            for each in self.candidates
+        ]
+        return frame_of(CandidateLog, rows, *columns)
 
     def ranked(self) -> list[CandidateLog]:
         """Nearest first."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from playprint.jobs.classify.result import ClassScore
-from playprint.jobs.portrait_result import ActionResult
-from playprint.jobs.result import plain
+from playprint.jobs.portrait import ActionResult
+from playprint.jobs.result import frame_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +68,8 @@ class Evaluation(ActionResult):
     def to_frame(self) -> pl.DataFrame:
         """One row a method."""
         columns = ("accuracy", "accuracy_interval", "balanced_accuracy")
-        return pl.DataFrame(
-            {"method": name} | {column: plain(getattr(score, column)) for column in columns}
-            for name, score in self.methods.items()
-        )
+        scores = frame_of(MethodScore, self.methods.values(), *columns)
+        return scores.insert_column(0, pl.Series("method", list(self.methods)))
 
     @property
     def finding(self) -> str:

@@ -11,22 +11,58 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
 from sklearn.linear_model import LogisticRegression
 
 from playprint.arrays import Matrix, Singles
 from playprint.jobs.identify.alternates import allowing_for, share_of_alternates
-from playprint.jobs.identify.plda import Plda
 from playprint.jobs.learn.fingerprints import Fingerprinter, within
 from playprint.jobs.learn.training_sample import FOLDS, FeatureRows, TrainingSample
 from playprint.parallel import Workers
 from playprint.store.schema import Array, NonNegative, Proportion
 
+_PLDA_AXES = 40
+_PLDA_SHRINKAGE = 0.3  # of the mean variance within players
 _PENALTY = 1 / 0.3  # a light ridge, since the terms of one clue at several lengths overlap
 _BYSTANDERS = 600  # stretches, so that the nearest fortieth to tenth are some dozens
 _STRANGERS = 30  # for each pair of one player's stretches
 _TERMS = (4, 4)  # clues, and the functions of length that weigh each
 _TRUSTED = 4  # times the length of the pairs, past which more play is not taken to say more
 _KEPT = 1000  # similarities of each kind, for reports
+
+
+@dataclass(frozen=True, eq=False)
+class Plda:
+    """Probabilistic linear discriminant analysis, with noise that falls as play lengthens.
+
+    On each axis a player's own value is normal, and `n` events add noise of variance 1 / n.
+    """
+
+    axes: Annotated[Matrix, Array("n_axes", "variances")]
+    variances: Annotated[Matrix, Array(None, low=1e-300, empty=False)]
+    """Of players' own values."""
+
+    @classmethod
+    def fit(cls, points: Matrix, parts: FeatureRows) -> Plda:
+        """From a point for each of `parts`."""
+        noise, per_event = within(points, parts), np.mean(1 / parts.lengths)
+        noise += (_PLDA_SHRINKAGE * noise.diagonal().mean() + 1e-6) * np.eye(len(noise))
+        ratios, axes = linalg.eigh(points.T @ points / len(points), noise)
+        variances = np.maximum(ratios[-_PLDA_AXES:] - 1, 0.05) * per_event
+        # Laid out as a loaded model's are, so that sums come in the same order.
+        return cls(np.ascontiguousarray(axes[:, -_PLDA_AXES:] * np.sqrt(per_event)), variances)
+
+    def log_ratios(
+        self, a: NDArray[Any], n: NDArray[Any], b: NDArray[Any], m: NDArray[Any]
+    ) -> Matrix:
+        """One owner against two, for points on `axes` with `n` and `m` events. Arrays broadcast."""
+
+        def evidence(sums: NDArray[Any], events: NDArray[Any]) -> Any:
+            gains = 1 + events[..., None] * self.variances
+            return (sums**2 * self.variances / gains - np.log(gains)).sum(-1) / 2
+
+        a, b = a * n[..., None], b * m[..., None]
+        return np.asarray(evidence(a + b, n + m) - evidence(a, n) - evidence(b, m))
 
 
 class AccountClues(NamedTuple):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from playprint.arrays import Matrix, Singles
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
+from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.parallel import Workers
 
 _SHORTLIST = 200  # known players who are weighed one by one. The rest count as the weakest of them
@@ -25,6 +26,7 @@ _LOG_RATIOS = np.arange(0, 20, 0.25)
 # strangers with a match above 50% from 15% to 6%, over 80 splits, at about the same Brier score.
 _TEMPERED = 24
 _COMPARED = 20  # accounts of each group, when two may join
+_VARIETY_MARGIN = 0.1  # about what luck moves a share of a hundred events by
 
 
 class BestMatches(NamedTuple):
@@ -191,3 +193,39 @@ def _pair_prior(counts: Matrix, n_others: int) -> float:
         likely = (counts * (odds > 1) * odds / (1 + odds)).sum() / (n_others * (n_others + 1))
         prior = min(max(float(likely), least), _HIGHEST_PRIOR / 4)
     return prior
+
+
+@dataclass(frozen=True, eq=False)
+class Variety:
+    """How much a player's play says, beside the population's: little, if it only repeats itself.
+
+    From 0 to 1, where 1 is as unpredictable as ordinary play, or more.
+    """
+
+    families: tuple[dict[int, float], ...]
+    """For the actions and for the numbers: each column of repeats, and its usual least surprise."""
+
+    @classmethod
+    def of(cls, reference: ReferenceSample) -> Variety:
+        extractor, families = reference.extractor, []
+        for columns in ([extractor.n_signals + extractor.habits.loops], extractor.signals.repeats):
+            usual = {c: _least(1 - reference.rows[reference.ordinary, c]) for c in columns}
+            families.append({column: least for column, least in usual.items() if least})
+        return cls(tuple(filter(None, families)))
+
+    def __call__(self, rows: Singles) -> Matrix:
+        """The actions must vary, and so must one of the numbers."""
+        variety = np.ones(len(rows))
+        for family in self.families:
+            ratios = (1 - rows[:, list(family)]) / list(family.values())
+            variety = np.fmin(variety, np.fmax.reduce(ratios, 1))
+        return variety
+
+
+def _least(surprises: Singles) -> float:
+    """Clearly less than nearly all players show. It is 0 if most of them only repeat."""
+    if not len(surprises := surprises[~np.isnan(surprises)]):
+        return 0.0
+    low, median = np.quantile(surprises, [0.05, 0.5]).tolist()
+    low = max(low, median / 2)  # idle players would drag it down
+    return float(max(low - _VARIETY_MARGIN, low / 3))

@@ -12,12 +12,11 @@ from playprint.features.extractor import Extractor
 from playprint.features.wording import in_real_units
 from playprint.jobs.identify.alternates import share_of_alternates
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
-from playprint.jobs.identify.gallery import Gallery
+from playprint.jobs.identify.gallery import Gallery, Variety
 from playprint.jobs.identify.result import Match, Matched, Matches, Resemblance, SharedHabit
-from playprint.jobs.identify.variety import Variety
 from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.learn.job import FittedPopulation
-from playprint.jobs.learn.reference_sample import trace
+from playprint.jobs.traces import trace
 from playprint.judging.traits import strongest
 from playprint.parallel import Workers
 from playprint.play.table import Chunks, Play

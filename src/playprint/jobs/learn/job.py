@@ -20,8 +20,7 @@ from playprint.features.scaling import NormalScores
 from playprint.jobs.identify.calibration import MatchCalibration
 from playprint.jobs.learn.action_counts import ActionCounts
 from playprint.jobs.learn.fingerprints import Fingerprinter
-from playprint.jobs.learn.pseudonyms import Pseudonyms
-from playprint.jobs.learn.reference_sample import ReferenceSample
+from playprint.jobs.learn.reference_sample import Pseudonyms, ReferenceSample
 from playprint.jobs.learn.result import Summary
 from playprint.jobs.learn.training_sample import FOLDS, TrainingSample
 from playprint.jobs.screen import learning

@@ -2,22 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Len
 from numpy.typing import NDArray
 
 from playprint.arrays import Singles
 from playprint.features.extractor import Extractor
-from playprint.jobs.learn.pseudonyms import Pseudonyms
-from playprint.jobs.traces import Trace
-from playprint.play.channels import channels, positions
 from playprint.play.table import Play
 from playprint.play.terms import Terms
 
-_TRACED = 150  # events
+
+@dataclass(frozen=True)
+class Pseudonyms:
+    """What a model keeps in place of its players' ids.
+
+    Keyed hashes. A model can tell an id that it has met, and two models' hashes do not meet.
+    """
+
+    key: Annotated[bytes, Len(16, 16)]
+
+    @classmethod
+    def of(cls, events: Play) -> Pseudonyms:
+        """With a key that depends on some play, so that learning it again gives the same file."""
+        digest = hashlib.blake2b(events.sequences.codes.tobytes(), digest_size=16)
+        for player in events.players:
+            digest.update(player.encode(errors="surrogatepass"))
+        return cls(digest.digest())
+
+    def __call__(self, players: Iterable[str]) -> list[str]:
+        ids = (player.encode(errors="surrogatepass") for player in players)
+        return [hashlib.blake2b(each, key=self.key, digest_size=12).hexdigest() for each in ids]
+
+    def hide(self, events: Play) -> Play:
+        """The same play without its ids or its calendar times."""
+        return Play(self(events.players), replace(events.sequences, starts=None), events.first)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +62,3 @@ class ReferenceSample:
     def terms(self, ignored: Sequence[str]) -> Terms:
         own = self.events.sequences
         return Terms(own.alphabet, ignored, self.extractor.signals.fields, self.events)
-
-
-def trace(events: Play, player: int, *, named: bool = True) -> Trace:
-    """A player's first events, for a report."""
-    own = events.spans([player], 0, _TRACED).sequences
-    fields = sorted(own.fields)
-    found = channels(own, fields, own.times is not None)
-    path = np.empty((0, 2))
-    for pair in positions(fields)[:1]:
-        path = np.column_stack([own.fields[name][: own.offsets[1]] for name in pair])
-    return Trace(
-        events.players[player] if named else "",
-        int(events.lengths[player]),
-        [own.alphabet[code] for code in own.codes],
-        {channel.subject: values for channel, values in found if channel.main},
-        path[~np.isnan(path).any(1)],
-    )

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import counted
-from playprint.jobs.result import Result, plain
+from playprint.jobs.result import Result, frame_of
 from playprint.jobs.screen.result import Group, apart_in_words
 from playprint.jobs.segment.result import Segment, SegmentMap
 from playprint.judging.clustering import Count
@@ -38,7 +38,7 @@ class Summary(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a segment."""
-        return pl.DataFrame(plain(self.segments), schema_overrides={"traits": pl.List(pl.String)})
+        return frame_of(Segment, self.segments)
 
     @property
     def finding(self) -> str:

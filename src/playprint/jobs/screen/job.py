@@ -12,8 +12,7 @@ from scipy import stats
 from playprint.arrays import Flags, Indices
 from playprint.errors import counted, warn
 from playprint.features.calendar import last_moment
-from playprint.jobs.learn.pseudonyms import Pseudonyms
-from playprint.jobs.learn.reference_sample import trace
+from playprint.jobs.learn.reference_sample import Pseudonyms
 from playprint.jobs.screen import drift
 from playprint.jobs.screen.learning import examples
 from playprint.jobs.screen.model import Fitted, Screen
@@ -21,7 +20,7 @@ from playprint.jobs.screen.reasons import Reasons
 from playprint.jobs.screen.result import Screened, Screening
 from playprint.jobs.screen.scoring import Evidence, Scored, ScreenedLog, score, weigh
 from playprint.jobs.screen.telemetry import Telemetry, allow_for
-from playprint.jobs.traces import Trace
+from playprint.jobs.traces import Trace, trace
 from playprint.judging.tells import MOST_TELLS, Tell
 from playprint.play.crowd import Crowd, glance, in_words
 from playprint.play.spoiling import BOTH_ENDS, CUT_SHORT, JOINED_LATE, WHOLE

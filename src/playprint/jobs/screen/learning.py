@@ -11,7 +11,7 @@ import numpy as np
 
 from playprint.arrays import Flags, Indices
 from playprint.features.calendar import last_moment
-from playprint.jobs.learn.pseudonyms import Pseudonyms
+from playprint.jobs.learn.reference_sample import Pseudonyms
 from playprint.jobs.screen.model import AS_LEARNT, Screen
 from playprint.jobs.screen.sample import BANNED, CLEARED, UNDECIDED
 from playprint.jobs.screen.scorer import grouped

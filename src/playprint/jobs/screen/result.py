@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playprint.errors import counted
-from playprint.jobs.result import Result, nested
+from playprint.errors import InputError, counted
+from playprint.files import expanded, is_path
+from playprint.jobs.result import Result, frame_of
 from playprint.jobs.traces import Trace
 from playprint.judging.tells import Tell
 from playprint.store.schema import Text, Unstored
 
-TELLS = pl.List(pl.Struct({"text": pl.String, "value": pl.Float64, "usual": pl.List(pl.Float64)}))
+_REMEDY = "Pass the file that an earlier `actions screen` wrote with -o FILE.json or --json."
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,19 +78,7 @@ class Screening(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
-        names = ("player", "typicality", "flagged", "oddness", "n_events")
-        columns = {name: [getattr(each, name) for each in self.players] for name in names}
-        tells = nested("tells", (each.tells for each in self.players), TELLS)
-        kinds = {
-            "group": pl.String,
-            "like_banned": pl.Boolean,
-            "new": pl.Boolean,
-            "verdict": pl.String,
-        }
-        marks = (
-            pl.Series(k, [getattr(p, k) for p in self.players], kind) for k, kind in kinds.items()
-        )
-        return pl.DataFrame(columns).with_columns(tells, *marks)
+        return frame_of(Screened, self.players)
 
     @property
     def flagged(self) -> list[Screened]:
@@ -120,3 +110,25 @@ def apart_in_words(groups: Sequence[Group]) -> str:
     where = "a group" if len(sizes) == 1 else f"{len(sizes)} groups"
     verb = "is" if sum(sizes) == 1 else "are"
     return f" {counted(sum(sizes), 'player')} {verb} in {where} apart from the rest, to review."
+
+
+def flagged_before(previous: Any) -> set[str]:
+    """Who was flagged in an earlier `Screening`, its JSON's values, or the path of that JSON."""
+    if isinstance(previous, Screening):
+        return {each.player for each in previous.players if each.flagged}
+    place = "previous"
+    if is_path(previous):
+        place = str(path := expanded(previous))
+        try:
+            previous = json.loads(path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{place}: {error.strerror}. {_REMEDY}") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{place} is not JSON ({error}). {_REMEDY}") from error
+    players = previous.get("players") if isinstance(previous, Mapping) else None
+    keys = {"player", "flagged", "oddness"}
+    if not isinstance(players, list) or not all(
+        isinstance(p, Mapping) and keys <= p.keys() for p in players
+    ):
+        raise InputError(f"{place} is not the result of a screen. {_REMEDY}")
+    return {str(each["player"]) for each in players if each["flagged"] is True}

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.errors import counted
-from playprint.jobs.result import Result
+from playprint.jobs.result import Result, frame_of
 from playprint.store.schema import Proportion, Text
 
 
@@ -78,8 +78,7 @@ class Segmentation(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a player."""
-        names = ("player", "segment", "confidence")
-        return pl.DataFrame({name: [getattr(p, name) for p in self.players] for name in names})
+        return frame_of(Member, self.players)
 
     @property
     def finding(self) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from playprint.jobs.portrait_result import ActionResult
-from playprint.jobs.result import plain
+from playprint.jobs.portrait import ActionResult
+from playprint.jobs.result import frame_of
 
 _UNUSUAL = 0.05  # a pair is unusually close if no more than this share of players has such a match
 
@@ -42,7 +42,7 @@ class Pairs(ActionResult):
 
     def to_frame(self) -> pl.DataFrame:
         """One row a pair."""
-        return pl.DataFrame(plain(self.pairs))
+        return frame_of(Pair, self.pairs)
 
     @property
     def finding(self) -> str:

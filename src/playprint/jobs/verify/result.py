@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from playprint.errors import counted
-from playprint.jobs.result import Result, nested
-from playprint.jobs.screen.result import TELLS
+from playprint.jobs.result import Result, frame_of
 from playprint.judging.tells import Tell
 
 
@@ -50,13 +49,9 @@ class Verification(Result):
 
     def to_frame(self) -> pl.DataFrame:
         """One row an account. The JSON also has its sessions."""
-        schema = {"player": pl.String, "typicality": pl.Float64, "flagged": pl.Boolean}
-        schema |= {"kind": pl.String, "since": pl.String}
-        columns = {name: [getattr(each, name) for each in self.players] for name in schema}
-        return pl.DataFrame(columns, schema).with_columns(
-            pl.Series("n_sessions", [len(each.sessions) for each in self.players]),
-            nested("tells", (each.tells for each in self.players), TELLS),
-        )
+        columns = "player", "typicality", "flagged", "kind", "since", "tells"
+        sessions = pl.Series("n_sessions", [len(each.sessions) for each in self.players])
+        return frame_of(Verified, self.players, *columns).insert_column(-1, sessions)
 
     @property
     def finding(self) -> str:

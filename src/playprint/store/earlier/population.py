@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from playprint.jobs.learn.pseudonyms import Pseudonyms
+from playprint.jobs.learn.reference_sample import Pseudonyms
 from playprint.jobs.screen.model import Screen
 from playprint.parallel import Workers
 from playprint.play.table import Play

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from playprint.jobs.portrait_result import Portrait
+from playprint.jobs.portrait import Portrait
 from playprint.views.pages.page import GREY, INK, PALETTE, chart, chart_text
 
 # One colour has one meaning, so kinds of player and actions share none.
