@@ -16,7 +16,7 @@ from playprint.logs.clock import as_stretches, check_untimed, run_on, settle_clo
 from playprint.logs.event_columns import MAX_ACTIONS, EventColumns, too_many_actions
 from playprint.logs.event_order import event_order
 from playprint.logs.ids import check_ids
-from playprint.logs.labels import first_clash, merge_cases, one_each
+from playprint.logs.labels import first_clash, one_each
 from playprint.logs.number_parsers import ONE
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.sorting import Order, changes, stable_order
@@ -127,7 +127,7 @@ def _as_read(events: EventColumns) -> dict[str, Any]:
 
 def _alphabet(actions: Names, name: str, column: str) -> tuple[str, ...]:
     """Sort the actions that occur, and make the codes index them."""
-    merge_cases(actions, "actions")
+    actions.merge_cases("actions")
     used = sorted(np.flatnonzero(actions.counts()).tolist(), key=actions.names.__getitem__)
     alphabet = [actions.names[code] for code in used]
     if len(used) > MAX_ACTIONS:

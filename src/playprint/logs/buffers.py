@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-from playprint.errors import quoted
+from playprint.errors import quoted, warn
 from playprint.play.text import caseless, clean
 
 Codes = NDArray[np.int32]
@@ -34,9 +34,8 @@ class GrowingArray:
 
     def take(self, length: int) -> NDArray[Any]:
         """Hand the array over, and forget it."""
-        self._pad(length)
-        content, self._bytes = self._bytes, bytearray()
-        return np.frombuffer(content, self._dtype)
+        array, self._bytes = self.view(length), bytearray()
+        return array
 
     def _pad(self, length: int) -> None:
         missing = length - len(self._bytes) // self._dtype.itemsize
@@ -56,18 +55,18 @@ class Names:
 
     def rename(self, names: list[str]) -> None:
         """Give each code a new name, and one code to those that then share it."""
-        if names != self.names:
-            code_of: dict[str, int] = {}
-            target = [code_of.setdefault(name, len(code_of)) for name in names]
-            self.names, self.codes = list(code_of), np.array(target, np.int32)[self.codes]
+        self.names = list(dict.fromkeys(names))
+        if len(self.names) < len(names):
+            code_of = {name: code for code, name in enumerate(self.names)}
+            self.codes = np.array([code_of[name] for name in names], np.int32)[self.codes]
 
-    def merge_cases(self) -> list[str]:
-        """Merge names that differ only by case into the commonest, and describe each merge."""
+    def merge_cases(self, what: str) -> None:
+        """Merge names that differ only by case into the commonest, and say so."""
         spellings: dict[str, list[int]] = {}
         for code, name in enumerate(self.names):
             spellings.setdefault(caseless(name), []).append(code)
         if len(spellings) == len(self.names):
-            return []
+            return
         counts, target = self.counts(), np.arange(len(self.names), dtype=np.int32)
         merges = []
         for group in spellings.values():
@@ -81,7 +80,9 @@ class Names:
             target[others] = best
             merges += [(self.names[code], self.names[best]) for code in others if counts[code]]
         self.codes = target[self.codes]
-        return [f"{quoted(rare)} into {quoted(common)}" for rare, common in sorted(merges)]
+        if shown := ", ".join(f"{quoted(a)} into {quoted(b)}" for a, b in sorted(merges)[:5]):
+            more = f" and {len(merges) - 5:,} more" if len(merges) > 5 else ""
+            warn(f"Merged {what} that differ only by case or form: {shown}{more}.")
 
 
 class NameColumn:
@@ -108,10 +109,8 @@ class NameColumn:
         self._codes.put(start, codes)
 
     def take(self, length: int) -> Names:
-        code_of: dict[str, int] = {}
-        spellings = self._categories.to_series().fill_null("").to_list()
-        target = [code_of.setdefault(clean(text), len(code_of)) for text in spellings]
-        codes = self._codes.take(length)
-        if len(code_of) < len(spellings):
-            codes = np.array(target, np.int32)[codes]
-        return Names(list(code_of), codes)
+        column = Names(
+            self._categories.to_series().fill_null("").to_list(), self._codes.take(length)
+        )
+        column.rename(list(map(clean, column.names)))
+        return column

@@ -12,12 +12,12 @@ from playprint.errors import InputError, collect_warnings, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.event_columns import EventColumns
 from playprint.logs.midnight import pass_midnight
+from playprint.logs.repeats import count_distinct
 from playprint.logs.restarts import (
     Divides,
     RestartColumn,
     is_stronger,
     lay_end_to_end,
-    moves,
     overlap_in_blocks,
 )
 from playprint.logs.sorting import Order, is_sorted, stable_order
@@ -66,7 +66,8 @@ def settle_clock(
         rival = _rival(events, column, keep)
         if rival and is_stronger(session, times, rival, dated=is_shared(rival)):
             settled = events.first and events.first.settled_time
-            if not settled and 2 * moves(session, rival) >= moves(session, times):
+            ticks, own = (count_distinct(session, *clock.keys) for clock in (rival, times))
+            if not settled and 2 * ticks >= own:
                 used["time"], times = column, rival
                 used.pop("subsecond", None)
             else:  # too coarse to be the clock, it still orders the rounds
@@ -173,9 +174,8 @@ def _parts(events: EventColumns, keep: Flags, times: Times, actions: Codes) -> l
     if not (called or events.columns["player"] == "_folder" or np.ptp(firsts) == 0):
         return []
     # Files such as keys.csv and mouse.csv hold different actions of one session.
-    series = np.unique([re.sub(r"\d+", "", PurePath(n).name) for n in names], return_inverse=True)[
-        1
-    ]
+    stems = [re.sub(r"\d+", "", PurePath(name).name) for name in names]
+    series = np.unique(stems, return_inverse=True)[1]
     count = int(actions.max()) + 1
     pairs = np.count_nonzero(np.bincount(series[codes - 1] * count + actions))
     if series.any() and pairs == count and len(actions) >= 2 * count:

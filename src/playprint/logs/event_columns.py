@@ -23,7 +23,7 @@ from playprint.logs.reading import Reading
 from playprint.logs.row_layout import ROW_NUMBER
 from playprint.logs.spare_columns import SpareColumns
 from playprint.logs.table import Batch, Lines, Skipped, Table, in_order
-from playprint.logs.time_column import DECIMAL_MARKS, TimeColumn
+from playprint.logs.time_column import TimeColumn
 from playprint.memory import check_fits
 from playprint.play.text import name_key
 
@@ -66,8 +66,7 @@ class EventColumns:
         """Other clocks, by column, which may keep rising where the time starts again."""
         self.stretches: dict[str, NameColumn] = defaultdict(NameColumn)
         """What the time may start again with, by column, the longest first."""
-        mark = DECIMAL_MARKS.get(reading.time_format or "")
-        self.fields = {name: FieldColumn(name, mark) for name in reading.fields}
+        self.fields = {name: FieldColumn(name, reading.time_format) for name in reading.fields}
         self.event_hashes = GrowingArray(np.uint64)
         """A hash that an event shares with its resent copies, or 0."""
         self.columns: dict[str, str] = {}

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 
 from playprint.errors import quoted, warn
 from playprint.logs.buffers import Codes
-from playprint.logs.sorting import Order, changes, stable_order
+from playprint.logs.sorting import PROBED_ROWS, Order, changes, stable_order
 from playprint.logs.synonyms import VAGUE_ORDERS
 from playprint.logs.time_column import Times
 from playprint.play.text import name_key
-
-_PROBED_ROWS = 200_000  # of each part, to tell which way it runs
 
 
 def event_order(
@@ -60,7 +58,7 @@ def event_order(
 
 def _counts_down(session: Codes, times: Times, numbers: Times) -> bool:
     """Whether the numbers fall as time passes, as when rows were numbered newest first."""
-    head = slice(_PROBED_ROWS)
+    head = slice(PROBED_ROWS)
     owners, values = session[head], numbers.whole[head]
     clock = [key[head] for key in times.keys]
     order = stable_order([owners, *clock, ~values])
@@ -113,7 +111,7 @@ def _differs(keys: list[NDArray[Any]], order: Order) -> NDArray[np.bool_]:
 
 
 def _is_newest_first(session: Codes, times: Times, part: slice) -> bool:
-    rows = slice(part.start, min(part.stop, part.start + _PROBED_ROWS))
+    rows = slice(part.start, min(part.stop, part.start + PROBED_ROWS))
     if rows.stop - rows.start < 3:
         return False
 

@@ -12,14 +12,7 @@ from playprint.arrays import Floats
 from playprint.errors import InputError, quoted
 from playprint.logs.buffers import GrowingArray
 from playprint.logs.formats.dataframe import as_strings
-from playprint.logs.number_parsers import (
-    NO_VALUE,
-    Kind,
-    count_kinds,
-    number_kinds,
-    thousands_kinds,
-    tidy,
-)
+from playprint.logs.number_parsers import NO_VALUE, Kind, KindTally, number_kinds, tidy
 from playprint.logs.table import Skipped, Wording
 
 Kinds = NDArray[np.uint8]
@@ -31,11 +24,9 @@ _UNIT = r"\p{Sc} ?| ?[\p{Sc}\p{L}%°][\p{L}/]{0,7}$"
 
 
 class FieldColumn:
-    def __init__(self, name: str, mark: Kind | None = None) -> None:
-        self.name, self._mark = name, mark
+    def __init__(self, name: str, time_format: str | None) -> None:
+        self.name, self._tally = name, KindTally(time_format)
         self._values, self._kinds = GrowingArray(np.float64, np.nan), GrowingArray(np.uint8)
-        self._examples: dict[Kind, tuple[int, str]] = {}
-        self._counts, self._semicolons = np.zeros(len(Kind), np.int64), False
 
     @staticmethod
     def parse(values: pl.Series) -> tuple[Floats, Kinds]:
@@ -56,14 +47,9 @@ class FieldColumn:
         self, start: int, values: pl.Series, parsed: tuple[Floats, Kinds], *, semicolons: bool
     ) -> None:
         numbers, kinds = parsed
-        self._semicolons |= semicolons
-        counts = count_kinds(kinds)
-        for kind in map(Kind, np.flatnonzero((counts > 0) & (self._counts == 0)).tolist()):
-            row = int((kinds == kind).argmax())
-            self._examples[kind] = start + row, str(values[row]).strip()
-        self._counts += counts
+        self._tally.add(start, kinds, values, semicolons=semicolons)
         self._values.put(start, numbers)
-        if counts[Kind.POINT_OR_THOUSANDS :].any():
+        if kinds.max() >= Kind.POINT_OR_THOUSANDS:
             self._kinds.put(start, kinds)
 
     def view(self, length: int) -> Floats:
@@ -75,15 +61,15 @@ class FieldColumn:
         """The values of the rows to `keep`. `place` names a row for messages."""
 
         def example(kind: Kind) -> str:
-            row, text = self._examples[kind]
+            row, text = self._tally.examples[kind]
             return f"{place(row)}: {quoted(text)} in the field {quoted(self.name)}"
 
         values = self._values.take(len(keep))
-        for kind in thousands_kinds(set(self._examples), self._mark, self._semicolons, example):
+        for kind in self._tally.thousands(example):
             rows = self._kinds.view(len(keep)) == kind
             values[rows] = np.rint(values[rows] * 1000)
-        numbers = self._counts[Kind.NUMBER :].any()
-        if texts := int(self._counts[Kind.UNREADABLE]):
+        numbers = self._tally.counts[Kind.NUMBER :].any()
+        if texts := int(self._tally.counts[Kind.UNREADABLE]):
             if not numbers:
                 raise InputError(
                     f"{example(Kind.UNREADABLE)} is not a number, nor is any other value there. "

@@ -28,12 +28,6 @@ PLAYER_KEYS = (
 _NO_LABEL = {"n/a", "nan", "null", "<na>", "#n/a", "\\n", "?", "-"}
 
 
-def merge_cases(column: Names, what: str) -> None:
-    if merges := column.merge_cases():
-        more = f" and {len(merges) - 5:,} more" if len(merges) > 5 else ""
-        warn(f"Merged {what} that differ only by case or form: {', '.join(merges[:5])}{more}.")
-
-
 def one_each(owners: Codes, count: int, values: Codes) -> tuple[Codes, NDArray[np.bool_]]:
     """One value that is not blank for each owner, and the rows that hold another."""
     chosen = np.zeros(count, np.int32)
@@ -53,7 +47,7 @@ def player_labels(
 ) -> list[str | None]:
     """The label for each player code. Only `present` players have to have just one."""
     _blank_placeholders(labels)
-    merge_cases(labels, "labels")
+    labels.merge_cases("labels")
     chosen, clashes = one_each(players.codes, len(players.names), labels.codes)
     if clashes.any() and (clashes := clashes & present[players.codes]).any():
         first, second = first_clash(players.codes, labels.codes, clashes)

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from playprint.errors import InputError, quoted, warn
 from playprint.logs.buffers import Codes
 from playprint.logs.number_parsers import Kind
-from playprint.logs.sorting import Order, changes, stable_order
+from playprint.logs.sorting import PROBED_ROWS, Order, changes, stable_order
 from playprint.logs.time_column import TimeColumn, Times
 from playprint.logs.time_parsers import DAY
 
-_PROBED_ROWS = 200_000
 _HOUR = 3_600
 _MINUTES = re.compile(r"\d\d:\d\d(\.\d+)?")
 
@@ -24,7 +23,7 @@ Laps = tuple[Order, NDArray[np.int64]]
 
 def pass_midnight(session: Codes, times: Times, column: str, source: TimeColumn) -> None:
     """Add a day to the times of day that follow midnight, if a format says that they are such."""
-    kinds = np.unique(times.kind[:_PROBED_ROWS]).tolist()
+    kinds = np.unique(times.kind[:PROBED_ROWS]).tolist()
     if kinds not in ([Kind.MINUTES], [Kind.CLOCK]) or times.whole.min() < 0:
         return
     example = source.examples[kinds[0]][1]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -39,8 +39,11 @@ class Kind(IntEnum):
     YEAR_IN_DOUBT = 13  # 26-03-01
 
 
-@dataclass(frozen=True)
-class Parsed:
+_DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
+_MAY_BE_THOUSANDS = {Kind.POINT_OR_THOUSANDS: Kind.POINT, Kind.COMMA_OR_THOUSANDS: Kind.COMMA}
+
+
+class Parsed(NamedTuple):
     kind: NDArray[np.uint8]
     whole: Ints
     fraction: Ints | None = None
@@ -49,6 +52,44 @@ class Parsed:
     zoned: NDArray[np.bool_] | None = None
     year_first: Ints | None = None
     """For a date such as 25/12/31, its day if the year comes first, or -1 if it cannot; else 0."""
+
+
+class KindTally:
+    """The kinds of a column's values so far, which settle what single values leave open."""
+
+    def __init__(self, time_format: str | None) -> None:
+        self.mark, self._semicolons = _DECIMAL_MARKS.get(time_format or ""), False
+        self.counts = np.zeros(len(Kind), np.int64)
+        self.examples: dict[Kind, tuple[int, str]] = {}
+        """The first row and value of each kind."""
+
+    def add(
+        self, start: int, kinds: NDArray[np.uint8], values: pl.Series | None, *, semicolons: bool
+    ) -> None:
+        """Count a batch that begins at row `start`. Without `values`, its examples show none."""
+        self._semicolons |= semicolons
+        for kind in map(Kind, range(kinds.min(), kinds.max() + 1)):  # bincount copies to 64 bits
+            rows = kinds == kind.value
+            if not self.counts[kind] and rows[row := int(rows.argmax())]:
+                text = "…" if values is None else str(values[row])
+                self.examples[kind] = start + row, text.strip()[:200]
+            self.counts[kind] += np.count_nonzero(rows)
+
+    def thousands(self, example: Callable[[Kind], str]) -> Iterator[Kind]:
+        """Is 1,234 a thousand or so? Only if the column's decimal mark is the other one."""
+        seen, semicolons = {kind for kind in Kind if self.counts[kind]}, self._semicolons
+        marks = {self.mark} if self.mark else seen & {Kind.POINT, Kind.COMMA}
+        remedy = "Pass --time-format decimal-point or decimal-comma."
+        for kind, own in _MAY_BE_THOUSANDS.items():
+            if kind not in seen or marks == {own}:
+                continue
+            unclear = not semicolons if own == Kind.COMMA else semicolons and Kind.NUMBER in seen
+            if len(marks) == 1:
+                yield kind
+            elif marks or unclear:
+                raise InputError(f"{example(kind)} could be a fraction or thousands. {remedy}")
+            elif own == Kind.POINT and semicolons:
+                warn(f"{example(kind)} was read as a fraction, not as thousands. {remedy}")
 
 
 def tidy(text: pl.Series) -> pl.Series:
@@ -124,32 +165,6 @@ def number_kinds(text: pl.Series) -> tuple[NDArray[np.uint8], pl.Series]:
     by_comma = pl.Series((kind == Kind.COMMA) | (kind == Kind.COMMA_OR_THOUSANDS))
     swapped = text.str.replace_all("[. '\u2019]", "").str.replace(",", ".")
     return kind, swapped.zip_with(by_comma, text.str.replace_all("[, '\u2019]", ""))
-
-
-def thousands_kinds(
-    seen: set[Kind], mark: Kind | None, semicolons: bool, example: Callable[[Kind], str]
-) -> list[Kind]:
-    """Is 1,234 a thousand or so? Only if the column's decimal mark is the other one."""
-    marks, thousands = {mark} if mark else seen & {Kind.POINT, Kind.COMMA}, []
-    remedy = "Pass --time-format decimal-point or decimal-comma."
-    for kind, own in ((Kind.POINT_OR_THOUSANDS, Kind.POINT), (Kind.COMMA_OR_THOUSANDS, Kind.COMMA)):
-        if kind not in seen or marks == {own}:
-            continue
-        if len(marks) == 1:
-            thousands.append(kind)
-        elif marks or (not semicolons if own == Kind.COMMA else semicolons and Kind.NUMBER in seen):
-            raise InputError(f"{example(kind)} could be a fraction or thousands. {remedy}")
-        elif own == Kind.POINT and semicolons:
-            warn(f"{example(kind)} was read as a fraction, not as thousands. {remedy}")
-    return thousands
-
-
-def count_kinds(kinds: NDArray[np.uint8]) -> Ints:
-    """`np.bincount`, without its copy to 64 bits."""
-    counts = np.zeros(len(Kind), np.int64)
-    for kind in range(kinds.min(), kinds.max() + 1):
-        counts[kind] = np.count_nonzero(kinds == kind)
-    return counts
 
 
 def kinds_of(good: NDArray[np.bool_], kind: Kind) -> NDArray[np.uint8]:

@@ -18,6 +18,10 @@ def row_hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
     return pl.DataFrame({f"c{n}": each for n, each in enumerate(columns)}).hash_rows().to_numpy()
 
 
+def count_distinct(*columns: NDArray[Any]) -> int:
+    return pl.Series(row_hashes(columns)).n_unique()
+
+
 def copied_rows(
     hashes: Hashes, bounds: list[int], clock: Sequence[NDArray[Any]], names: list[str]
 ) -> Iterator[tuple[slice, int]]:
@@ -54,10 +58,9 @@ def copied_rows(
             theirs = hashes[row : row + min(length, room)]
             if part == other or (row == starts[other] and length > room):
                 continue
-            if hashes[own.stop - 1] == theirs[-1] and np.array_equal(hashes[own], theirs):
-                moments = len(np.unique(row_hashes([key[own] for key in clock])))
-                if moments >= _LEAST_MOMENTS:
-                    yield own, other
+            same = hashes[own.stop - 1] == theirs[-1] and np.array_equal(hashes[own], theirs)
+            if same and count_distinct(*(key[own] for key in clock)) >= _LEAST_MOMENTS:
+                yield own, other
 
 
 def further_parameters(

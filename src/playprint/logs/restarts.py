@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from playprint.arrays import Flags, Floats
 from playprint.logs.buffers import Codes
 from playprint.logs.number_parsers import ONE
-from playprint.logs.repeats import row_hashes
-from playprint.logs.sorting import Order, changes, is_sorted, stable_order
+from playprint.logs.repeats import count_distinct
+from playprint.logs.sorting import PROBED_ROWS, Order, changes, is_sorted, stable_order
 from playprint.logs.time_column import Times
 
-_PROBED_ROWS = 200_000
 _LEAST_RUN = 8  # events between falls, on average; a shuffled file has 2
 _JITTER = 0.01  # of a session's span; a shorter fall is an event that came late
 
@@ -59,11 +58,6 @@ def is_stronger(session: Codes, times: Times, rival: Times, *, dated: bool) -> b
     steps = int(np.count_nonzero(~changes(session[filed])))
     duration = dated and steps <= 4 * restarts < 4 * steps
     return restarts > 0 and (rising or zigzags >= 2 * restarts or duration)
-
-
-def moves(session: Codes, times: Times) -> int:
-    """How finely a clock ticks: the count of each session's distinct times."""
-    return pl.Series(row_hashes([session, *times.keys])).n_unique()
 
 
 def lay_end_to_end(
@@ -120,7 +114,7 @@ def overlap_in_blocks(session: Codes, times: Times, stretch: RestartColumn) -> b
         return False
     opens, codes = changes(session[filed]), stretch.codes[filed]
     heads = np.flatnonzero(opens | changes(codes))
-    if pl.Series(row_hashes([session[filed[heads]], codes[heads]])).n_unique() < len(heads):
+    if count_distinct(session[filed[heads]], codes[heads]) < len(heads):
         return False
     values = times.floats(filed)
     low, high = (way.reduceat(values, heads) for way in (np.minimum, np.maximum))
@@ -139,7 +133,7 @@ def _falls(opens: Flags, values: Floats) -> Flags:
 
 def _may_restart(session: Codes, times: Times) -> bool:
     """A quick no for files that are shuffled or in order, which nearly all are."""
-    head = stable_order([session[:_PROBED_ROWS]])
+    head = stable_order([session[:PROBED_ROWS]])
     steps = np.diff(times.floats(head))[~changes(session[head])[1:]]
     if 4 * min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)) > len(steps):
         return False
@@ -172,7 +166,7 @@ def _laps(opens: Flags, values: Floats, actions: Codes) -> Flags:
         return none
 
     def distinct(*columns: NDArray[Any]) -> int:
-        return pl.Series(row_hashes([*columns, actions[torn]])).n_unique()
+        return count_distinct(*columns, actions[torn])
 
     # A file may instead be grouped by the kind of event, or hold blocks that came late or twice.
     late = np.count_nonzero(changes(lap[np.lexsort((values[torn], run))])) <= 2 * count

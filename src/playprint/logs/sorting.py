@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Order = NDArray[np.int32]
 
+PROBED_ROWS = 200_000  # first rows, which show how a file is ordered without sorting all of it
 _STEP = 1 << 18  # rows at a time, to keep temporaries small
 
 

@@ -223,7 +223,7 @@ def _unpack(part: Part, allowance: _Allowance | None = None, depth: int = 0) -> 
     part.file.seek(0)
     opener = next((way for magic, way in _COMPRESSED.items() if start.startswith(magic)), None)
     if opener:
-        members = iter([(part, opener(part.file))])
+        members = iter([replace(part, file=opener(part.file))])
     elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with refusing_damage(part.name, "a zip archive"):
             archive = zipfile.ZipFile(part.file)
@@ -242,8 +242,8 @@ def _unpack(part: Part, allowance: _Allowance | None = None, depth: int = 0) -> 
         raise InputError(
             f"{part.name} is packed more than {MAX_ARCHIVE_DEPTH} times over. Unpack it first."
         )
-    for member, stream in members:
-        with stream, _spooled(stream, member.name, allowance) as file:
+    for member in members:
+        with member.file, _spooled(member.file, member.name, allowance) as file:
             yield from _unpack(replace(member, file=file), allowance, depth + 1)
 
 
@@ -260,20 +260,20 @@ def _member_names(part: Part, names: list[str]) -> list[str]:
     return data
 
 
-def _zip_members(part: Part, archive: zipfile.ZipFile) -> Iterator[tuple[Part, IO[bytes]]]:
+def _zip_members(part: Part, archive: zipfile.ZipFile) -> Iterator[Part]:
     for name in _member_names(part, [n for n in archive.namelist() if not n.endswith("/")]):
         if archive.getinfo(name).flag_bits & 1:
             raise InputError(f"{part.name} needs a password. Unpack it first.")
         with refusing_damage(part.name, "a zip archive"):
             stream = archive.open(name)
-        yield Part(f"{part.name}/{name}", stream, True), stream
+        yield Part(f"{part.name}/{name}", stream, True)
 
 
-def _tar_members(part: Part) -> Iterator[tuple[Part, IO[bytes]]]:
+def _tar_members(part: Part) -> Iterator[Part]:
     with refusing_damage(part.name, "a tar archive"):
         archive = tarfile.TarFile(fileobj=part.file)
         members = [member for member in archive if member.isfile()]
     by_name = {member.name: member for member in members}
     for name in _member_names(part, [member.name for member in members]):
         if stream := archive.extractfile(by_name[name]):
-            yield Part(encodable(f"{part.name}/{name}"), stream, True), stream
+            yield Part(encodable(f"{part.name}/{name}"), stream, True)

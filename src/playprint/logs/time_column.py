@@ -5,8 +5,7 @@ from __future__ import annotations
 import calendar
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -20,17 +19,14 @@ from playprint.logs.number_parsers import (
     NO_VALUE,
     ONE,
     Kind,
+    KindTally,
     Parsed,
-    count_kinds,
     local_numbers,
     millionths_of,
     plain_numbers,
-    thousands_kinds,
     tidy,
 )
 from playprint.logs.time_parsers import DAY, PARSERS, Parser, format_parser
-
-DECIMAL_MARKS = {"decimal-point": Kind.POINT, "decimal-comma": Kind.COMMA}
 
 _TICKS = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 _UTC = r"(?i)(z|utc?|gmt|[+-]00(:?00)?)\W*$"
@@ -67,31 +63,24 @@ class Times:
 
 class TimeColumn:
     def __init__(self, time_format: str | None = None) -> None:
-        self._mark = DECIMAL_MARKS.get(time_format or "")
-        self.formatted = time_format not in (None, "%s") and not self._mark
+        self._tally = KindTally(time_format)
+        self._counts, self.examples = self._tally.counts, self._tally.examples
+        self.formatted = time_format not in (None, "%s") and not self._tally.mark
         self._parsers: list[Parser] = [local_numbers] if time_format == "%s" else list(PARSERS)
         if time_format is not None and self.formatted:
             self._parsers = [format_parser(time_format)]
-        self._fixed = time_format is not None and not self._mark
+        self._fixed = time_format is not None and not self._tally.mark
         self._kind, self._shift = GrowingArray(np.uint8), GrowingArray(np.int16)
         self._whole, self._fraction = GrowingArray(np.int64), GrowingArray(np.int64)
-        self._counts = np.zeros(len(Kind), np.int64)
         self._unzoned: list[int] = []
         self._year_first: set[int] = set()
-        self._zoned = self._local = self._semicolons = False
-        self.examples: dict[Kind, tuple[int, str]] = {}
-        """The first row and value of each kind."""
+        self._zoned = self._local = False
         self.zone_doubt: str | None = None
         """Where a time without a zone was taken as UTC, on no word of the user's."""
 
     def put(self, start: int, values: pl.Series, parsed: Parsed, *, semicolons: bool) -> None:
-        self._semicolons |= semicolons
-        counts = count_kinds(parsed.kind)
-        for kind in map(Kind, np.flatnonzero((counts > 0) & (self._counts == 0)).tolist()):
-            row = int((parsed.kind == kind).argmax())
-            text = values[row] if values.dtype == pl.String or values.dtype.is_numeric() else "…"
-            self.examples[kind] = (start + row, str(text).strip()[:200])
-        self._counts += counts
+        legible = values.dtype == pl.String or values.dtype.is_numeric()
+        self._tally.add(start, parsed.kind, values if legible else None, semicolons=semicolons)
         if parsed.zoned is not None:
             dated = parsed.kind >= Kind.DATE
             self._zoned |= bool((dated & parsed.zoned).any())
@@ -168,7 +157,7 @@ class TimeColumn:
             return None
         if iso := None if self._fixed else _ISO.fullmatch(text.drop_nulls()[0]):
             return _from_iso(text, *iso.groups(""))
-        if self._mark == Kind.COMMA and not typed:
+        if self._tally.mark == Kind.COMMA and not typed:
             return None
         parsed = plain_numbers(text)
         blank = text.is_null().to_numpy()
@@ -185,8 +174,7 @@ class TimeColumn:
     def _careful(self, text: pl.Series) -> Parsed:
         kind = (~text.is_in(NO_VALUE)).to_numpy().astype(np.uint8)  # BLANK or UNREADABLE
         whole, fraction, shift, year_first = np.zeros((4, len(text)), np.int64)
-        zoned = np.zeros(len(text), bool)
-        targets: list[NDArray[Any]] = [kind, whole, fraction, shift, zoned, year_first]
+        parsed = Parsed(kind, whole, fraction, shift, np.zeros(len(text), bool), year_first)
         parsers, probe = self._parsers, text.filter(kind > 0).head(8)
         if len(text) > 1000:
             parsers = sorted(parsers, key=lambda way: (way(probe).kind == Kind.UNREADABLE).sum())
@@ -196,21 +184,10 @@ class TimeColumn:
                 break
             found = parse(text.gather(rows))
             good = found.kind > Kind.UNREADABLE
-            for target, part in zip(
-                targets,
-                (
-                    found.kind,
-                    found.whole,
-                    found.fraction,
-                    found.shift,
-                    found.zoned,
-                    found.year_first,
-                ),
-                strict=True,
-            ):
-                if part is not None:
+            for target, part in zip(parsed, found, strict=True):
+                if target is not None and part is not None:
                     target[rows[good]] = part[good]
-        return Parsed(kind, whole, fraction, shift, zoned, year_first)
+        return parsed
 
     def _first(self, kinds: range) -> Kind:
         seen = (kind for kind in self.examples if kind in kinds)
@@ -272,8 +249,7 @@ class TimeColumn:
         return other < min(10 * span, span + 20 * 365)
 
     def _settle_decimal_mark(self, times: Times, example: Callable[[Kind], str]) -> None:
-        seen = {kind for kind in Kind if self._counts[kind]}
-        for kind in thousands_kinds(seen, self._mark, self._semicolons, example):
+        for kind in self._tally.thousands(example):
             rows = times.kind == kind
             times.whole[rows] *= 1000
             if times.fraction is not None:
@@ -304,7 +280,7 @@ def _from_iso(text: pl.Series, between: str, zone: str) -> Parsed | None:
         return None
     if (text.str.len_bytes() > 29).any() and text.str.contains(r"\.[0-9]{10}").any():
         return None
-    return replace(_from_ticks(dates, 10**9, Kind.DATE), zoned=np.full(len(text), bool(zone)))
+    return _from_ticks(dates, 10**9, Kind.DATE)._replace(zoned=np.full(len(text), bool(zone)))
 
 
 def _formats(text: str, *orders: str) -> str:

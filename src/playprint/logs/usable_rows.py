@@ -144,10 +144,8 @@ class UsableRows:
         events = self.events
         if "time" not in events.columns:
             return None
-        times, column = (
-            events.time.take(events.length, events.place),
-            quoted(events.columns["time"]),
-        )
+        times = events.time.take(events.length, events.place)
+        column = quoted(events.columns["time"])
         unreadable = self.keep & (times.kind == Kind.UNREADABLE)
         usable = np.count_nonzero(self.keep & times.usable)
         if np.count_nonzero(unreadable) > usable:

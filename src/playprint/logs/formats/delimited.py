@@ -15,13 +15,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import InputError, warn
 from playprint.logs.encoding import MAX_LINE_BYTES, TextFile
-from playprint.logs.formats.header import (
-    Header,
-    drop_furniture,
-    find_header,
-    samples_below,
-    warn_of_rows_above,
-)
+from playprint.logs.formats.header import Header, drop_furniture, find_header
 from playprint.logs.synonyms import is_known
 from playprint.logs.table import (
     HEADER_ROWS,
@@ -64,19 +58,18 @@ def open_delimited(text: TextFile, request: Request) -> Table:
     def merit(sep: str) -> tuple[int, ...]:
         # Names such as "Player ID" hold spaces, so a space has to be the only separator that works.
         needed, *rest = headers[sep].merit
-        rank = -1 if sep == " " and not _is_spaced(grids[sep], headers[sep]) else needed
+        rank = -1 if sep == " " and not _is_spaced(headers[sep]) else needed
         return (rank, sep != " ", *rest)
 
     sep = max(headers, key=merit)
     header = headers[sep]
     check_width(text.name, len(header.cells))
-    warn_of_rows_above(text.name, grids[sep], header, "line")
-    samples = samples_below(grids[sep], header)
+    samples = header.samples(text.name, "line")
     widths = sorted(map(len, grids[sep][header.index :]))
     width = max(len(samples), min(widths[len(widths) // 2], len(samples) + 100))
 
     # Where the last column is often blank, a blank field too many may be that one, pushed along.
-    below = [row for row in grids[sep][header.index + 1 :] if len(row) == width and any(row)]
+    below = [row for row in header.below if len(row) == width and any(row)]
     exact = any(not row[-1].strip() for row in below)
 
     def batches(columns: list[str]) -> Iterator[Batch]:
@@ -88,7 +81,7 @@ def open_delimited(text: TextFile, request: Request) -> Table:
             picked = [batch.frame.to_series(places[name]).alias(name) for name in columns]
             yield Batch(pl.DataFrame(picked), batch.lines)
 
-    headless = not header.merit[0] and len(lines) > HEADER_ROWS
+    headless = header.may_be_lower
     return Table(text.name, "line", samples, batches, semicolons=sep == ";", headless=headless)
 
 
@@ -228,8 +221,8 @@ def _strict(record: str, sep: str, escape: str | None = None) -> list[str]:
     return next(reader)
 
 
-def _is_spaced(rows: list[list[str]], header: Header) -> bool:
-    below = [row for row in rows[header.index + 1 :] if row]
+def _is_spaced(header: Header) -> bool:
+    below = [row for row in header.below if row]
     fitting = sum(len(row) == len(header.cells) for row in below)
     return 2 * fitting > len(below) and not re.search("[,;|]", "".join(header.cells))
 

@@ -11,12 +11,7 @@ from typing import IO
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.formats.header import (
-    drop_furniture,
-    find_header,
-    samples_below,
-    warn_of_rows_above,
-)
+from playprint.logs.formats.header import drop_furniture, find_header
 from playprint.logs.table import (
     HEADER_ROWS,
     SAMPLE_ROWS,
@@ -64,8 +59,7 @@ def open_sheet(name: str, grid: pl.DataFrame, request: Request) -> Table:
     header = find_header(rows, request)
     if header is None:
         raise NotALogError(f"{name} has no events in its first {HEADER_ROWS} rows. Move them up.")
-    warn_of_rows_above(name, rows, header, "row")
-    samples, first, cells = samples_below(rows, header), header.index + 1, header.cells
+    samples, first, cells = header.samples(name, "row"), header.index + 1, header.cells
 
     def batches(columns: list[str]) -> Iterator[Batch]:
         body = Batch(grid.slice(first), range(first + 1, grid.height + 1))
@@ -73,9 +67,7 @@ def open_sheet(name: str, grid: pl.DataFrame, request: Request) -> Table:
         named = dict(zip(samples, body.frame, strict=True))
         yield Batch(pl.DataFrame({column: named[column] for column in columns}), body.lines)
 
-    return Table(
-        name, "row", samples, batches, headless=not header.merit[0] and len(rows) > HEADER_ROWS
-    )
+    return Table(name, "row", samples, batches, headless=header.may_be_lower)
 
 
 def _check_extent(name: str, archive: zipfile.ZipFile) -> None:

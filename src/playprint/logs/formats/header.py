@@ -18,10 +18,34 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Header:
+    rows: Sequence[Row]
+    """The first rows of the grid, among which it stands at `index`."""
     index: int
     cells: Row
     merit: tuple[int, ...]
     """Higher is more like a header. The first number counts the needed roles that it names."""
+
+    @property
+    def below(self) -> Sequence[Row]:
+        return self.rows[self.index + 1 :]
+
+    @property
+    def may_be_lower(self) -> bool:
+        return not self.merit[0] and len(self.rows) > HEADER_ROWS
+
+    def samples(self, name: str, unit: str) -> dict[str, list[str]]:
+        """Each column's values below. Titles above go unmentioned, but not rows like events."""
+        width, above = len(sample_of(self.cells)), self.rows[: self.index]
+        if lost := [n for n, row in enumerate(above, 1) if len(sample_of(row)) >= width > 2]:
+            warn(
+                f"{name}: took {unit} {self.index + 1} as the header, and left out what is above "
+                f"it, such as {unit} {lost[0]}."
+            )
+        below = [row for row in self.below if not _repeats(row, self.cells)]
+        return {
+            column: sample_of(row[index] for row in below if index < len(row))
+            for index, column in enumerate(distinct_names(self.cells))
+        }
 
 
 def find_header(rows: Sequence[Row], request: Request) -> Header | None:
@@ -43,8 +67,8 @@ def find_header(rows: Sequence[Row], request: Request) -> Header | None:
             roles, needed = set(), 0
         merit = (needed, len(roles), int(filled[index] >= usual), int(usual > 1), agreeing)
         if filled[index] and (best is None or merit > best.merit):
-            best = Header(index, row, merit)
-    if best and has_row_names(best.cells, rows[best.index + 1 :]):
+            best = Header(rows, index, row, merit)
+    if best and has_row_names(best.cells, best.below):
         return replace(best, cells=["", *best.cells])
     return best
 
@@ -55,26 +79,6 @@ def has_row_names(header: Row, below: Sequence[Row]) -> bool:
     names = {row[0] for row in rows}
     fitting = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
     return fitting and len(names) == len(rows) > 1 and all(map(str.isdecimal, names))
-
-
-def warn_of_rows_above(name: str, rows: Sequence[Row], header: Header, unit: str) -> None:
-    """Titles go unmentioned, but not rows that look like events."""
-    width = len(sample_of(header.cells))
-    lost = [n for n, row in enumerate(rows[: header.index], 1) if len(sample_of(row)) >= width > 2]
-    if lost:
-        warn(
-            f"{name}: took {unit} {header.index + 1} as the header, and left out what is above "
-            f"it, such as {unit} {lost[0]}."
-        )
-
-
-def samples_below(rows: Sequence[Row], header: Header) -> dict[str, list[str]]:
-    """Each column's values in the rows under the header."""
-    below = [row for row in rows[header.index + 1 :] if not _repeats(row, header.cells)]
-    return {
-        column: sample_of(row[index] for row in below if index < len(row))
-        for index, column in enumerate(distinct_names(header.cells))
-    }
 
 
 def drop_furniture(batch: Batch, header: Row, name: str, unit: str) -> Batch:
