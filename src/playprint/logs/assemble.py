@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from playprint.arrays import Indices
 from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.buffers import Codes, Names
-from playprint.logs.clock import as_stretches, check_untimed, run_on, settle_clock
+from playprint.logs.clock import check_untimed, restart_columns, run_on, settle_clock
 from playprint.logs.event_columns import MAX_ACTIONS, EventColumns, too_many_actions
 from playprint.logs.event_order import event_order
 from playprint.logs.ids import check_ids
@@ -41,15 +41,15 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     times = rows.times()
     rows.need_events()
     numbers = rows.sequence_numbers()
-    stretches = {column: own.take(events.length) for column, own in events.stretches.items()}
-    names = {f"stretch {column}": own for column, own in stretches.items()} | columns
+    restarts = {column: own.take(events.length) for column, own in events.restarts.items()}
+    names = {f"restart {column}": own for column, own in restarts.items()} | columns
     clocks = [times, *numbers] if times else numbers
     rows.drop_repeats(names | {"player": players, "action": actions}, clocks, timed=bool(times))
     labels = rows.labels(players, columns.pop("label", None))
     del names, clocks
 
     if not rows.keep.all():
-        for column in (players, actions, *columns.values(), *stretches.values()):
+        for column in (players, actions, *columns.values(), *restarts.values()):
             column.codes = column.codes[rows.keep]
         for clock in filter(None, (times, *numbers)):
             clock.select(rows.keep)
@@ -59,14 +59,14 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     session, heads = _sessions(players, columns.get("session"))
     unit = None
     if times:
-        times, unit = settle_clock(events, rows.keep, session, actions.codes, times, stretches)
-    elif numbers and stretches:
-        run_on(events, "order", session, actions.codes, numbers[-1], as_stretches(stretches))
+        times, unit = settle_clock(events, rows.keep, session, actions.codes, times, restarts)
+    elif numbers and restarts:
+        run_on(events, "order", session, actions.codes, numbers[-1], restart_columns(restarts))
     sizes = [np.count_nonzero(part) for part in np.split(rows.keep, events.part_starts)]
     order = event_order(
         session, times, numbers, np.cumsum(sizes).tolist(), used, trusted=bool(events.vendors)
     )
-    del numbers, stretches
+    del numbers, restarts
     if not times:
         check_untimed(events, rows.keep, session, order)
     lengths = Names([""] * len(heads), session).counts()
@@ -179,7 +179,7 @@ def _titles(
 def _gap(events: EventColumns, times: Times | None, name: str) -> float | None:
     if times or not events.reading.session_gap:
         return events.reading.session_gap
-    if "session_gap" not in events.reading.soft:
+    if "session_gap" not in events.reading.remembered:
         raise InputError(f"{name} has no times, which --session-gap needs. Pass --time.")
     warn(f"The model's log was read with --session-gap. {name} has no times, so it was not cut.")
     return None

@@ -29,7 +29,7 @@ from playprint.logs.ids import check_ids
 from playprint.logs.read import mention_where, read_log
 from playprint.logs.reading import Reading, reading_of
 from playprint.logs.scratch import Scratch, scratch
-from playprint.logs.splitting import PartGroup, series_of, split
+from playprint.logs.splitting import PartGroup, part_groups, split
 from playprint.logs.table import Skipped
 from playprint.logs.usable_rows import NoEventsError, no_events
 from playprint.parallel import Workers, stop_point
@@ -51,7 +51,7 @@ class PartedLog:
 
     name: str
     reading: Reading
-    series: list[PartGroup]
+    groups: list[PartGroup]
     warnings: tuple[str, ...]
 
 
@@ -93,14 +93,14 @@ class LazyLog:
         refuse_after_fork()
         with collect_warnings(silent=True) as notes:
             large = reading.layout == "events" and has_more_rows(self.source, _IN_MEMORY)
-            series = series_of(self.source, reading) if large else []
+            groups = part_groups(self.source, reading) if large else []
         name = source_name(self.source)
-        if large and not series:
+        if large and not groups:
             warn(
                 f"{name} is read whole into memory. To keep it on disk, save all of its parts as "
                 "Parquet, and name the column of their players with --player."
             )
-        return PartedLog(name, reading, series, (*notes,)) if series else None
+        return PartedLog(name, reading, groups, (*notes,)) if groups else None
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class _Buckets:
 
     @property
     def bits(self) -> int:
-        rows = sum(each.starts[-1] for each in self.log.series)
+        rows = sum(each.starts[-1] for each in self.log.groups)
         return max(1, math.ceil(math.log2(rows / _BUCKET_ROWS)))
 
     def split(self, _: object = None) -> Path:
@@ -123,7 +123,7 @@ class _Buckets:
         return folder / "split"
 
     def _split(self, folder: Path) -> Path:
-        parts = [pair for s in self.log.series for pair in zip(s.names, s.parts, strict=True)]
+        parts = [pair for s in self.log.groups for pair in zip(s.names, s.parts, strict=True)]
         for _, part in parts:
             if not os.access(part.path, os.R_OK) or part.path.stat().st_size != part.size:
                 raise InputError(
@@ -132,14 +132,14 @@ class _Buckets:
                     "folder under this path, or leave out --scheduler."
                 )
         try:
-            [players] = in_child(self.log.name, split, self.log.series, self.bits, folder)
+            [players] = in_child(self.log.name, split, self.log.groups, self.bits, folder)
         except (InputError, OSError):
             for name, part in parts:  # the ordinary reader names the one that is damaged
                 with part.path.open("rb") as file:
                     for _ in (table := open_parquet(name, file)).batches(list(table.samples)):
                         stop_point()
             raise
-        check_ids(players, self.log.name, " or ".join(self.log.series[0].columns.roles["player"]))
+        check_ids(players, self.log.name, " or ".join(self.log.groups[0].columns.roles["player"]))
         return folder
 
     def read(self, number: int) -> _Read:
@@ -149,7 +149,7 @@ class _Buckets:
             if not (done := folder / f"{number}.read").exists():
                 events = EventColumns(reading, labelled=False)
                 events.ids = pickle.loads((folder / "ids").read_bytes())
-                rows = [folder / str(n) / f"bucket={number}" for n in range(len(self.log.series))]
+                rows = [folder / str(n) / f"bucket={number}" for n in range(len(self.log.groups))]
                 play, read = self._assembled(events, rows)
                 with (folder / f"{number}.play").open("wb") as file:
                     pickle.dump(play, file, pickle.HIGHEST_PROTOCOL)
@@ -162,10 +162,10 @@ class _Buckets:
 
     def _assembled(self, events: EventColumns, rows: list[Path]) -> tuple[Play | None, _Read]:
         with collect_warnings(silent=True) as notes:
-            for series, own in zip(self.log.series, rows, strict=True):
-                table = series.table(own, self.log.reading)
-                events.add(table, series.columns, lambda table=table: table)  # type: ignore[misc]
-                events.divide_last(series.names, series.starts)
+            for group, own in zip(self.log.groups, rows, strict=True):
+                table = group.table(own, self.log.reading)
+                events.add(table, group.columns, lambda table=table: table)  # type: ignore[misc]
+                events.divide_last(group.names, group.starts)
             try:
                 log = assemble(events, self.log.name)
             except NoEventsError:

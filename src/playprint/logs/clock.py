@@ -27,8 +27,8 @@ from playprint.logs.time_units import (
     add_subseconds,
     convert_serials,
     is_shared,
-    level_epochs,
     per_second,
+    unify_epoch_units,
 )
 from playprint.play.text import name_key
 
@@ -45,7 +45,7 @@ def settle_clock(
     session: Codes,
     actions: Codes,
     times: Times,
-    stretches: dict[str, Names],
+    restarts: dict[str, Names],
 ) -> tuple[Times, float | None]:
     """The clock to sort by, and how many of its units make a second."""
     used = events.columns
@@ -54,7 +54,7 @@ def settle_clock(
             f"{events.time.zone_doubt}, and the rows are not in the order that UTC would give. "
             'Write them one way or, if all are UTC, pass their --time-format, as "%Y-%m-%d".'
         )
-    level_epochs(times)
+    unify_epoch_units(times)
     convert_serials(times, used["time"])
     if "subsecond" in used:
         parts = events.subsecond.take(events.length, events.place)
@@ -62,16 +62,16 @@ def settle_clock(
         if not add_subseconds(times, used["time"], parts, used["subsecond"]):
             del used["subsecond"]
     dates = []
-    for column in [] if is_shared(times) else events.rivals:
-        rival = _rival(events, column, keep)
-        if rival and is_stronger(session, times, rival, dated=is_shared(rival)):
+    for column in [] if is_shared(times) else events.other_clocks:
+        other = _other_clock(events, column, keep)
+        if other and is_stronger(session, times, other, dated=is_shared(other)):
             settled = events.first and events.first.settled_time
-            ticks, own = (count_distinct(session, *clock.keys) for clock in (rival, times))
+            ticks, own = (count_distinct(session, *clock.keys) for clock in (other, times))
             if not settled and 2 * ticks >= own:
-                used["time"], times = column, rival
+                used["time"], times = column, other
                 used.pop("subsecond", None)
             else:  # too coarse to be the clock, it still orders the rounds
-                ranks = np.unique(rival.floats(slice(None)), return_inverse=True)[1] + 1
+                ranks = np.unique(other.floats(slice(None)), return_inverse=True)[1] + 1
                 dates = [RestartColumn(column, ranks, Divides.DATES, ranked=True)]
             break
     if not dates:
@@ -79,7 +79,7 @@ def settle_clock(
     unit = 1.0 if "subsecond" in used else per_second(times, used["time"])
     if not is_shared(times):
         pause = (events.reading.session_gap or 0) * (unit or 1)
-        found = [*dates, *_parts(events, keep, times, actions), *as_stretches(stretches)]
+        found = [*dates, *_parts(events, keep, times, actions), *restart_columns(restarts)]
         run_on(events, "time", session, actions, times, found, pause)
     return times, unit
 
@@ -90,14 +90,14 @@ def run_on(
     session: Codes,
     actions: Codes,
     times: Times,
-    stretches: list[RestartColumn],
+    restarts: list[RestartColumn],
     pause: float = 0,
 ) -> None:
     """Keep a clock or a count that starts again from interleaving the events, and say so."""
-    named = events.reading.time and "time" not in events.reading.soft
+    named = events.reading.time and "time" not in events.reading.remembered
     sharded = len(events.part_names) > 1 and all(map(_is_shard, events.part_names))
     unnamed = role == "time" and not (named or sharded)
-    found = lay_end_to_end(session, times, actions, stretches, unnamed=unnamed, pause=pause)
+    found = lay_end_to_end(session, times, actions, restarts, unnamed=unnamed, pause=pause)
     column = quoted(events.columns[role])
     if found:
         warn(
@@ -109,8 +109,8 @@ def run_on(
             f"{column} starts again within a player's rows, so each run was put after the one "
             f"before. To sort by it as it stands, pass --time {column}."
         )
-    elif unnamed and stretches and overlap_in_blocks(session, times, stretches[0]):
-        other = quoted(stretches[0].name)
+    elif unnamed and restarts and overlap_in_blocks(session, times, restarts[0]):
+        other = quoted(restarts[0].name)
         raise InputError(
             f"{column} overlaps from one {other} to the next. Pass --session {other} if each has "
             f"its own clock, or --time {column} if they were played at once."
@@ -119,21 +119,21 @@ def run_on(
 
 def check_untimed(events: EventColumns, keep: Flags, session: Codes, order: Order) -> None:
     """Refuse the file's order where a column that may be the time gives another."""
-    for column in events.rivals:
-        if not (rival := _rival(events, column, keep)):
+    for column in events.other_clocks:
+        if not (other := _other_clock(events, column, keep)):
             continue
-        if "order" not in events.columns and not is_sorted([session, *rival.keys], order):
+        if "order" not in events.columns and not is_sorted([session, *other.keys], order):
             raise InputError(
                 f"{events.part_names[0]}: {quoted(column)} may be the time, and the rows are not "
                 f'in its order. Pass --time {quoted(column)} if it is, or --time "" to keep the '
                 "order of the file."
             )
-    if events.rivals:
-        warn(f"Found no time column. If {listing(list(events.rivals))} is one, pass --time.")
+    if events.other_clocks:
+        warn(f"Found no time column. If {listing(list(events.other_clocks))} is one, pass --time.")
 
 
-def as_stretches(columns: dict[str, Names]) -> list[RestartColumn]:
-    stretches = []
+def restart_columns(columns: dict[str, Names]) -> list[RestartColumn]:
+    restarts = []
     for column, values in columns.items():
         keys = {name_key(column), leaf_key(column)}
         divides = Divides.LEVELS if keys & {*LEVELS} else Divides.SESSIONS
@@ -141,25 +141,25 @@ def as_stretches(columns: dict[str, Names]) -> list[RestartColumn]:
         counts = [_COUNT.fullmatch(name) for name in values.names[1:]]
         stems = {count and count[1] for count in counts}
         if None in stems or len(stems) != 1:
-            stretches.append(RestartColumn(column, values.codes, divides, ranked=False))
+            restarts.append(RestartColumn(column, values.codes, divides, ranked=False))
             continue
         numbers = [-1, *(int(count[2]) for count in counts if count)]
         codes = np.unique(numbers, return_inverse=True)[1].astype(np.int32)[values.codes]
         ranked = divides != Divides.LEVELS and max(numbers) < 1000  # larger ones may be random
-        stretches.append(RestartColumn(column, codes, divides, ranked, numbered=True))
-    return stretches
+        restarts.append(RestartColumn(column, codes, divides, ranked, numbered=True))
+    return restarts
 
 
-def _rival(events: EventColumns, column: str, keep: Flags) -> Times | None:
+def _other_clock(events: EventColumns, column: str, keep: Flags) -> Times | None:
     """Another column as a clock, if it gives every event a time beyond doubt."""
     try:
         with collect_warnings(silent=True):
-            rival = events.rivals[column].take(events.length, events.place)
-            rival.select(keep)
-            level_epochs(rival)
+            other = events.other_clocks[column].take(events.length, events.place)
+            other.select(keep)
+            unify_epoch_units(other)
     except InputError:
         return None
-    return rival if rival.usable.all() else None
+    return other if other.usable.all() else None
 
 
 def _parts(events: EventColumns, keep: Flags, times: Times, actions: Codes) -> list[RestartColumn]:

@@ -1,4 +1,4 @@
-"""Which columns order the events: the time, its rivals and helpers, and the sequence number."""
+"""Which columns order the events: the time, other clocks, their parts, and the sequence number."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from playprint.errors import InputError, listing, quoted, warn
 from playprint.logs.columns import Finder
 from playprint.logs.synonyms import (
     COMMON,
-    STRETCHES,
+    RESTART_KEYS,
     SUBSECOND,
     looks_exact,
     looks_like_time,
@@ -22,7 +22,7 @@ _TIME_OF_DAY = re.compile(
 )
 _ELAPSED = re.compile(r"-?(\d+([.,]\d+)?(e[+-]?\d+)?|[\d:]*:[\d.,]+)", re.I)
 _SECONDS = re.compile(r"(epoch)?sec(ond)?s?$")
-_MOST_RIVALS = 3
+_MOST_CLOCKS = 3  # beside the time; each is parsed in every row, so this bounds the cost
 
 
 def take_clock(finder: Finder, *, timeless: bool) -> None:
@@ -46,15 +46,15 @@ def take_clock(finder: Finder, *, timeless: bool) -> None:
     # A clock that is no date may start again, which only the whole log can show.
     if "time" in roles:
         others = [c for c, *_ in finder.ranked("time", COMMON["time"], finder.keys) if samples[c]]
-        rivals = dates if finder.columns.settled_time else [*exact, *others, *dates, *likely]
-        rivals = [c for c in dict.fromkeys(rivals) if [c] not in (clock, roles.get("subsecond"))]
-        if rivals:
-            roles["rival"] = rivals[:_MOST_RIVALS]
-    for names in STRETCHES:
+        clocks = dates if finder.columns.settled_time else [*exact, *others, *dates, *likely]
+        clocks = [c for c in dict.fromkeys(clocks) if [c] not in (clock, roles.get("subsecond"))]
+        if clocks:
+            roles["other_clock"] = clocks[:_MOST_CLOCKS]
+    for names in RESTART_KEYS:
         nested = [name for name in names if name in COMMON["session"]]
         found = finder.ranked("", names, finder.keys) + finder.ranked("", nested, finder.leaves)
         for column in [column for column, *_ in found if samples[column]][:1]:
-            roles.setdefault("stretch", []).append(column)
+            roles.setdefault("restart", []).append(column)
 
 
 def _take_time(finder: Finder, dates: list[str], likely: list[str], exact: list[str]) -> None:
@@ -83,7 +83,7 @@ def _take_time(finder: Finder, dates: list[str], likely: list[str], exact: list[
             f"Pass --time COLUMN. {table.describe()}"
         )
     elif likely := [column for column in likely if column not in finder.columns.fields.values()]:
-        roles["rival"] = likely[:_MOST_RIVALS]
+        roles["other_clock"] = likely[:_MOST_CLOCKS]
 
 
 def _take_nested_time(finder: Finder, dates: list[str]) -> None:

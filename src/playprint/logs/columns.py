@@ -35,7 +35,7 @@ class Columns:
     timeless_id: bool = False
     """A resent event may have another time."""
     settled_time: bool = False
-    """The user, a model or a vendor chose the time, so no rival may replace it."""
+    """The user, a model or a vendor chose the time, so no other clock may replace it."""
     fields: dict[str, str] = field(default_factory=dict)
     """The column for each of the user's names."""
     where: list[Condition] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Columns:
     vendor: str | None = None
     vendor_where: list[Condition] = field(default_factory=list)
     doubtful_action: bool = False
-    """The action's name is vague, or has rivals."""
+    """The action's name is vague, or others fit too."""
     doubtful_label: bool = False
     """The label's name may mean something else, so it counts only if each player has one."""
 
@@ -79,17 +79,17 @@ class Finder:
                 self.columns.where = [
                     condition._replace(column=found.get(condition.column, ""))
                     for condition in reading.conditions
-                    if condition.column in found or "where" not in reading.soft
+                    if condition.column in found or "where" not in reading.remembered
                 ]
             elif found and not (
-                role == "action" and role in reading.soft and len(found) < len(names)
+                role == "action" and role in reading.remembered and len(found) < len(names)
             ):
                 self.roles[role] = list(found.values())
-            elif role not in reading.soft:
+            elif role not in reading.remembered:
                 error = NotALogError if role in ("player", "action") else InputError
                 raise error(no_column(self.table, role, names[0]))
         self.columns.joined = "action" in self.roles
-        self.columns.doubtful_label = "label" in reading.soft
+        self.columns.doubtful_label = "label" in reading.remembered
 
     def take(self, role: str, keys: Mapping[str, str] | None = None) -> None:
         if role in self.roles:
@@ -102,18 +102,18 @@ class Finder:
             return
         found = next((group for group in ranked if self.samples[group[0]]), ranked[0])
         column = found[0]
-        self._refuse_twins(role, found)
-        rivals = [group[0] for group in common if group != found and self.samples[group[0]]]
-        if role == "action" and self.keys[column] != role and (rivals or found in doubtful):
+        self._refuse_ambiguous(role, found)
+        others = [group[0] for group in common if group != found and self.samples[group[0]]]
+        if role == "action" and self.keys[column] != role and (others or found in doubtful):
             self.columns.doubtful_action = any(len({*self.samples[c]}) > 1 for c, *_ in ranked)
         if found in doubtful:
             warn(
                 f"Took {quoted(column)} as the {role}, for want of a clearer name. "
                 f"If that is wrong, pass --{role}."
             )
-        elif role == "action" and rivals and self.keys[column] != role:
+        elif role == "action" and others and self.keys[column] != role:
             warn(
-                f"Took {quoted(column)} as the action, not {listing(rivals)}. "
+                f"Took {quoted(column)} as the action, not {listing(others)}. "
                 "To choose, pass --action."
             )
         self.roles[role] = [column]
@@ -124,13 +124,13 @@ class Finder:
         if not self.columns.vendor:
             doubtful += self.ranked("label", DOUBTFUL["label"], self.keys)
         if clear:
-            self._refuse_twins("label", clear[0])
+            self._refuse_ambiguous("label", clear[0])
         for found in (clear + doubtful)[:1]:
             self.roles["label"], self.columns.doubtful_label = found[:1], not clear
 
     def _named(self, role: str, name: str) -> str | None:
         found = find_named(self.samples, name)
-        self._refuse_twins(role, found)
+        self._refuse_ambiguous(role, found)
         return found[0] if found else None
 
     def own(self, names: str, role: str = "") -> list[str]:
@@ -153,7 +153,7 @@ class Finder:
                 ranked.append(sorted(found, key=lambda column: (len(column), not column.islower())))
         return ranked
 
-    def _refuse_twins(self, role: str, found: list[str]) -> None:
+    def _refuse_ambiguous(self, role: str, found: list[str]) -> None:
         if any(self.samples[column] != self.samples[found[0]] for column in found[1:]):
             raise InputError(
                 f"{self.table.name}: {listing(found)} could each be the {role}. Pass one of those "

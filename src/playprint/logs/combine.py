@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from playprint.logs.formats.dataframe import as_strings
-from playprint.logs.ids import SUSPECTS, nobodies
+from playprint.logs.ids import SUSPECTS, placeholders
 from playprint.logs.reading import Condition
 from playprint.play.text import caseless, clean
 
@@ -97,5 +97,5 @@ def _is_blank(column: pl.Series, *, ids: bool) -> pl.Series:
     text = as_strings(column, "").str.strip_chars()
     blank = text.str.to_lowercase().is_in(NO_ID).fill_null(True)
     if ids and (~blank & text.is_in(list(SUSPECTS))).any():
-        blank |= text.is_in(list(nobodies(text.drop_nulls().unique()))).fill_null(True)
+        blank |= text.is_in(list(placeholders(text.drop_nulls().unique()))).fill_null(True)
     return blank

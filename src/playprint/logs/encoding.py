@@ -70,7 +70,7 @@ class TextFile:
 
 def open_text(name: str, file: IO[bytes], reading: Reading) -> TextFile:
     """A file as text: in the user's encoding, else in the one that chardet names, else UTF-8."""
-    if reading.encoding and "encoding" not in reading.soft:
+    if reading.encoding and "encoding" not in reading.remembered:
         return TextFile(name, file, reading.encoding)
     file.seek(0)
     guesses = chardet.detect_all(

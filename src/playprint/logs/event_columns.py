@@ -27,7 +27,7 @@ from playprint.logs.time_column import TimeColumn
 from playprint.memory import check_fits
 from playprint.play.text import name_key
 
-MAX_ACTIONS = 2_000
+MAX_ACTIONS = 2_000  # more are likelier ids or amounts than kinds of action
 MAX_EVENTS = 2**31 - 1
 BYTES_PER_EVENT = 70  # at the peak, while sorting
 BYTES_PER_FIELD = 17
@@ -62,9 +62,9 @@ class EventColumns:
         self.time, self.subsecond = TimeColumn(reading.time_format), TimeColumn()
         self.orders: dict[int, TimeColumn] = defaultdict(TimeColumn)
         """Sequence numbers by weight, the finest at 0."""
-        self.rivals: dict[str, TimeColumn] = defaultdict(TimeColumn)
+        self.other_clocks: dict[str, TimeColumn] = defaultdict(TimeColumn)
         """Other clocks, by column, which may keep rising where the time starts again."""
-        self.stretches: dict[str, NameColumn] = defaultdict(NameColumn)
+        self.restarts: dict[str, NameColumn] = defaultdict(NameColumn)
         """What the time may start again with, by column, the longest first."""
         self.fields = {name: FieldColumn(name, reading.time_format) for name in reading.fields}
         self.event_hashes = GrowingArray(np.uint64)
@@ -97,18 +97,18 @@ class EventColumns:
         self.part_starts.append(start)
         self.part_names.append(table.name)
         self.first = self.first or columns
-        if not start and "time_format" in self.reading.soft and "time" in roles:
+        if not start and "time_format" in self.reading.remembered and "time" in roles:
             fits = "date" in roles or self.time.fits(table.samples[roles["time"][0]])
             self.time = self.time if fits else TimeColumn()
-        rivals = {"": roles["player"]}
+        id_columns = {"": roles["player"]}
         if columns.one_id and len(roles["player"]) > 1:
-            rivals = {name_key(column): [column] for column in roles["player"]}
+            id_columns = {name_key(column): [column] for column in roles["player"]}
         # Threads share the stores, so make them all first.
-        stores = [(self.players[key], "player", ids) for key, ids in rivals.items()]
+        stores = [(self.players[key], "player", ids) for key, ids in id_columns.items()]
         stores += [(self.names[role], role, roles[role]) for role in _NAME_ROLES if role in roles]
         orders = [(self.orders[n], c) for n, c in enumerate(reversed(roles.get("order", [])))]
-        stores += [(self.stretches[c], "stretch", [c]) for c in roles.get("stretch", [])]
-        orders += [(self.rivals[column], column) for column in roles.get("rival", [])]
+        stores += [(self.restarts[c], "restart", [c]) for c in roles.get("restart", [])]
+        orders += [(self.other_clocks[column], column) for column in roles.get("other_clock", [])]
         wanted = list(dict.fromkeys(columns.used + self.spare.survey(table, columns)))
         used: dict[str, set[str]] = defaultdict(set)
         batches = (batch for batch in table.batches(wanted) if batch.frame.height)
@@ -118,7 +118,7 @@ class EventColumns:
         if columns.vendor:
             self.vendors[columns.vendor] = None
         if self.length > start:
-            self._note_columns(columns, rivals, used)
+            self._note_columns(columns, id_columns, used)
             self._check_part(table.name, timed="time" in roles)
         if columns.details:
             self._tell_apart(columns, reopen)
@@ -141,14 +141,14 @@ class EventColumns:
         """Read the details of the last part's events, which is slow, if some share an identity."""
         start = self.part_starts[-1]
         hashes = self.event_hashes.view(self.length)[start:]
-        twins = pl.Series(hashes).is_duplicated().to_numpy() & (hashes != 0)
-        if not twins.any():
+        shared = pl.Series(hashes).is_duplicated().to_numpy() & (hashes != 0)
+        if not shared.any():
             return
         table, details = reopen(), []
         for batch in table.batches(list(dict.fromkeys(columns.used + columns.details))):
             frame = _filtered(batch, columns, table.name)[0].frame.to_dict()
             details.append(hashed([frame[column] for column in columns.details]))
-        hashes[twins] ^= np.concatenate(details)[twins]
+        hashes[shared] ^= np.concatenate(details)[shared]
 
     def _encode(
         self,
@@ -182,7 +182,7 @@ class EventColumns:
         for store, role, names in stores:
             own = value(role, names)
             text = as_strings(
-                own.cast(pl.String) if role == "stretch" and own.dtype.is_float() else own,
+                own.cast(pl.String) if role == "restart" and own.dtype.is_float() else own,
                 table.name,
             )
             if names == [ROW_NUMBER]:
@@ -231,14 +231,14 @@ class EventColumns:
             raise too_many_actions(table.name, column, distinct, examples.to_list())
 
     def _note_columns(
-        self, columns: Columns, rivals: dict[str, list[str]], used: dict[str, set[str]]
+        self, columns: Columns, id_columns: dict[str, list[str]], used: dict[str, set[str]]
     ) -> None:
         marks = {"order": ", ", "action": ":" if columns.joined else " or "}
         shown = {
             role: marks.get(role, " or ").join(n for n in names if n in used.get(role, names))
             for role, names in columns.roles.items()
         }
-        players = {key: ids[0] if key else shown["player"] for key, ids in rivals.items()}
+        players = {key: ids[0] if key else shown["player"] for key, ids in id_columns.items()}
         self.player_columns = players | self.player_columns
         self.columns = shown | self.columns
         if "label" in shown:

@@ -68,7 +68,8 @@ def _open(
     if reading.layout == "events":
         table = with_place(candidate.table(request), candidate.path, reading)
         return choose_columns(table, reading, labelled=labelled, earlier=earlier)
-    if "layout" in reading.soft and (events := _as_events(candidate, reading, labelled=labelled)):
+    by_model = "layout" in reading.remembered
+    if by_model and (events := _as_events(candidate, reading, labelled=labelled)):
         return events
     rows = candidate.rows(request)
     placed = {
@@ -90,7 +91,7 @@ def _as_events(
     candidate: EventSource, reading: Reading, *, labelled: bool
 ) -> tuple[Table, Columns] | None:
     """A model that was trained on one row a player may be given one row an event."""
-    plain = replace(reading, action=()) if "action" in reading.soft else reading
+    plain = replace(reading, action=()) if "action" in reading.remembered else reading
     try:
         with collect_warnings(silent=True):
             table = candidate.table(Request(plain.named))
@@ -115,12 +116,12 @@ def _report_strays(strays: list[tuple[str, NotALogError]], parts: set[str]) -> N
 def _report_unmet(unmet: list[tuple[str, str]], table: Table, reading: Reading) -> None:
     """Named columns that no part has. A model's are let go, but for its fields."""
     for role, name in unmet:
-        if role == "field" and "fields" in reading.soft:
+        if role == "field" and "fields" in reading.remembered:
             raise InputError(
                 f"{table.name} has no column {quoted(name)}, which the model needs as a field. "
                 f"Export it too. {table.describe()}"
             )
-        if role not in reading.soft:
+        if role not in reading.remembered:
             raise InputError(no_column(table, role, name))
         if role in ("session", "where"):
             warn(

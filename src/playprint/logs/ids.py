@@ -44,20 +44,20 @@ class Ids(NamedTuple):
 
     spellings: dict[str, str]
     """Those that saving has changed, each with the id that it stands for."""
-    nobodies: set[str]
+    placeholders: set[str]
 
     @classmethod
     def of(cls, ids: list[str], columns: Columns | None) -> Ids:
         plain = _respelled(ids)
         wanted = columns and any(map(columns.keeps_all, columns.roles["player"]))
         changed = {each: to for each, to in zip(ids, plain, strict=True) if each != to}
-        return cls(changed, set() if wanted else nobodies(plain))
+        return cls(changed, set() if wanted else placeholders(plain))
 
     def spelled(self, ids: list[str]) -> list[str]:
         return [self.spellings.get(each, each) for each in ids] if self.spellings else ids
 
 
-def nobodies(ids: Iterable[str]) -> set[str]:
+def placeholders(ids: Iterable[str]) -> set[str]:
     """Those of a column's distinct ids that stand for nobody."""
     known = set(ids) - {""}
     suspects, others = known & SUSPECTS, known - SUSPECTS

@@ -78,7 +78,7 @@ def read_log(
 
 def mention_where(reading: Reading, left_out: Counter[str]) -> None:
     """Warn of rows that a model's `where` has left out, as the user did not ask for that."""
-    if left_out["--where"] and "where" in reading.soft:
+    if left_out["--where"] and "where" in reading.remembered:
         warn(
             f"Left out {counted(left_out['--where'], 'row')} by the model's --where "
             f'{listing(reading.where)}. To keep them, pass --where "".'

@@ -53,7 +53,7 @@ class Reading:
     session_gap: float | None = None
     found: tuple[str, ...] = ()
     """The player, action and any time column that were found without being named."""
-    soft: frozenset[str] = frozenset()
+    remembered: frozenset[str] = frozenset()
     """The options that a model remembered. They give way if the log does not fit them."""
 
     @property
@@ -77,7 +77,7 @@ class Reading:
         return {
             option: list(value) if option in _LISTS else value
             for option, value in vars(self).items()
-            if option not in ("soft", *_NOT_STORED) and value != getattr(Reading, option)
+            if option not in ("remembered", *_NOT_STORED) and value != getattr(Reading, option)
         }
 
 
@@ -101,7 +101,7 @@ def reading_of(options: Mapping[str, Any], remembered: Any = None) -> Reading:
                 "--session-gap and --field."
             )
         kept = {option: value for option, value in kept.items() if "time" not in option}
-    return Reading(**given, **kept, soft=frozenset(kept))
+    return Reading(**given, **kept, remembered=frozenset(kept))
 
 
 def check_reading(value: Any) -> dict[str, Any]:

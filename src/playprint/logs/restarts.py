@@ -41,20 +41,20 @@ class RestartColumn(NamedTuple):
     """The codes rise with the column's numbers, which are often handed out in turn."""
 
 
-def is_stronger(session: Codes, times: Times, rival: Times, *, dated: bool) -> bool:
-    """Whether `rival` keeps rising where `times` starts again, or is a duration."""
+def is_stronger(session: Codes, times: Times, other: Times, *, dated: bool) -> bool:
+    """Whether `other` keeps rising where `times` starts again, or is a duration."""
     filed = stable_order([session])
-    rising = is_sorted([session, *rival.keys], filed)
+    rising = is_sorted([session, *other.keys], filed)
     if rising and is_sorted([session, *times.keys], filed):
         return False
-    own, other = times.floats(slice(None)), rival.floats(slice(None))
+    own, theirs = times.floats(slice(None)), other.floats(slice(None))
 
     def falls(values: Floats, order: Order) -> int:
         return int(np.count_nonzero(_falls(changes(session[order]), values[order])))
 
     # In the true order a clock that restarts falls once a round. In its order the rounds zigzag.
-    restarts = falls(own, stable_order([session, *rival.keys, *times.keys]))
-    zigzags = falls(other, stable_order([session, *times.keys, *rival.keys]))
+    restarts = falls(own, stable_order([session, *other.keys, *times.keys]))
+    zigzags = falls(theirs, stable_order([session, *times.keys, *other.keys]))
     steps = int(np.count_nonzero(~changes(session[filed])))
     duration = dated and steps <= 4 * restarts < 4 * steps
     return restarts > 0 and (rising or zigzags >= 2 * restarts or duration)
@@ -64,7 +64,7 @@ def lay_end_to_end(
     session: Codes,
     times: Times,
     actions: Codes,
-    stretches: list[RestartColumn],
+    restarts: list[RestartColumn],
     *,
     unnamed: bool,
     pause: float,
@@ -73,7 +73,7 @@ def lay_end_to_end(
 
     `unnamed` lets the file's order show it where no column does.
     """
-    if not stretches and not (unnamed and _may_restart(session, times)):
+    if not restarts and not (unnamed and _may_restart(session, times)):
         return None
     values, places = times.floats(slice(None)), np.arange(len(session), dtype=np.int32)
     filed = stable_order([session])
@@ -85,9 +85,9 @@ def lay_end_to_end(
         places = places[::-1]
         filed = stable_order([session, places])
     falls = _falls(opens, values[filed])
-    stretches = [each for each in stretches if _may_divide(each, filed, opens, falls)]
-    for depth in range(len(stretches), -1 if unnamed else 0, -1):
-        used = stretches[:depth]
+    restarts = [each for each in restarts if _may_divide(each, filed, opens, falls)]
+    for depth in range(len(restarts), -1 if unnamed else 0, -1):
+        used = restarts[:depth]
         keys = [session, *(each.codes for each in used)]
         rows = stable_order([*keys, places])
         opens = np.logical_or.reduce([changes(key[rows]) for key in keys])
@@ -106,13 +106,13 @@ def lay_end_to_end(
     return None
 
 
-def overlap_in_blocks(session: Codes, times: Times, stretch: RestartColumn) -> bool:
+def overlap_in_blocks(session: Codes, times: Times, restart: RestartColumn) -> bool:
     """Whether sessions follow one another in the file, yet a third begin before the last ends."""
-    if stretch.divides != Divides.SESSIONS or not stretch.codes.all():
+    if restart.divides != Divides.SESSIONS or not restart.codes.all():
         return False
     if is_sorted([session, *times.keys], filed := stable_order([session])):
         return False
-    opens, codes = changes(session[filed]), stretch.codes[filed]
+    opens, codes = changes(session[filed]), restart.codes[filed]
     heads = np.flatnonzero(opens | changes(codes))
     if count_distinct(session[filed[heads]], codes[heads]) < len(heads):
         return False
@@ -140,12 +140,12 @@ def _may_restart(session: Codes, times: Times) -> bool:
     return not is_sorted([session, *times.keys], stable_order([session]))
 
 
-def _may_divide(stretch: RestartColumn, filed: Order, opens: Flags, falls: Flags) -> bool:
-    changed = changes(stretch.codes[filed]) & ~opens
-    if stretch.divides == Divides.LEVELS:
+def _may_divide(restart: RestartColumn, filed: Order, opens: Flags, falls: Flags) -> bool:
+    changed = changes(restart.codes[filed]) & ~opens
+    if restart.divides == Divides.LEVELS:
         blocks = 2 * np.count_nonzero(changed) <= np.count_nonzero(~opens)
         return bool(falls.any() and blocks and changed[falls].mean() > 0.9)
-    return bool(changed.any() and (falls.any() or stretch.divides != Divides.ROUNDS))
+    return bool(changed.any() and (falls.any() or restart.divides != Divides.ROUNDS))
 
 
 def _laps(opens: Flags, values: Floats, actions: Codes) -> Flags:
@@ -177,26 +177,26 @@ def _laps(opens: Flags, values: Floats, actions: Codes) -> Flags:
 
 
 def _order_of_play(
-    session: Codes, stretches: list[RestartColumn], firsts: Order, places: Order
+    session: Codes, restarts: list[RestartColumn], firsts: Order, places: Order
 ) -> Order:
     """The order of the pieces that begin at the rows `firsts`."""
     frame = pl.DataFrame({"place": places[firsts], "session": session[firsts]})
     keys = [session[firsts]]
-    for number, stretch in enumerate(stretches):
-        frame = frame.with_columns(pl.Series(f"c{number}", stretch.codes[firsts]))
+    for number, restart in enumerate(restarts):
+        frame = frame.with_columns(pl.Series(f"c{number}", restart.codes[firsts]))
         seen = frame.select(pl.col("place").min().over(frame.columns[1:])).to_series().to_numpy()
-        keys.append(stretch.codes[firsts] if stretch.ranked else seen)
+        keys.append(restart.codes[firsts] if restart.ranked else seen)
     return stable_order([*keys, places[firsts]])
 
 
 def _overlap(
-    session: Codes, stretch: RestartColumn | None, firsts: Order, low: Floats, high: Floats
+    session: Codes, restart: RestartColumn | None, firsts: Order, low: Floats, high: Floats
 ) -> bool:
     """Whether a third of the pieces begin well back towards the start of the clock."""
-    if stretch and stretch.divides == Divides.DATES:
+    if restart and restart.divides == Divides.DATES:
         return True
     owners, origin = session[firsts], low.min()
-    codes = stretch.codes[firsts] if stretch else np.ones_like(owners)
+    codes = restart.codes[firsts] if restart else np.ones_like(owners)
 
     def going_back(turn: NDArray[np.intp], *, rising: bool = False) -> float:
         turn = turn[codes[turn] != 0]
@@ -206,10 +206,10 @@ def _overlap(
         return float(back[pairs].mean()) if pairs.any() else 0
 
     as_played = np.arange(len(firsts))
-    if stretch and stretch.divides == Divides.ROUNDS:
+    if restart and restart.divides == Divides.ROUNDS:
         return going_back(as_played) >= 1 / 3
     # Their order in the file proves little, unless their numbers and nearly all of them agree.
-    numbered = stretch and stretch.numbered and going_back(as_played, rising=True) >= 0.9
+    numbered = restart and restart.numbered and going_back(as_played, rising=True) >= 0.9
     return numbered or going_back(np.lexsort((low, owners))) >= 1 / 3
 
 

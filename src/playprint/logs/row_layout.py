@@ -211,7 +211,8 @@ def _places(
     places = {}
     for role, names in request.named.items():
         found = {each: find_named(header, each) for each in names}
-        if missing := [each for each in names if not found[each] and role not in reading.soft]:
+        missing = [each for each in names if not found[each]]
+        if missing and role not in reading.remembered:
             raise InputError(
                 f"{name} has no column {quoted(missing[0])} for --{role.replace('_', '-')}. "
                 + (f"Its columns are {listing(header, 20)}." if header else "Add a header row.")

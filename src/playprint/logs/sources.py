@@ -80,8 +80,8 @@ class _Allowance:
             )
 
 
-def parts_of(source: Any, seen: set[str], shunned: str | None) -> Iterator[Part]:
-    """A source's files, but for those `seen` already, and `shunned` if a folder holds it."""
+def parts_of(source: Any, seen: set[str], excluded: str | None) -> Iterator[Part]:
+    """A source's files, but for those `seen` already, and `excluded` if a folder holds it."""
     if isinstance(source, str) and source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError('"-" means standard input, and nothing is piped in. Name a file.')
@@ -89,7 +89,7 @@ def parts_of(source: Any, seen: set[str], shunned: str | None) -> Iterator[Part]
     elif isinstance(source, str | os.PathLike):
         for path, found in list_files(source):
             real = os.path.realpath(path)
-            if real not in seen and not (found and real == shunned):
+            if real not in seen and not (found and real == excluded):
                 seen.add(real)
                 yield from _file_parts(path, found)
     elif hasattr(source, "read"):

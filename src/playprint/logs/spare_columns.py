@@ -38,9 +38,8 @@ _TRANSPORT = re.compile(
     r"|(^| )(offset|version|timestamp|tstamp|ts|sessionidx|attribution|active user|session (number"
     r"|engaged)|engaged session|engagement time|entrances|debug|limit(ed)? ad|jailbroken)( |$)"
 )
-_HINTS = ("order", "stretch", "rival", "subsecond")  # roles that a column may turn out not to have
-_MOST_GROUPINGS = 8
-_SURVEYED_ROWS = 150_000
+_HINTS = ("order", "restart", "other_clock", "subsecond")  # roles that may prove wrong
+_MOST_GROUPINGS, _SURVEYED_ROWS = 8, 150_000  # bound the cost of what is only a hint
 
 
 class SpareColumns:

@@ -73,7 +73,7 @@ class PartGroup:
         return with_paths(with_place(table, self.names[0], reading), self.columns.used)
 
 
-def series_of(source: Any, reading: Reading) -> list[PartGroup]:
+def part_groups(source: Any, reading: Reading) -> list[PartGroup]:
     """A log's parts, or none unless all are Parquet files in which each row names its player."""
     found = []
     for table, columns, _ in tables(source, reading, None, Skipped(), labelled=False):
@@ -87,22 +87,22 @@ def series_of(source: Any, reading: Reading) -> list[PartGroup]:
         types = {column: kind for column, kind in stored.types.items() if column in needed}
         alone = table.name if set(paths) & set(PLACE_COLUMNS) else ""
         found.append(((types, columns, alone), table.name, stored, table.samples))
-    series = []
+    groups = []
     for (types, columns, _), alike in groupby(found, lambda part: part[0]):
         _, names, parts, samples = zip(*alike, strict=True)
         parts = tuple(replace(part, types={}) for part in parts)
-        series.append(PartGroup([*names], [*parts], columns, {c: samples[0][c] for c in types}))
-    return series
+        groups.append(PartGroup([*names], [*parts], columns, {c: samples[0][c] for c in types}))
+    return groups
 
 
-def split(series: list[PartGroup], bits: int, folder: Path) -> Iterator[list[str]]:
-    """Write each row under `SERIES/bucket=N`, by the first bits of its player's hash.
+def split(groups: list[PartGroup], bits: int, folder: Path) -> Iterator[list[str]]:
+    """Write each row under `GROUP/bucket=N`, by the first bits of its player's hash.
 
     Which spellings are one id is settled first, for the whole log, and written to `ids`. The one
     item is the list of players.
     """
-    scans, spellings, texts = [each.scan() for each in series], [], []
-    for each, scan in zip(series, scans, strict=True):
+    scans, spellings, texts = [each.scan() for each in groups], [], []
+    for each, scan in zip(groups, scans, strict=True):
         names = each.columns.roles["player"]
         keys = [str(list(each.samples).index(name)) for name in names]
         distinct = scan.select(keys).unique(maintain_order=True).collect(engine="streaming")
@@ -110,11 +110,11 @@ def split(series: list[PartGroup], bits: int, folder: Path) -> Iterator[list[str
         chosen = as_strings(first_filled(named, each.names[0], ids=True)[0], each.names[0])
         spellings.append(distinct)
         texts.append([clean(text) for text in chosen.fill_null("")])
-    ids = Ids.of(list(dict.fromkeys(text for own in texts for text in own)), series[0].columns)
+    ids = Ids.of(list(dict.fromkeys(text for own in texts for text in own)), groups[0].columns)
     players: dict[str, None] = {}
     for number, (scan, distinct, own) in enumerate(zip(scans, spellings, texts, strict=True)):
         own = ids.spelled(own)
-        somebody = [bool(each) and each not in ids.nobodies for each in own]
+        somebody = [bool(each) and each not in ids.placeholders for each in own]
         players |= {each: None for each, counts in zip(own, somebody, strict=True) if counts}
         buckets = distinct.with_columns(bucket=id_hashes(own, 0) >> (64 - bits)).filter(somebody)
         rows = scan.join(

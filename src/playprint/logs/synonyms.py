@@ -108,7 +108,7 @@ SESSIONS = [
 ]
 LEVELS = _numbered("level stage map scene mission wave chapter")
 ROUNDS = (*_numbered("round period half quarter inning lap trial hand"), "totalroundsplayed")
-STRETCHES = (*SESSIONS, LEVELS, ROUNDS)
+RESTART_KEYS = (*SESSIONS, LEVELS, ROUNDS)
 """What a clock may start again with, the longest first."""
 
 PARAMETER_KEY = re.compile(
@@ -191,7 +191,7 @@ def _index_roles() -> dict[str, set[str]]:
 
 
 _ROLES = _index_roles()
-_HELPERS = {"key", *(key for keys in STRETCHES for key in keys)} | {
+_HELPERS = {"key", *(key for keys in RESTART_KEYS for key in keys)} | {
     name_key(re.sub("!?=.*", "", name))
     for each in VENDORS
     for name in re.split("[ +]+", f"{each.where} {each.order} {each.event_id} {each.alias}")

@@ -21,8 +21,8 @@ from playprint.errors import InputError, counted, listing, quoted, warn
 from playprint.logs.synonyms import roles_of
 from playprint.play.text import clean, encodable, name_key
 
-HEADER_ROWS = 100  # the header is among this many first rows
-SAMPLE_ROWS = 200
+HEADER_ROWS = 100  # the header is among this many first rows, which leaves room for titles
+SAMPLE_ROWS = 200  # that choose the columns; enough for a majority, and quick to read
 BATCH_ROWS = 250_000
 MAX_COLUMNS = 20_000
 _MOST_THREADS = 4  # each holds a batch in memory

@@ -49,7 +49,7 @@ def unset_times(times: Times, rows: NDArray[np.bool_]) -> NDArray[np.bool_] | No
     return rows & unset if clear else None
 
 
-def level_epochs(times: Times) -> None:
+def unify_epoch_units(times: Times) -> None:
     """Bring Unix times in several units, as when a client changed, to seconds."""
     low, high = _EPOCH_SECONDS
     least, most = int(times.whole.min()), int(times.whole.max())

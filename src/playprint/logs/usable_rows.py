@@ -16,7 +16,7 @@ from playprint.errors import InputError, collect_warnings, counted, listing, quo
 from playprint.logs.buffers import Codes, Names
 from playprint.logs.combine import NO_ID
 from playprint.logs.event_columns import EventColumns
-from playprint.logs.ids import Ids, nobodies
+from playprint.logs.ids import Ids, placeholders
 from playprint.logs.labels import player_labels
 from playprint.logs.number_parsers import Kind
 from playprint.logs.place_columns import PLACE_COLUMNS, original_name
@@ -60,17 +60,17 @@ class UsableRows:
     def players(self, aliases: Names | None) -> Names:
         """The fullest of the competing ids, and the best of those that are equally full."""
         events, columns = self.events, self.events.player_columns
-        rivals = {
+        candidates = {
             k: store.take(events.length) for k, store in events.players.items() if k in columns
         }
-        best = next(iter(rivals))
-        if len(rivals) > 1:
-            if "" in rivals:
+        best = next(iter(candidates))
+        if len(candidates) > 1:
+            if "" in candidates:
                 raise InputError(
                     "The parts name their players in different ways: "
                     f"{listing(list(columns.values()))}. Pass --player."
                 )
-            filled = {key: _filled(ids) for key, ids in rivals.items()}
+            filled = {key: _filled(ids) for key, ids in candidates.items()}
             first, best = best, max(filled, key=filled.__getitem__)
             if best != first and filled[first]:
                 warn(
@@ -80,14 +80,14 @@ class UsableRows:
                 )
         events.columns["player"] = columns[best]
         if aliases:
-            _merge_aliases(rivals[best], aliases)
-        players = rivals[best]
+            _merge_aliases(candidates[best], aliases)
+        players = candidates[best]
         ids = events.ids or Ids.of(players.names, events.first)
         players.rename(ids.spelled(players.names))
         self.skip(players.codes == 0, "with no player")
-        if ids.nobodies:
-            reason = f"whose id stands for nobody: {listing(sorted(ids.nobodies))}"
-            self.skip(_where(players, ids.nobodies.__contains__), reason)
+        if ids.placeholders:
+            reason = f"whose id stands for nobody: {listing(sorted(ids.placeholders))}"
+            self.skip(_where(players, ids.placeholders.__contains__), reason)
         return players
 
     def drop_repeats(self, names: dict[str, Names], clocks: list[Times], *, timed: bool) -> None:
@@ -128,7 +128,7 @@ class UsableRows:
         rules = self.events.first.vendor_where if self.events.first else []
         known.update(caseless(rule.value) for rule in rules)  # left out already
         unknown = [action for action in reading.ignore if caseless(action) not in known]
-        if unknown and "ignore" not in reading.soft:
+        if unknown and "ignore" not in reading.remembered:
             skipped.throughout(f"--ignore {listing(unknown)} matches no action in {self.name}.")
         before = self._present(players)
         self.keep &= ~_where(actions, lambda action: caseless(action) in unwanted)
@@ -208,7 +208,7 @@ def _where(column: Names, test: Callable[[str], bool]) -> Flags:
 
 
 def _filled(ids: Names) -> int:
-    unknown = nobodies(ids.names)
+    unknown = placeholders(ids.names)
     return int(np.count_nonzero(_where(ids, lambda n: n.lower() not in NO_ID and n not in unknown)))
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from playprint.errors import InputError, warn
 from playprint.logs.encoding import MAX_LINE_BYTES, TextFile
-from playprint.logs.formats.header import Header, drop_furniture, find_header
+from playprint.logs.formats.header import Header, drop_non_data, find_header
 from playprint.logs.synonyms import is_known
 from playprint.logs.table import (
     HEADER_ROWS,
@@ -76,7 +76,7 @@ def open_delimited(text: TextFile, request: Request) -> Table:
         places = {column: index for index, column in enumerate(samples)}
         records, types = Records(text, sep, request, header.index + 1), _types(samples, request)
         for batch in _grid(records, width, types, exact=exact):
-            batch = drop_furniture(batch, header.cells, text.name, "line")
+            batch = drop_non_data(batch, header.cells, text.name, "line")
             batch = _drop_long_rows(batch, len(samples), text.name, request)
             picked = [batch.frame.to_series(places[name]).alias(name) for name in columns]
             yield Batch(pl.DataFrame(picked), batch.lines)

@@ -61,7 +61,7 @@ def source_name(source: Any) -> str:
 def candidates(source: Any, reading: Reading, *, without: object = None) -> Iterator[EventSource]:
     """Each table in `source` once, leaving out the file `without` where a folder holds it."""
     seen: set[str] = set()
-    shunned = os.path.realpath(without) if isinstance(without, str | os.PathLike) else None
+    excluded = os.path.realpath(without) if isinstance(without, str | os.PathLike) else None
     items = source if isinstance(source, list | tuple) else [source]
     if not items:
         raise InputError("The list of logs is empty, so there are no events. Name a file.")
@@ -69,7 +69,7 @@ def candidates(source: Any, reading: Reading, *, without: object = None) -> Iter
         if is_frame(item):
             yield _named_columns(FRAME_NAME, False, partial(open_frame, item))
         else:
-            for part in parts_of(item, seen, shunned):
+            for part in parts_of(item, seen, excluded):
                 path = None if item == "-" or hasattr(item, "read") else part.name
                 yield from (replace(each, path=path) for each in _tables(part, reading))
 

@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from playprint.errors import InputError
-from playprint.logs.formats.header import drop_furniture, find_header
+from playprint.logs.formats.header import drop_non_data, find_header
 from playprint.logs.table import (
     HEADER_ROWS,
     SAMPLE_ROWS,
@@ -63,7 +63,7 @@ def open_sheet(name: str, grid: pl.DataFrame, request: Request) -> Table:
 
     def batches(columns: list[str]) -> Iterator[Batch]:
         body = Batch(grid.slice(first), range(first + 1, grid.height + 1))
-        body = drop_furniture(body, cells, name, "row")
+        body = drop_non_data(body, cells, name, "row")
         named = dict(zip(samples, body.frame, strict=True))
         yield Batch(pl.DataFrame({column: named[column] for column in columns}), body.lines)
 

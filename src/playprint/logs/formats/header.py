@@ -81,7 +81,7 @@ def has_row_names(header: Row, below: Sequence[Row]) -> bool:
     return fitting and len(names) == len(rows) > 1 and all(map(str.isdecimal, names))
 
 
-def drop_furniture(batch: Batch, header: Row, name: str, unit: str) -> Batch:
+def drop_non_data(batch: Batch, header: Row, name: str, unit: str) -> Batch:
     """Leave out blank rows, rules and repeats of the header. `batch` has all columns."""
     names = [clean(cell) for cell in header]
     worded = (c for c, name in zip(batch.frame, names, strict=False) if name[:1].isalpha())
