@@ -10,8 +10,7 @@ from dot_play import play
 from playprint.network import build_network
 from playprint.network.clips import Clips
 from playprint.network.options import Architecture
-from playprint.network.predictor import predict, seeded, with_weights
-from playprint.network.trained import regularity
+from playprint.network.predictor import predict, regularity, seeded, with_weights
 from playprint.network.trainer import PATIENCE, Trainer
 from playprint.store.earlier.video.frames import resize
 from playprint.video.frame_cache import frame_cache

@@ -8,7 +8,7 @@ from first_person import film, hand
 from playprint.video.first_person import FirstPersonFraming
 from playprint.video.interludes import FlatPlay
 from playprint.video.motion import Motion, Move
-from playprint.video.perspective import Survey, field_of_view
+from playprint.video.perspective import CameraSurvey, field_of_view
 from playprint.video.prepare import Preparation
 
 FRAMING = FirstPersonFraming(Preparation(30, 128, 80), 30, 75)
@@ -36,14 +36,14 @@ def frames(moves):
 
 @pytest.mark.parametrize("fov", [55, 75, 105])
 def test_the_field_of_view_is_found(moves, fov):
-    survey = Survey.of(replace(FRAMING, fov=90).tracker(), grays(moves, fov))
+    survey = CameraSurvey.of(replace(FRAMING, fov=90).tracker(), grays(moves, fov))
     assert field_of_view([survey], FRAMING.size) == pytest.approx(fov, abs=5)
 
 
 def test_a_world_that_scrolls_is_flat():
     world = cv2.resize(np.random.default_rng(0).integers(0, 255, (40, 90), np.uint8), (450, 200))
     corners = [(60 + int(30 * np.sin(n / 9)), 160 + int(150 * np.sin(n / 20))) for n in range(90)]
-    survey = Survey.of(
+    survey = CameraSurvey.of(
         replace(FRAMING, fov=90).tracker(), (world[y:, x:][:80, :128].copy() for y, x in corners)
     )
     assert len(survey.sweeps) >= 8

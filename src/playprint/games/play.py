@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +59,11 @@ def record(
         check_whole("max_steps", max_steps, 1)
     with closing(make_game(env_id)) as game, reporting(progress) as report:
         env = game if max_steps is None else gymnasium.wrappers.TimeLimit(game, max_steps)
+        recording = partial(Recorder, folder=folder, player=player, fps=fps)
         if agent == "keyboard":
-            return _record_person(env, env_id, folder, episodes, player, fps, random_state)
-        new_policy = _policies(env, agent)
-        recorder = Recorder(env, folder, player=player, fps=fps)
+            title = f"playprint: {player} plays {env_id}"
+            return _record_person(env, recording, title, episodes, random_state)
+        new_policy, recorder = _policies(env, agent), recording(env)
         recorder._folder.prefix = re.sub(r"[^\w-]", "", re.split("[:.]", agent)[-1])[:40] or "agent"
         return _play(
             recorder, new_policy, episodes, random_state, lambda n: report("Recording", n, episodes)
@@ -119,19 +121,13 @@ def _policies(env: Env, agent: str) -> Callable[[random.Random, random.Random], 
 
 
 def _record_person(
-    env: Env,
-    title: str,
-    folder: PathLike,
-    episodes: int,
-    player: str | None,
-    fps: float | None,
-    seed: int,
+    env: Env, recording: Callable[[Env], Recorder], title: str, episodes: int, seed: int
 ) -> list[SavedEpisode]:
     from playprint.games.keyboard import Keyboard, Scoreboard
 
-    with closing(Keyboard(env, f"playprint: {player} plays {title}")) as keyboard:
+    with closing(Keyboard(env, title)) as keyboard:
         board = Scoreboard(env)
-        recorder = Recorder(board, folder, player=player, fps=fps)
+        recorder = recording(board)
 
         def ask(observation: Any) -> Any:
             episode = recorder._folder.claim()

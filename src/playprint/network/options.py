@@ -17,7 +17,7 @@ from playprint.store.schema import Natural, Unstored, expect
 from playprint.video.prepare import IMAGES
 
 if TYPE_CHECKING:
-    from playprint.network.trained import Networks
+    from playprint.network.predictor import Networks
 
 PRESETS = ("fast", "paper")
 MAX_HORIZON = 10
@@ -65,7 +65,7 @@ class TrainedNetworks:
     def built(self) -> Networks:
         """The networks, on the machine that first uses them."""
         require_torch("Running this model's networks")
-        from playprint.network.trained import Networks
+        from playprint.network.predictor import Networks
 
         return Networks(self.architecture, self.weights, self.device)
 

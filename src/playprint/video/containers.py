@@ -8,14 +8,13 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from playprint.errors import InputError, counted, warn
-from playprint.video import matroska
 from playprint.video.pictures import MAX_PIXELS, SIZE_LIMIT, Capture, Picture, check_size
 
 # Bare streams, for which FFmpeg makes timestamps up.
@@ -37,6 +36,9 @@ _BT709, _UNTAGGED = 1, 2  # FFmpeg's AVColorSpace
 # The codecs of HD equipment. Untagged HD in another, such as OpenCV's MPEG-4 part 2, was made from
 # RGB by a program that left FFmpeg at its default of BT.601.
 _HD_CODECS = ("h264", "hevc", "av1", "mpeg2video", "vc1", "prores", "dnxhd")
+# Matroska's elements.
+_SEGMENT, _INFO, _CLUSTER = 0x18538067, 0x1549A966, 0x1F43B675
+_VOID, _DURATION = 0xEC, 0x4489
 
 
 def video_capture(path: Path) -> Capture:
@@ -55,7 +57,7 @@ def video_pictures(path: Path, threads: int = 1) -> Generator[Picture]:
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = min(threads, 8)
-        scaler, tally, clock = VideoReformatter(), _Tally(), _Clock(container.format.name)
+        scaler, tally, clock = VideoReformatter(), _ReadSoFar(), _Clock(container.format.name)
         count, pose, aspect = 0, (0, False), float(stream.sample_aspect_ratio or 1)
         hd_codec = stream.codec_context.codec.canonical_name in _HD_CODECS
         for count, frame in enumerate(_decode(container, stream, tally), 1):
@@ -76,7 +78,7 @@ def video_pictures(path: Path, threads: int = 1) -> Generator[Picture]:
             warn(f"{path} is damaged or truncated: some frames are missing or garbled.")
 
 
-class _Tally:
+class _ReadSoFar:
     """What went by while a file was read, to hold against what its header promised."""
 
     packets = 0
@@ -117,7 +119,7 @@ def _is_hd_yuv(frame: av.VideoFrame) -> bool:
     return (short >= 720 or long >= 1280) and not layout.is_rgb and len(layout.components) >= 3
 
 
-def _decode(container: Any, stream: Any, tally: _Tally) -> Iterator[av.VideoFrame]:
+def _decode(container: Any, stream: Any, tally: _ReadSoFar) -> Iterator[av.VideoFrame]:
     def frames(packet: Any) -> list[av.VideoFrame]:
         try:
             decoded: list[av.VideoFrame] = stream.decode(packet)
@@ -144,7 +146,7 @@ def _decode(container: Any, stream: Any, tally: _Tally) -> Iterator[av.VideoFram
         yield frame
 
 
-def _shortfall(path: Path, container: Any, stream: Any, tally: _Tally) -> str | None:
+def _shortfall(path: Path, container: Any, stream: Any, tally: _ReadSoFar) -> str | None:
     """Evidence that a file was cut, since FFmpeg ends most cut files without a word."""
     name = container.format.name
     if name == "gif":
@@ -154,7 +156,7 @@ def _shortfall(path: Path, container: Any, stream: Any, tally: _Tally) -> str | 
     if name == "yuv4mpegpipe":
         return "it ends inside a frame" if tally.bytes < path.stat().st_size else None
     if (name == "avi" and not stream.frames) or (
-        name.startswith("matroska") and not container.duration and matroska.unfinished(path)
+        name.startswith("matroska") and not container.duration and _matroska_unfinished(path)
     ):
         return "its recorder never finished it"
     rate = float(stream.average_rate or stream.guessed_rate or 1)
@@ -167,6 +169,42 @@ def _shortfall(path: Path, container: Any, stream: Any, tally: _Tally) -> str | 
     if 0 < stream.frames <= tally.packets or tally.end >= promised - max(2.5 / rate, 0.05):
         return None
     return f"it should last {promised:,.1f} s and ends at {tally.end:,.1f} s"
+
+
+def _matroska_unfinished(path: Path) -> bool:
+    """Whether the file stops inside an element, or keeps room for a duration that never came.
+
+    A stream that was written live, as browsers record, has neither fault if it is whole.
+    """
+    with path.open("rb") as file:
+        end, info_end = os.fstat(file.fileno()).st_size, 0
+        while (start := file.tell()) < end:
+            name, width = _ebml_number(file)
+            name |= 1 << 7 * width  # an element's name keeps its length marker
+            size, width = _ebml_number(file)
+            if not width:
+                return True
+            if start < info_end and name in (_VOID, _DURATION):
+                return True
+            if name == _INFO:
+                info_end = file.tell() + size
+            elif name not in (_SEGMENT, _CLUSTER) or size != (1 << 7 * width) - 1:
+                # All ones means an unknown size, and then the element's children come next.
+                if file.tell() + size > end:
+                    return True
+                if name != _SEGMENT:
+                    file.seek(size, os.SEEK_CUR)
+    return False
+
+
+def _ebml_number(file: BinaryIO) -> tuple[int, int]:
+    """A variable-length integer and its width in bytes, which is 0 if there is none."""
+    first = int.from_bytes(file.read(1))
+    width = 9 - first.bit_length()
+    rest = file.read(width - 1)
+    if not first or len(rest) < width - 1:
+        return 0, 0
+    return int.from_bytes(bytes([first]) + rest) - (1 << 7 * width), width
 
 
 def _frame_rate(container: Any, stream: Any) -> float | None:

@@ -29,14 +29,14 @@ _BETTER = 1.03  # times the match of a flat world
 
 
 @dataclass
-class Survey:
+class CameraSurvey:
     """What the start of one recording shows of its camera, at the first guess's field of view."""
 
     yaws: list[float] = field(default_factory=list)  # radians a frame, where the view moved
     sweeps: list[tuple[Sight, Sight, CameraStep, Any]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, head: CameraTracker, frames: Iterable[Pixels]) -> Survey:
+    def of(cls, head: CameraTracker, frames: Iterable[Pixels]) -> CameraSurvey:
         """Follow the frames in which much changes, until there are enough."""
         found, before = cls(), None
         sight: Sight | None = None
@@ -59,7 +59,7 @@ class Survey:
         return found
 
 
-def field_of_view(surveys: Sequence[Survey], size: tuple[int, int]) -> float | None:
+def field_of_view(surveys: Sequence[CameraSurvey], size: tuple[int, int]) -> float | None:
     """The degrees across the picture, to the nearest five, or None if the game is flat."""
     sweeps = [sweep for survey in surveys for sweep in survey.sweeps]
     if len(sweeps) < _LEAST_SWEEPS:

@@ -18,7 +18,7 @@ from playprint.video.batch import each, readable
 from playprint.video.captures import usual_capture
 from playprint.video.first_person import FirstPersonFraming
 from playprint.video.frames import DEFAULT_FPS, MAX_FPS, MIN_FPS
-from playprint.video.perspective import FIRST_GUESS, Survey, field_of_view
+from playprint.video.perspective import FIRST_GUESS, CameraSurvey, field_of_view
 from playprint.video.pictures import Capture
 from playprint.video.prepare import Box, Footage, Preparation
 from playprint.video.recordings import Recording
@@ -65,13 +65,15 @@ def find_framing(
     preparation = Preparation(rate, usual.width, usual.height, *boxes)
     guess = FirstPersonFraming(preparation, fps, FIRST_GUESS, preset is not None)
 
-    def survey(recording: Recording) -> Survey:
+    def survey(recording: Recording) -> CameraSurvey:
         with collect_warnings(silent=True):  # reading it whole will give them
             frames = islice(guess.frames(found[recording]), round(_SURVEY_SECONDS * rate))
-            return Survey.of(guess.tracker(), (frame for frame, _ in frames))
+            return CameraSurvey.of(guess.tracker(), (frame for frame, _ in frames))
 
     some = [list(found)[index] for index in evenly(len(found), _SURVEYS)]
-    surveys = [s for s in each(pool, survey, some, "Finding the view") if isinstance(s, Survey)]
+    surveys = [
+        s for s in each(pool, survey, some, "Finding the view") if isinstance(s, CameraSurvey)
+    ]
     if (fov := field_of_view(surveys, guess.size)) is None:
         flat = replace(preparation, rate=fps, sharp=preset != "paper")
         return _flat_framing(found, flat, preset == "paper", pool), np.empty(0)

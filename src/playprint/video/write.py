@@ -8,16 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import av
 import numpy as np
+from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from playprint.errors import InputError, quoted, warn
-
-if TYPE_CHECKING:
-    from av.video.stream import VideoStream
 
 _TICK = Fraction(1, 1000)  # Matroska counts time in milliseconds
 MIN_FPS, MAX_FPS = 0.01, 1000

@@ -14,7 +14,7 @@ SCATTER_STEPS, CHASE_STEPS, FRIGHT_STEPS = 50, 150, 50
 GHOST_STRIDE = 4  # a ghost rests one step in this many; a frightened one rests every other
 RELEASE_STEPS = 20  # between ghosts leaving the den
 AMBUSH_LEAD = 6  # cells ahead of the player
-GUARD_REACH = 7  # how near the player may come before the guard attacks
+GUARD_RANGE = 7  # how near the player may come before the guard attacks
 KINDS = ("hunter", "ambusher", "guard", "drifter")
 
 
@@ -144,7 +144,7 @@ class Game:
         if ghost.kind == "ambusher":
             return self._ahead()
         if ghost.kind == "guard":
-            if distances_from(ghost.cell)[self.player] <= GUARD_REACH:
+            if distances_from(ghost.cell)[self.player] <= GUARD_RANGE:
                 return self.player
             left = (cell for cell in layout.POWER_PELLETS if cell in self.pellets)
             return min(left, key=distances_from(self.player).__getitem__, default=layout.START)
