@@ -45,6 +45,7 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
     names = {f"restart {column}": own for column, own in restarts.items()} | columns
     clocks = [times, *numbers] if times else numbers
     rows.drop_repeats(names | {"player": players, "action": actions}, clocks, timed=bool(times))
+    events.skipped.warn()  # first, since it may explain a later warning or error
     labels = rows.labels(players, columns.pop("label", None))
     del names, clocks
 
@@ -94,7 +95,7 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
         key: own.take(rows.keep, events.place, events.skipped)[moved]
         for key, own in events.fields.items()
     }
-    events.skipped.warn()
+    events.skipped.warn()  # adds the fields' own; no warning is given twice
     return ActionLog(
         ids,
         Sequences(alphabet, actions.codes[moved], offsets, elapsed, fields, unit, starts),
