@@ -57,10 +57,7 @@ def _split(name: str, cells: list[str], *, declared: bool) -> list[list[str]]:
     mark = next((mark for mark in _MARKS if any(mark in cell for cell in filled)), None)
     dashed = 2 * sum("-" in cell.strip("-") for cell in filled) >= len(filled)
     # "open door-walk" or "pick-up walk": the right mark gives parts that recur.
-    if dashed and (
-        mark is None
-        or (mark == " " and _variety(filled, "-") < _variety(filled, " "))
-    ):
+    if dashed and (mark is None or (mark == " " and _variety(filled, "-") < _variety(filled, " "))):
         mark = "-"
     if mark is None:
         if any(len(cell) > 1 for cell in filled):

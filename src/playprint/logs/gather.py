@@ -1,4 +1,4 @@
-"""A source -> each of its tables that is a log, with its columns by role, in file order."""
+"""Every part of a source -> one set of event columns, in file order."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 from playprint.errors import InputError, collect_warnings, counted, quoted, warn
 from playprint.logs.columns import Columns, no_column
+from playprint.logs.event_columns import EventColumns
 from playprint.logs.formats.detect import EventSource, candidates
 from playprint.logs.place_columns import PLACE_COLUMNS, with_place
 from playprint.logs.reading import Reading
@@ -17,6 +18,14 @@ from playprint.logs.roles import choose_columns
 from playprint.logs.row_layout import open_rows
 from playprint.logs.sources import is_about_the_data
 from playprint.logs.table import NotALogError, Request, Skipped, Table, find_named
+
+
+def gather(source: Any, reading: Reading, labels_file: object) -> EventColumns:
+    """Read every part of `source`."""
+    events = EventColumns(reading, labelled=labels_file is not None)
+    for part in tables(source, reading, labels_file, events.skipped):
+        events.add(*part)
+    return events
 
 
 def tables(

@@ -9,10 +9,9 @@ from typing import Any
 
 from playprint.errors import InputError, collect_warnings, counted, listing, warn
 from playprint.logs.assemble import assemble
-from playprint.logs.event_columns import EventColumns
 from playprint.logs.forks import refuse_after_fork
 from playprint.logs.formats.detect import source_name
-from playprint.logs.gather import tables
+from playprint.logs.gather import gather
 from playprint.logs.labels import read_labels
 from playprint.logs.reading import Reading, reading_of
 from playprint.play.log import ActionLog
@@ -87,9 +86,7 @@ def mention_where(reading: Reading, left_out: Counter[str]) -> None:
 
 def _read(source: Any, reading: Reading, labels_file: Any) -> ActionLog:
     own = reading if labels_file is None else replace(reading, label=None)
-    events = EventColumns(own, labelled=labels_file is not None)
-    for part in tables(source, own, labels_file, events.skipped):
-        events.add(*part)
+    events = gather(source, own, labels_file)
     log = assemble(events, source_name(source))
     mention_where(reading, events.left_out)
     if labels_file is not None:
