@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ from playprint.jobs.identify.job import identify
 from playprint.jobs.identify.result import Matches
 from playprint.jobs.learn.job import FittedPopulation
 from playprint.jobs.learn.result import Summary
-from playprint.jobs.result import Result
 from playprint.jobs.reward_scorer import WindowScorer
 from playprint.jobs.screen.job import screen
 from playprint.jobs.screen.model import AS_LEARNT
@@ -40,6 +39,7 @@ from playprint.logs.reading import check_reading
 from playprint.logs.verdicts import read_verdicts
 from playprint.parallel import Workers, workers
 from playprint.play.crowd import Crowd, in_words
+from playprint.play.inputs import provenance
 from playprint.play.log import ActionLog
 from playprint.play.table import Play
 from playprint.play.terms import Terms
@@ -50,8 +50,6 @@ from playprint.store.schema import Natural
 
 LogLike = Any
 """An `ActionLog`, or what `read_log` takes, which is then read as the learnt log was."""
-
-Answer = TypeVar("Answer", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             crowd = self._terms.translated(crowd, log._name)
             norms()  # fitted while the log was read, since nearly every log needs them
             found = screen(model.screen, model.reference.pseudonyms, crowd, false_alarms, before)
-        return _about(found, notes, log)
+        return replace(found, **provenance(notes, log))
 
     def compare(
         self, *logs: LogLike, baseline: str | None = None, **named_logs: LogLike
@@ -153,7 +151,8 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             found = compare(self._fitted, admitted, baseline, seed, pool)
         paths = (os.fspath(source) if is_path(source) else None for source in sources.values())
         candidates = tuple(replace(c, path=p) for c, p in zip(found.candidates, paths, strict=True))
-        return replace(found, candidates=candidates, warnings=_warnings(notes, *read.values()))
+        warnings = provenance(notes, *read.values())["warnings"]
+        return replace(found, candidates=candidates, warnings=warnings)
 
     def identify(self, known: LogLike, unknown: LogLike | None = None, top: int = 5) -> Matches:
         """Match the accounts of `unknown` to the people of `known`, or one log's to each other."""
@@ -163,7 +162,7 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             people, *accounts = map(self._admit, logs)
             others = accounts[0] if accounts else None
             found = identify(self._fitted, people, others, top, pool)
-        return _about(found, notes, *logs)
+        return replace(found, **provenance(notes, *logs))
 
     def verify(
         self, log: LogLike, new: LogLike | None = None, false_alarms: float = 0.01
@@ -176,15 +175,14 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with self._job() as (pool, notes):
             logs = [self._read(each) for each in (log, new) if each is not None]
             found = verify(self._fitted, logs, self._admit, false_alarms, pool)
-        integers = all(each._integer_ids for each in logs)
-        return replace(found, warnings=_warnings(notes, *logs), _integer_ids=integers)
+        return replace(found, **provenance(notes, *logs))
 
     def segment(self, log: LogLike) -> Segmentation:
         """Put players into the learnt segments, and say how the shares have changed."""
         with self._job() as (pool, notes), self._crowd(log, pool) as (log, crowd):
             found = segment(self._fitted, crowd := self._terms.admitted(crowd, log._name))
             self._terms.mention(in_words(crowd.changes, len(crowd)), log._name)
-        return _about(found, notes, log)
+        return replace(found, **provenance(notes, log))
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `playprint.load` opens."""
@@ -261,14 +259,3 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
-
-
-def _warnings(notes: list[str], *logs: ActionLog) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*(note for log in logs for note in log._warnings), *notes]))
-
-
-def _about(result: Answer, notes: list[str], *logs: ActionLog) -> Answer:
-    """A result with its warnings, and what it should say of the last of its logs."""
-    source: dict[str, Any] = {"source": logs[-1]._name}
-    integers = all(log._integer_ids for log in logs)
-    return replace(result, warnings=_warnings(notes, *logs), _integer_ids=integers, **source)

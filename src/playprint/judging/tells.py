@@ -78,7 +78,6 @@ def find_tells(
     *,
     who: str = "people",
     paired: bool = False,
-    most: int = MOST_TELLS,
 ) -> tuple[Tell, ...]:
     """A few unrelated differences, strongest first. Like sides get any one time in twenty.
 
@@ -87,15 +86,13 @@ def find_tells(
     found = differences(reference, candidate, seed, paired=paired)
     tells = []
     ranked = _strongest_first(found, features)
-    for column in _distinct(ranked, features, _correlations(reference, candidate), most):
+    for column in _distinct(ranked, features, _correlations(reference, candidate)):
         feature = features[column]
         theirs, ours = _seen(found.reference[:, column]), _seen(found.candidate[:, column])
         value, usual = float(ours.mean()), float(theirs.mean())
         own, other = feature.figures(value, usual)
-        text = f"{feature.stated(own)}; {who} {other} ({_direction(value > usual)})"
-        tells.append(
-            Tell(text, value, _usual(theirs), feature, column, value > usual, theirs, ours)
-        )
+        text = f"{feature.stated(own)}; {who} {other} (too {'high' if value > usual else 'low'})"
+        tells.append(_tell(text, feature, column, theirs, ours))
     return tuple(tells)
 
 
@@ -116,7 +113,7 @@ def changed_tells(
     telling = {column for build in builds for column in build.columns}
     columns = [column for column in _strongest_first(found, features) if column in telling]
     means, tells = player_means(reference)[1], []
-    for column in _distinct(columns, features, _correlations(reference, candidate), MOST_TELLS):
+    for column in _distinct(columns, features, _correlations(reference, candidate)):
         feature = features[column]
         theirs, ours = _seen(means[:, column]), _seen(found.candidate[:, column])
         value, usual = float(ours.mean()), float(theirs.mean())
@@ -125,9 +122,7 @@ def changed_tells(
         way = "closer" if abs(value - usual) < abs(before - usual) else "further"
         others = f"{baseline_name} {earlier}, {who} {feature.figure(usual)}"
         text = f"{feature.stated(own)}; {others} ({way})"
-        tells.append(
-            Tell(text, value, _usual(theirs), feature, column, value > usual, theirs, ours)
-        )
+        tells.append(_tell(text, feature, column, theirs, ours))
     return tuple(tells)
 
 
@@ -137,17 +132,14 @@ def _strongest_first(found: Differences, features: Sequence[Feature]) -> list[in
     return sorted(effects, key=lambda c: (-min(effects[c], _CLEAR), len(features[c].before)))
 
 
-def _direction(too_high: bool) -> str:
-    return "too high" if too_high else "too low"
-
-
 def _seen(values: Rows) -> Matrix:
     return np.asarray(values[~np.isnan(values)], np.float64)
 
 
-def _usual(values: Matrix) -> tuple[float, float]:
-    low, high = np.quantile(values, _USUAL).tolist() if len(values) else (math.nan, math.nan)
-    return low, high
+def _tell(text: str, feature: Feature, column: int, theirs: Matrix, ours: Matrix) -> Tell:
+    low, high = np.quantile(theirs, _USUAL).tolist() if len(theirs) else (math.nan, math.nan)
+    value, usual = float(ours.mean()), float(theirs.mean())
+    return Tell(text, value, (low, high), feature, column, value > usual, theirs, ours)
 
 
 def _correlations(*sides: Sequence[Sample]) -> Correlation:
@@ -166,11 +158,8 @@ def _correlations(*sides: Sequence[Sample]) -> Correlation:
 
 
 def _distinct(
-    ranked: Iterable[int],
-    features: Sequence[Feature],
-    correlation: Correlation,
-    most: int,
+    ranked: Iterable[int], features: Sequence[Feature], correlation: Correlation
 ) -> list[int]:
     """The first few columns, skipping each that repeats an earlier choice."""
     topics = [feature.topic or column for column, feature in enumerate(features)]
-    return unrelated(ranked, topics, most, lambda a, b: abs(correlation(a, b)) > _ALIKE)
+    return unrelated(ranked, topics, MOST_TELLS, lambda a, b: abs(correlation(a, b)) > _ALIKE)

@@ -58,9 +58,15 @@ def source_name(source: Any) -> str:
     return source._name if isinstance(source, ActionLog) else "the sequences"
 
 
-def source_warnings(source: Any) -> tuple[str, ...]:
-    """What was said while a log was read, which its results repeat."""
-    return source._warnings if isinstance(source, ActionLog) else ()
+def provenance(notes: Iterable[str], *sources: Any) -> dict[str, Any]:
+    """A result's fields that come from its logs. It repeats what was said while they were read."""
+    logs = [source for source in sources if isinstance(source, ActionLog)]
+    warnings = dict.fromkeys([*(note for log in logs for note in log._warnings), *notes])
+    return {
+        "source": source_name(sources[-1]),
+        "warnings": tuple(warnings),
+        "_integer_ids": bool(logs) and all(log._integer_ids for log in logs),
+    }
 
 
 def action_name(action: Any, where: str) -> str:

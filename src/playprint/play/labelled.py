@@ -18,7 +18,7 @@ from playprint.arrays import Indices
 from playprint.errors import InputError, counted, listing, warn
 from playprint.play.inputs import as_sequences, recoded, used_alphabet
 from playprint.play.log import ActionLog, Sequences, members
-from playprint.play.table import Play, digest, numbered
+from playprint.play.table import Play, digest, numbered, places_in_groups
 from playprint.store.schema import Array
 
 
@@ -58,12 +58,9 @@ class LabelledPlay(Play):
         Each class gives its first sessions, or with a `step` of -1 its last.
         """
         labels = self.session_labels
-        order = np.arange(len(labels))[::step][np.argsort(labels[::step], kind="stable")]
-        sizes, turns = np.bincount(labels), np.empty(len(labels), np.int64)
-        turns[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        sessions = np.argsort(turns, kind="stable")
+        sessions = np.argsort(places_in_groups(labels[::step])[::step], kind="stable")
         count = min(count, int(np.searchsorted(self.sequences.lengths[sessions].cumsum(), events)))
-        return sessions[: max(count, 3 * len(sizes))]
+        return sessions[: max(count, 3 * (labels.max() + 1))]
 
     def shuffled(self, seed: int = 0) -> LabelledPlay:
         """The players in a random-looking order that depends on their play, not on the file.

@@ -235,6 +235,13 @@ def numbered(values: Iterable[Hashable]) -> tuple[Indices, list[Any]]:
     return np.array(places, np.int64), list(numbers)
 
 
+def places_in_groups(groups: Indices) -> Indices:
+    """How many earlier entries each has in its group."""
+    order, places = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return places
+
+
 def longest(lengths: Indices, events: int) -> int:
     """The length to which the longest players must be cut for `events` to hold them all."""
     lengths = np.sort(lengths)

@@ -26,7 +26,7 @@ from playprint.jobs.portrait import PortraitSource
 from playprint.logs.reading import check_reading
 from playprint.memory import check_fits
 from playprint.parallel import Workers, workers
-from playprint.play.inputs import SequencesLike, source_name, source_warnings
+from playprint.play.inputs import SequencesLike, provenance, source_name
 from playprint.play.labelled import gather, labelled
 from playprint.play.log import ActionLog
 from playprint.play.table import numbered
@@ -193,9 +193,7 @@ class PlayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             thresholds=review.thresholds(chances.evidence),
             held_out=review.on_record(),
             on_labels=on_labels,
-            warnings=(*source_warnings(log), *notes),
-            source=source,
-            _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+            **provenance(notes, log),
             portrait=PortraitSource(players, kinds, model.settings.measure),
             method=model.settings.method,
             confidence_means=model.method.confidence_means,

@@ -16,7 +16,7 @@ from playprint.jobs.cluster.traits import ActionProfile
 from playprint.jobs.portrait import PortraitSource
 from playprint.judging.clustering import Clustering, Membership, assign, distinct, find_clusters
 from playprint.parallel import workers
-from playprint.play.inputs import source_name, source_warnings
+from playprint.play.inputs import provenance, source_name
 from playprint.play.labelled import LabelledPlay, gather
 from playprint.play.log import ActionLog
 from playprint.play.table import Chunks
@@ -95,9 +95,7 @@ def cluster(
         clusters=clusters,
         counts=found.counts,
         players=members,
-        warnings=(*source_warnings(log), *notes),
-        source=source,
-        _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+        **provenance(notes, log),
         method=method,
         actions=actions,
         portrait=PortraitSource(play, kinds, measure, representatives, actions),

@@ -23,7 +23,7 @@ from playprint.jobs.evaluate.result import Evaluation, MethodScore
 from playprint.jobs.portrait import PortraitSource
 from playprint.memory import check_fits
 from playprint.parallel import workers
-from playprint.play.inputs import source_name, source_warnings
+from playprint.play.inputs import provenance, source_name
 from playprint.play.labelled import LabelledPlay, gather, labelled
 from playprint.play.log import ActionLog
 from playprint.progress import Progress
@@ -101,8 +101,7 @@ def evaluate(
         baselines=baselines,
         methods=scores,
         differences=differences,
-        warnings=(*source_warnings(log), *notes),
-        source=source,
+        **provenance(notes, log),
         protocol=protocol,
         spare_fields=log._candidate_fields if isinstance(log, ActionLog) else (),
         portrait=PortraitSource(play, [play.names[c] for c in play.labels], base.measure),

@@ -31,8 +31,8 @@ class ActionCounts:
     @classmethod
     def of(cls, events: Play) -> ActionCounts:
         n, size, span = len(events), len(events.sequences.alphabet), int(events.lengths.max()) + 1
-        sums, firsts, chunks = np.zeros((2, size)), [], Chunks(events)
-        for chunk in map(chunks.__getitem__, range(len(chunks))):
+        sums, firsts = np.zeros((2, size)), []
+        for chunk in Chunks(events):
             keys = chunk.owners * size + chunk.sequences.codes
             used, first, counts = np.unique(keys, return_index=True, return_counts=True)
             owners, codes = np.divmod(used, size)

@@ -41,6 +41,8 @@ _STUDIED_EVENTS = 4_000_000
 _SEGMENTED = 10_000  # players, who give a share to within one point, 19 times in 20
 _FEW = 30  # players
 
+Segmenting = tuple[Extractor, Fingerprinter, Segmenter]
+
 
 class _Study(NamedTuple):
     """A sample's features, and the fingerprints that are made of them."""
@@ -117,7 +119,8 @@ class FittedPopulation:
             sizes = np.bincount(members, minlength=len(segmenter.centres))
             rest = np.sort(order[len(sample) : max(_SEGMENTED, len(order) // 10)])
             shared = extractor, fingerprinter, segmenter
-            for joined in pool.map(_segments, shared, Chunks(events, rest), "Measuring the others"):
+            others = pool.map(assigned, shared, Chunks(events, rest), "Measuring the others")
+            for joined, _ in others:
                 sizes += np.bincount(joined, minlength=len(sizes))
             actions = ActionCounts.of(events.take(np.sort(order)))
             calibration = calibrated()
@@ -225,9 +228,10 @@ def _mention(sample: Play, aside: list[str]) -> None:
         )
 
 
-def _segments(shared: tuple[Extractor, Fingerprinter, Segmenter], events: Play) -> Indices:
+def assigned(shared: Segmenting, events: Play) -> tuple[Indices, Matrix]:
+    """Each player's segment, and how sure that is."""
     extractor, fingerprinter, segmenter = shared
-    return segmenter(fingerprinter(extractor.rows(events)))[0]
+    return segmenter(fingerprinter(extractor.rows(events)))
 
 
 def _prints(shared: tuple[Extractor, Fingerprinter], events: Play) -> Matrix:

@@ -42,8 +42,7 @@ class Script(NamedTuple):
 
 def weigh(script: Script, seeds: Indices) -> Floats:
     """The evidence for each row of two accounts and an event of each."""
-    evidence: Floats = _weigh(script, seeds, *_scratch(script))
-    return evidence
+    return _weigh(script, seeds, *_scratch(script))
 
 
 def aligned(script: Script, seed: Indices) -> tuple[Indices, Indices]:
@@ -60,7 +59,7 @@ def _scratch(script: Script) -> tuple[NDArray[Any], ...]:
 
 
 @kernel
-def _weigh(script: Any, seeds: Any, scores: Any, steps: Any, lefts: Any, path: Any) -> Any:
+def _weigh(script: Any, seeds: Any, scores: Any, steps: Any, lefts: Any, path: Any) -> Floats:
     evidence = np.empty(len(seeds))
     for n in range(len(seeds)):
         evidence[n] = _align(script, seeds[n], scores, steps, lefts, path)[0]

@@ -42,8 +42,7 @@ class Moments(NamedTuple):
 
 def weigh(moments: Moments, pairs: Indices) -> Floats:
     """Each pair's evidence."""
-    evidence: Floats = _weigh(moments, pairs)
-    return evidence
+    return _weigh(moments, pairs)
 
 
 def pair_moments(moments: Moments, a: int, b: int) -> tuple[int, int, Indices, Indices, int, float]:
@@ -72,7 +71,7 @@ def crowd_shares(times: Any, by_time: Any, width: float) -> Any:
 
 
 @kernel
-def _weigh(moments: Any, pairs: Any) -> Any:
+def _weigh(moments: Any, pairs: Any) -> Floats:
     evidence = np.empty(len(pairs))
     for n in range(len(pairs)):
         evidence[n] = _best(moments, pairs[n, 0], pairs[n, 1])[0]

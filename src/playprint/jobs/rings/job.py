@@ -19,6 +19,7 @@ from playprint.jobs.rings.timelines import Tie, Timelines
 from playprint.logs.read import read_log
 from playprint.logs.table import find_named
 from playprint.parallel import Workers, workers
+from playprint.play.inputs import provenance
 from playprint.play.log import ActionLog
 from playprint.progress import Progress
 
@@ -60,10 +61,8 @@ def rings(
         n_players=len(play),
         shared_clock=play.origin is not None,
         rings=tuple(_ring(play, f"Ring {n}", *group) for n, group in enumerate(groups, 1)),
-        source=log._name,
         timelines=tuple(evidence.timelines(play, holding) for _, holding in groups[:_DRAWN]),
-        warnings=tuple(dict.fromkeys([*log._warnings, *notes])),
-        _integer_ids=log._integer_ids,
+        **provenance(notes, log),
     )
 
 

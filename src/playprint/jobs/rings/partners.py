@@ -76,8 +76,7 @@ def _keys(moments: Moments) -> Iterator[NDArray[np.uint16]]:
 
 
 def _some_pairs(shared: tuple[Any, ...], accounts: tuple[int, int]) -> Indices:
-    pairs: Indices = _propose(*shared + accounts)
-    return pairs
+    return _propose(*shared + accounts)
 
 
 @kernel
@@ -120,7 +119,7 @@ def _runs(
 
 
 @kernel
-def _propose(cuts: Any, index: Any, by_chance: Any, most: int, first: int, last: int) -> Any:
+def _propose(cuts: Any, index: Any, by_chance: Any, most: int, first: int, last: int) -> Indices:
     """Each account with the `most` others that it met further beyond chance, over some stretch.
 
     Meetings are taken to be Poisson, and each other account keeps a CUSUM of their evidence.

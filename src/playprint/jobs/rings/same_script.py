@@ -103,14 +103,13 @@ def _seeds(play: Timelines, runs: RareRuns, most: int, pool: Workers) -> Indices
 
 
 def _some_seeds(index: tuple[Any, ...], accounts: tuple[int, int]) -> Indices:
-    seeds: Indices = _propose(*index + accounts)
-    return seeds
+    return _propose(*index + accounts)
 
 
 @kernel
 def _propose(
     cuts: Any, places: Any, keys: Any, events: Any, owners: Any, matches: Any, first: int, last: int
-) -> Any:
+) -> Indices:
     """For an account's best partners, the shared run that most others follow in line."""
     seeds, n = (
         np.empty((_PARTNERS * (last - first) + (cuts[last] - cuts[first]) // 100, 4), np.int64),

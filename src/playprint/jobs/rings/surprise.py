@@ -71,8 +71,7 @@ def pause_bins(play: Timelines) -> NDArray[np.uint8]:
 
 
 def pause_tokens(play: Timelines, bins: NDArray[np.uint8]) -> Tokens:
-    tokens: Tokens = _joined(play.codes.astype(np.uint32), bins)
-    return tokens
+    return _joined(play.codes.astype(np.uint32), bins)
 
 
 def rare_runs(play: Timelines, tokens: Tokens) -> RareRuns:
@@ -113,10 +112,9 @@ def pause_surprises(play: Timelines, bins: NDArray[np.uint8], foreseen: Nats) ->
     gaps, shares = play.some_gaps, np.bincount(bins) / len(bins)
     agreeing = np.searchsorted(gaps, gaps * CLOSE + play.tick, "right")
     agreeing -= np.searchsorted(gaps, (gaps - play.tick) / CLOSE)
-    found: Nats = _pause_surprises(
+    return _pause_surprises(
         play.times, play.cuts, bins, foreseen, shares, gaps, agreeing / len(gaps)
     )
-    return found
 
 
 def _table(events: int) -> NDArray[np.int32]:
@@ -133,7 +131,7 @@ def _mix(head: Any, tail: Any) -> Any:
 
 
 @kernel
-def _joined(heads: Any, tails: Any) -> Any:
+def _joined(heads: Any, tails: Any) -> Tokens:
     joined = np.empty(len(heads), np.uint32)
     for e in range(len(heads)):
         joined[e] = _mix(heads[e], tails[e])
@@ -197,7 +195,7 @@ def _count_users(entries: Any, owners: Any, users: Any) -> int:
 @kernel
 def _pause_surprises(
     times: Any, cuts: Any, bins: Any, foreseen: Any, shares: Any, gaps: Any, agreeing: Any
-) -> Any:
+) -> Nats:
     step = 1 + len(gaps) // 2000
     gaps, agreeing = gaps[::step].copy(), agreeing[::step].copy()
     found = np.zeros(len(times), np.float32)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from playprint.arrays import Flags, Matrix, Singles
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features import calendar
 from playprint.features.channel_counts import Countable
 from playprint.features.counts import Tally
 from playprint.jobs.screen.sample import BANNED, ScreenSample
 from playprint.jobs.screen.scorer import Fit
 from playprint.judging.tells import MOST_TELLS, Tell
+from playprint.judging.traits import unrelated
 from playprint.play.spoiling import WHOLE
 
 _PEERS = 200  # players, the nearest in length
@@ -29,6 +29,7 @@ class Reasons:
     def __init__(self, sample: ScreenSample, fit: Fit) -> None:
         self._sample, self._fit, self._features = sample, fit, fit.scorer.counts.features
         self._clarity = np.array([each.clarity for each in self._features])
+        self._topics = [each.topic for each in self._features]
         self._peers: dict[tuple[int, int], tuple[Matrix, Matrix, float]] = {}
 
     def odd(self, own: Tally, state: int, key: str) -> tuple[Tell, ...]:
@@ -106,11 +107,8 @@ class Reasons:
                 return self._one_a_topic(columns[np.argsort(-ranked[columns], kind="stable")])
         return []
 
-    def _one_a_topic(self, columns: Sequence[int] | np.ndarray) -> list[int]:
-        chosen: dict[str, int] = {}
-        for column in columns[:100]:
-            chosen.setdefault(self._features[column].topic, int(column))
-        return list(chosen.values())[:MOST_TELLS]
+    def _one_a_topic(self, columns: Indices) -> list[int]:
+        return unrelated(columns[:100].tolist(), self._topics, MOST_TELLS)
 
     def _tell(self, own: Tally, column: int, shares: Matrix, banned: Matrix | None = None) -> Tell:
         counts = own.hits[0, column], own.trials[0, column]

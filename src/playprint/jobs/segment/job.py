@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Matrix
 from playprint.errors import warn
-from playprint.features.extractor import Extractor
-from playprint.jobs.learn.fingerprints import Fingerprinter
-from playprint.jobs.learn.job import FittedPopulation
+from playprint.jobs.learn.job import FittedPopulation, Segmenting, assigned
 from playprint.jobs.segment.result import Member, Segmentation
-from playprint.jobs.segment.segmenter import Segmenter, shares
+from playprint.jobs.segment.segmenter import shares
 from playprint.play.crowd import Crowd
 from playprint.play.sampling import matched, sampled, unequal_lengths
 from playprint.play.table import Play
-
-_Parts = tuple[Extractor, Fingerprinter, Segmenter]
 
 
 def segment(model: FittedPopulation, crowd: Crowd) -> Segmentation:
     """`crowd` is in the population's terms."""
     parts = model.extractor, model.fingerprinter, model.segmenter
     members, chances = np.zeros(len(crowd), np.int64), np.zeros(len(crowd))
-    for own, found in crowd.map(_assign, parts, "Taking fingerprints"):
+    for own, found in crowd.map(assigned, parts, "Taking fingerprints"):
         members[own], chances[own] = found
     order = np.lexsort((np.array(crowd.players, object), -chances)).tolist()
     names, sure = [model.segments[m].name for m in members], chances.tolist()
@@ -40,17 +36,12 @@ def segment(model: FittedPopulation, crowd: Crowd) -> Segmentation:
     )
 
 
-def _assign(parts: _Parts, events: Play) -> tuple[Indices, Matrix]:
-    extractor, fingerprinter, segmenter = parts
-    return segmenter(fingerprinter(extractor.rows(events)))
-
-
-def _drift(parts: _Parts, *sides: Play) -> Matrix:
+def _drift(parts: Segmenting, *sides: Play) -> Matrix:
     """What cutting both sides to equal lengths adds to each change in share, with variances."""
     one_each = np.eye(len(parts[2].centres))
     drift = np.zeros((2, len(one_each)))
     for sign, whole, cut in zip((-1, 1), sides, matched(*sides), strict=True):
         if cut is not whole:
-            before, after = (one_each[_assign(parts, each)[0]] for each in (whole, cut))
+            before, after = (one_each[assigned(parts, each)[0]] for each in (whole, cut))
             drift += [sign * (after - before).mean(0), (after - before).var(0) / len(whole)]
     return drift

@@ -16,7 +16,7 @@ from playprint.errors import InputError, check_whole, collect_warnings, counted,
 from playprint.jobs.portrait import PortraitSource
 from playprint.jobs.similar.result import Pair, Pairs
 from playprint.parallel import Workers, workers
-from playprint.play.inputs import source_name, source_warnings
+from playprint.play.inputs import provenance, source_name
 from playprint.play.labelled import LabelledPlay, gather
 from playprint.play.log import ActionLog, ActionSequence
 from playprint.play.text import clean
@@ -97,9 +97,7 @@ def similar(
         pairs=pairs,
         typical_distance=typical,
         typical_nearest_distance=float(np.nanmedian(usual)),
-        warnings=(*source_warnings(log), *notes),
-        source=source,
-        _integer_ids=isinstance(log, ActionLog) and log._integer_ids,
+        **provenance(notes, log),
         to=None if target is None else play.players[target],
         method=method,
         nearest=tuple(usual[~np.isnan(usual)].tolist()),

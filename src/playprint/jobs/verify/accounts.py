@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from playprint.arrays import Indices
 from playprint.play.log import ActionLog, offsets_of, ranges
-from playprint.play.table import Chunks, Play
+from playprint.play.table import Chunks, Play, places_in_groups
 
 _TASK_EVENTS = 100_000
 _TASK_SESSIONS = 4000
@@ -103,7 +103,7 @@ def read_accounts(
         kept = np.array(parts[-1].players, np.int64)
         parts[-1] = replace(parts[-1], players=[""] * len(kept))
         owners = np.array([numbers[player] for player in log.players])
-        places, when = _places(owners), _openings(log, owners)
+        places, when = places_in_groups(owners), _openings(log, owners)
         own = log.sessions or [str(place + 1) for place in places.tolist()]
         names += [own[session] for session in kept.tolist()]
         keys.append(
@@ -116,13 +116,6 @@ def read_accounts(
         when = new  # all that two logs without a shared clock say of time
     events = parts[0] if len(parts) == 1 else parts[0].joined(parts[1])
     return Accounts(events, order, first, when[order].astype(float), new[order] > 0), ids, names
-
-
-def _places(owners: Indices) -> Indices:
-    """Each session's place among its account's, in the log's order."""
-    order, places = np.argsort(owners, kind="stable"), np.empty(len(owners), np.int64)
-    places[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
-    return places
 
 
 def _openings(log: ActionLog, owners: Indices) -> NDArray[Any] | None:

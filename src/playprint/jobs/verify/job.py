@@ -72,7 +72,7 @@ def verify(
     for a in listed[np.lexsort((log_p[listed], ranks))].tolist():
         own = sessions[every.first[a] : every.first[a + 1]]
         players.append(_verified(ids[a], typicality[a], own, tells.get(a)))
-    return Verification(false_alarms=false_alarms, players=tuple(players), source=logs[-1]._name)
+    return Verification(false_alarms=false_alarms, players=tuple(players))
 
 
 def _bulk(log_p: Matrix) -> float:
