@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
-Indices = NDArray[np.int64]  # positions in another array
+Indices = NDArray[np.int64]  # places in another array, or numbers of them
 Floats = NDArray[np.float64]
 Matrix = NDArray[np.float64]  # of two dimensions
 Singles = NDArray[np.float32]

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.distances.nearest import Index
 from playprint.parallel import Workers
 from playprint.play.log import Sequences
@@ -23,7 +22,7 @@ class SessionPairs(NamedTuple):
 
     firsts: Indices
     seconds: Indices
-    distances: NDArray[np.float64]
+    distances: Floats
 
 
 class _Strip(NamedTuple):

@@ -37,10 +37,8 @@ def band(i: int, n: int, m: int, window: float) -> tuple[int, int]:
     """
     radius = n + m + 2 * int(window * max(n, m) + 1e-9) * min(n, m)
     centre = (2 * i + 1) * m - n
-    first, last = (
-        np.floor((centre - radius) / (2 * n)) + 1,
-        np.ceil((centre + radius) / (2 * n)) - 1,
-    )
+    first = np.floor((centre - radius) / (2 * n)) + 1
+    last = np.ceil((centre + radius) / (2 * n)) - 1
     return max(0, int(first)), min(m - 1, int(last))
 
 

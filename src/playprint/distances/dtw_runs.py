@@ -136,10 +136,8 @@ def runs_tile(a: Runs, queries: Any, b: Runs, others: Any) -> Any:
                 for x_head in range(heads + 1):
                     for x_tail in range(tails + 1):
                         y_head, y_tail = heads - x_head, tails - x_tail
-                        x_left, y_left = (
-                            x[i, _RUNS] - x_head - x_tail,
-                            y[j, _RUNS] - y_head - y_tail,
-                        )
+                        x_left = x[i, _RUNS] - x_head - x_tail
+                        y_left = y[j, _RUNS] - y_head - y_tail
                         if x_left < 1 or y_left < 1:
                             continue
                         cost = x_head * x[i, _HEAD] + x_tail * x[i, _TAIL]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Floats, Indices, Matrix
 from playprint.distances.measure import Measure
 from playprint.distances.tiles import Grid, Tile
 from playprint.parallel import Workers
@@ -66,6 +66,6 @@ class Embedding:
         spread = values[values > 0].sum()
         return cls(means, axes, float(values[:count].sum() / spread) if count else 1.0)
 
-    def place(self, distances: Matrix) -> NDArray[np.float64]:
-        points: NDArray[np.float64] = (self.mean_squares - distances**2) @ self.axes / 2
+    def place(self, distances: Matrix) -> Floats:
+        points: Floats = (self.mean_squares - distances**2) @ self.axes / 2
         return points

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.distances.byte_lanes import BYTE_LANES
 from playprint.distances.dtw_bounds import Blocks, pack, query_of, ranked, within_cutoff
 from playprint.distances.dtw_rows import aligned_buffer, rows_of_one
@@ -34,22 +33,22 @@ class _Race(NamedTuple):
     """The nearest so far for each query, and who may take part."""
 
     sessions: Indices
-    distances: NDArray[np.float64]
+    distances: Floats
     """(queries, count). An empty place holds the limit, and a session past the last."""
     order: Indices
     start: int
     owners: Indices
     barred: Indices
     keys: Indices
-    query_columns: NDArray[np.float64]
-    columns: NDArray[np.float64]
+    query_columns: Floats
+    columns: Floats
     """A distance is divided by the sum of its query's and its session's entry in these."""
 
 
 class _Pruning(NamedTuple):
     blocks: Blocks
     sketched: Indices
-    centres: NDArray[np.float64]
+    centres: Floats
     """Each block's mean outline."""
     earliest: Indices
     """And its lowest session."""
@@ -93,7 +92,7 @@ class Index:
         start: int = 0,
         limit: float = math.inf,
         shortlist: Indices | None = None,
-    ) -> tuple[Indices, NDArray[np.float64]]:
+    ) -> tuple[Indices, Floats]:
         """For each query, the closest session of its `count` nearest players, and the distances.
 
         The nearest come first, the earlier on a tie, padded with -1 and infinity. Session `s` is

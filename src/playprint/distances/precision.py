@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Matrix
+from playprint.arrays import Floats, Indices, Matrix
 from playprint.distances.dtw_blocks import band
 from playprint.distances.measure import Measure
 from playprint.distances.series import from_matrices
@@ -23,8 +22,8 @@ _SMALLEST = 1e-10  # smaller differences could vanish when squared
 class Arrays(NamedTuple):
     """Series side by side: number `s` is `columns[:, first[s] : first[s + 1]]`."""
 
-    columns: NDArray[np.float64]
-    first: NDArray[np.int64]
+    columns: Floats
+    first: Indices
 
 
 def precise_matrix(measure: Measure, sides: Sequence[Arrays], pool: Workers) -> Matrix:

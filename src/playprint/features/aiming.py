@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Floats
+from playprint.arrays import Floats, Singles
 from playprint.features.wording import Column
 from playprint.play.channels import session_steps, words
 from playprint.play.log import Sequences
@@ -111,7 +111,7 @@ class Aiming:
                 values = ((np.diff(values, prepend=np.nan) + half) % self.circle - half) / spans
         return np.where(np.isfinite(values + spans), values, np.nan), spans
 
-    def table(self, sequences: Sequences, first: NDArray[Any] | None = None) -> NDArray[np.float32]:
+    def table(self, sequences: Sequences, first: NDArray[Any] | None = None) -> Singles:
         """A row for each session, or for each `sequences[first[p] : first[p + 1]]`.
 
         A feature that a row's events cannot give is NaN.
@@ -136,7 +136,7 @@ class Aiming:
         return sums
 
 
-def ratios(tallies: NDArray[Any]) -> NDArray[np.float32]:
+def ratios(tallies: NDArray[Any]) -> Singles:
     """`FEATURES` from (rows, N_TALLIES)."""
     bases = tallies[:, [_BASES.index(base) for *_, base, _ in HABITS]]
     units = [60 if base == _OFTEN else 1 for *_, base, _ in HABITS]

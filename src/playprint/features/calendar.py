@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Singles
+from playprint.arrays import Indices, Singles
 from playprint.features.channel_counts import Countable
 from playprint.jit import kernel
 from playprint.play.log import Sequences
@@ -39,7 +38,7 @@ def last_moment(sequences: Sequences) -> float | None:
     return float(last) if last - first >= 0.95 * DAY else None
 
 
-def calendar(sequences: Sequences, first: NDArray[np.int64], end: float) -> tuple[Singles, Singles]:
+def calendar(sequences: Sequences, first: Indices, end: float) -> tuple[Singles, Singles]:
     """Each player's hits and trials of each of `FEATURES`. Times are in seconds.
 
     The longest rest is counted by the hours that it leaves, so that more is always odder.

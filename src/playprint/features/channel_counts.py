@@ -8,9 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Floats
+from playprint.arrays import Floats, Indices
 from playprint.features.search import search
 from playprint.jit import kernel
 from playprint.judging.tells import Feature
@@ -40,9 +39,9 @@ class ChannelCounts:
     channel: Channel
     knots: Floats
     """Rising values. A value has the rank of the first that it does not exceed."""
-    ranks: NDArray[np.int64]
+    ranks: Indices
     """From 0 to `_RANKS` - 1, with one more for the values past the last knot."""
-    edges: NDArray[np.int64]
+    edges: Indices
     """The knots at which shares are taken."""
     favourites: Floats
 

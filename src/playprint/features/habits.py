@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Ints
+from playprint.arrays import Flags, Floats, Ints, Singles
 from playprint.features.search import search
 from playprint.features.signals import OPENING
 from playprint.features.wording import Column, edge
@@ -40,7 +39,7 @@ class Habits:
     actions: tuple[str, ...]
     place: tuple[str, ...]
     """The two fields of a position, or none."""
-    grid: Annotated[NDArray[np.float64], Array("place", _GRID - 1)]
+    grid: Annotated[Floats, Array("place", _GRID - 1)]
     """The highest value of each cell but the last."""
     keys: Annotated[dict[str, Ints], Array(None, low=0, order="rising")]
     """For each family in `_MOST`, its habits in sorted order."""
@@ -84,7 +83,7 @@ class Habits:
         """The column of how often two actions lead to what they led to last time."""
         return [each.name for each in self.features].index("looping", len(self.actions))
 
-    def table(self, sequences: Sequences, first: Ints) -> NDArray[np.float32]:
+    def table(self, sequences: Sequences, first: Ints) -> Singles:
         """A row for each player. A feature that a row's events cannot give is NaN."""
         owners, codes = _owners(sequences, first), action_places(sequences, self.actions)
         everything = np.ones(len(codes), bool)
@@ -96,9 +95,7 @@ class Habits:
             parts.append(_shares(found, counted, owners, self.keys[family]))
         return np.hstack(parts, dtype=np.float32)
 
-    def _families(
-        self, sequences: Sequences, codes: Ints
-    ) -> Iterator[tuple[str, Ints, NDArray[np.bool_]]]:
+    def _families(self, sequences: Sequences, codes: Ints) -> Iterator[tuple[str, Ints, Flags]]:
         """Each family, every event's key in it or -1, and the events that its shares are of."""
         steps, size = session_steps(sequences), len(self.actions)
         codes = np.where(codes < size, codes, -1)
@@ -169,13 +166,13 @@ def _widespread(keys: Ints, owners: Ints, fewest: float, most: int) -> Ints:
     return np.sort(distinct[best[users[best] >= fewest]])
 
 
-def _share_of(hits: Any, chances: Any, owners: Ints) -> NDArray[np.float64]:
+def _share_of(hits: Any, chances: Any, owners: Ints) -> Floats:
     """Each owner's hits over its chances, or NaN if it had none."""
     found, totals = (np.bincount(owners, each, owners[-1] + 1) for each in (hits, chances))
     return found / np.where(totals > 0, totals, np.nan)
 
 
-def _shares(found: Ints, counted: Any, owners: Ints, keys: Ints) -> NDArray[np.float64]:
+def _shares(found: Ints, counted: Any, owners: Ints, keys: Ints) -> Floats:
     """(owners, keys): how often each key is `found`, among the events that are `counted`."""
     columns, shape = search(keys, found), (owners[-1] + 1, len(keys))
     cells = (owners * len(keys) + columns)[np.append(keys, -2)[columns] == found]
@@ -183,7 +180,7 @@ def _shares(found: Ints, counted: Any, owners: Ints, keys: Ints) -> NDArray[np.f
     return counts.reshape(shape) / np.where(totals > 0, totals, np.nan)[:, None]
 
 
-def _regularity(sequences: Sequences, first: Ints, owners: Ints) -> NDArray[np.float64]:
+def _regularity(sequences: Sequences, first: Ints, owners: Ints) -> Floats:
     """Repeats, coincidences and loops, as shares that do not grow with the length of play."""
     codes, steps, size = sequences.codes, session_steps(sequences), len(sequences.alphabet)
     repeats = _share_of((codes == np.roll(codes, 1)) & (steps > 0), steps > 0, owners)
@@ -210,10 +207,8 @@ def loops(sequences: Sequences, first: Ints) -> tuple[Ints, Ints]:
 @kernel
 def _loops(codes: Any, offsets: Any, first: Any) -> tuple[Any, Any]:
     (again, same), lengths = np.zeros((2, len(first) - 1), np.int64), np.diff(offsets[first])
-    contexts, followers = (
-        np.empty(4 * lengths.max(), np.int64),
-        np.empty(4 * lengths.max(), np.int32),
-    )
+    contexts = np.empty(4 * lengths.max(), np.int64)
+    followers = np.empty(4 * lengths.max(), np.int32)
     for p, length in enumerate(lengths):
         size = 2
         while size < 2 * length:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from playprint.arrays import Singles
+from playprint.arrays import Floats, Singles
 from playprint.jit import kernel
 from playprint.store.schema import Array
 
@@ -42,7 +41,7 @@ class NormalScores:
         return scores
 
 
-def _quantiles(table: Singles) -> tuple[Singles, NDArray[np.float64]]:
+def _quantiles(table: Singles) -> tuple[Singles, Floats]:
     """Each column's quantiles, and the middle rank of each."""
     columns, counts = np.sort(np.ascontiguousarray(table.T)), (~np.isnan(table)).sum(0)[:, None]
     knots = np.take_along_axis(columns, (_LEVELS * counts).astype(int), 1)  # NaN sorts last

@@ -69,11 +69,9 @@ class Vocabulary:
 
     def vectors(self, sequences: Sequences) -> Any:
         """`weigh` for any number of sequences."""
-        values, columns, sizes = (
-            GrowingArray(np.float32),
-            GrowingArray(np.int32),
-            [np.zeros(1, np.int32)],
-        )
+        values = GrowingArray(np.float32)
+        columns = GrowingArray(np.int32)
+        sizes = [np.zeros(1, np.int32)]
         total = 0
         for chunk in session_chunks(sequences):  # stacking the parts would hold them all twice
             part = self.weigh(self.counter.count(chunk))[0]

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Floats, Indices, Matrix
 
 STABLE = 0.85  # a count this stable may be preferred to one with a higher silhouette
 _UNSTABLE = 0.75
@@ -38,7 +37,7 @@ class Count:
 
 class Membership(NamedTuple):
     cluster: Indices
-    fit: NDArray[np.float64]
+    fit: Floats
     """1 at the cluster's centre, and 0 where the runner-up is as near. NaN without a runner-up."""
     runner_up: Indices
     """The second nearest cluster, or -1."""
@@ -49,7 +48,7 @@ class Clustering:
     """The chosen clusters, largest first, and the score of each count that was tried."""
 
     centres: Matrix
-    stabilities: NDArray[np.float64]
+    stabilities: Floats
     """Each cluster's mean overlap (Jaccard) with its best match among a resample's clusters."""
     silhouette: float | None
     """None for one cluster, or for one a point."""
@@ -91,7 +90,7 @@ def find_clusters(
     seed: int,
     *,
     most: int,
-    distances: NDArray[np.float64] | None = None,
+    distances: Floats | None = None,
     report: Callable[[str, float, float], None] | None = None,
 ) -> Clustering:
     """Group the points by k-means, into `n_clusters` or else a chosen number up to `most`.
@@ -158,12 +157,12 @@ class _Hierarchy:
         return centres
 
 
-def _overlaps(labels: Indices, other: Indices) -> NDArray[np.float64]:
+def _overlaps(labels: Indices, other: Indices) -> Floats:
     """For each cluster, the largest Jaccard index with any of the `other` clusters."""
     both = np.zeros((labels.max() + 1, other.max() + 1))
     np.add.at(both, (labels, other), 1)
     either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-    overlaps: NDArray[np.float64] = (both / either).max(axis=1)
+    overlaps: Floats = (both / either).max(axis=1)
     return overlaps
 
 

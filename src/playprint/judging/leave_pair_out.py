@@ -8,10 +8,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Flags, Indices, Matrix
 from playprint.judging.samples import Sample, principal_axes, scales
 
 MAX_BLOCKS = 20  # more players than this are left out in blocks
@@ -26,7 +25,7 @@ class Fold:
     """A fit without two blocks of players. It is linear in the labels, so it serves them all."""
 
     players: Indices  # those left out
-    pairs: NDArray[np.bool_]  # (players, players): the pairs that this fold is the one to compare
+    pairs: Flags  # (players, players): the pairs that this fold is the one to compare
     _factor: Any
     _sums: Matrix  # (all players, components): weighted sums of rows, zero for those left out
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Singles
+from playprint.arrays import Floats, Singles
 
 _BLOCK = 96  # columns
 
@@ -22,7 +21,7 @@ def whitener(scores: Singles, ridge: float) -> Singles:
 
 def distances(
     scores: Singles, whiteners: Sequence[Singles], extremes: int, bound: float = np.inf
-) -> NDArray[np.float64]:
+) -> Floats:
     """Two mean squares for each block of columns, with a whitener for each block.
 
     One is of its most extreme scores. The other is the Mahalanobis distance, which sees those that
@@ -30,11 +29,9 @@ def distances(
     """
     found, ends = [], np.cumsum([len(each) for each in whiteners])
     for part, matrix in zip(np.hsplit(scores, ends[:-1]), whiteners, strict=True):
-        squares, held, total = (
-            np.square(part, dtype=np.float32),
-            part.clip(-bound, bound),
-            np.zeros(len(part)),
-        )
+        squares = np.square(part, dtype=np.float32)
+        held = part.clip(-bound, bound)
+        total = np.zeros(len(part))
         if part.shape[1] > extremes:
             squares.view(np.int32).partition(-extremes)  # their bits sort alike, and faster
         for start in range(0, len(matrix), _BLOCK):  # a whitener is 0 below its diagonal

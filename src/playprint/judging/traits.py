@@ -9,10 +9,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Flags, Floats, Indices, Matrix
 from playprint.judging.feature_tests import differences
 from playprint.judging.samples import Sample
 
@@ -28,13 +28,13 @@ _LEAST_ERRORS = 3.0  # standard errors, which chance passes in one feature of 37
 class Contrast(NamedTuple):
     """For each feature, its mean inside a group and outside it."""
 
-    own: NDArray[np.float64]
-    others: NDArray[np.float64]
-    effects: NDArray[np.float64]
+    own: Floats
+    others: Floats
+    effects: Floats
     """Their difference in standard deviations, or 0 where it is within the noise."""
 
 
-def contrast(values: Any, inside: NDArray[np.bool_], floor: ArrayLike) -> Contrast:
+def contrast(values: Any, inside: Flags, floor: ArrayLike) -> Contrast:
     """Compare the rows `inside` with the rest. `values` is sparse, or dense with NaN for missing.
 
     `floor` is added to each deviation, so that a tiny difference cannot be a large effect.
@@ -48,7 +48,7 @@ def contrast(values: Any, inside: NDArray[np.bool_], floor: ArrayLike) -> Contra
 
 
 def tested_contrast(
-    values: Matrix, inside: NDArray[np.bool_], units: Indices, seed: int
+    values: Matrix, inside: Flags, units: Indices, seed: int
 ) -> tuple[Contrast, Correlation]:
     """`contrast` for a group that was not found in these values, so that it can be tested.
 
@@ -67,7 +67,7 @@ def tested_contrast(
 
 
 def strongest(
-    strength: NDArray[np.float64],
+    strength: Floats,
     topics: Sequence[Hashable],
     most: int = _SHOWN,
     repeats: Repeats | None = None,

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Floats
+from playprint.arrays import Floats, Indices
 from playprint.jit import kernel
 from playprint.play.log import Sequences
 
@@ -54,7 +53,7 @@ def positions(fields: Sequence[str]) -> list[tuple[str, str]]:
     return list(pairs.items())
 
 
-def session_steps(sequences: Sequences) -> NDArray[np.int64]:
+def session_steps(sequences: Sequences) -> Indices:
     """Each event's place in its session."""
     return np.arange(len(sequences.codes)) - np.repeat(sequences.offsets[:-1], sequences.lengths)
 
@@ -112,7 +111,7 @@ def channels(
 
 
 @kernel
-def _previous(values: Floats, offsets: NDArray[np.int64]) -> Floats:
+def _previous(values: Floats, offsets: Indices) -> Floats:
     """The session's last value before each event, past events that have none."""
     before = np.empty(len(values))
     for session in range(len(offsets) - 1):
@@ -124,14 +123,14 @@ def _previous(values: Floats, offsets: NDArray[np.int64]) -> Floats:
 
 
 @kernel
-def _change(values: Floats, offsets: NDArray[np.int64]) -> Floats:
+def _change(values: Floats, offsets: Indices) -> Floats:
     changes = _previous(values, offsets)
     for e in range(len(values)):
         changes[e] = np.rint((values[e] - changes[e]) * 1e9) / 1e9
     return changes
 
 
-def _relative(sizes: Floats, offsets: NDArray[np.int64]) -> Floats:
+def _relative(sizes: Floats, offsets: Indices) -> Floats:
     """How much each size differs from the last, as a share of the larger."""
     before = _previous(sizes, offsets)
     return (abs(sizes - before) / np.maximum(np.maximum(sizes, before), 1e-12)).round(6)

@@ -10,11 +10,10 @@ from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.errors import InputError, counted, listing, warn
 from playprint.play.inputs import as_sequences, recoded, used_alphabet
 from playprint.play.log import ActionLog, Sequences, members
@@ -44,7 +43,7 @@ class LabelledPlay(Play):
         return self.labels[self.session_owners]
 
     @property
-    def shares(self) -> NDArray[np.float64]:
+    def shares(self) -> Floats:
         """Each class's share of the players."""
         return np.bincount(self.labels) / len(self)
 

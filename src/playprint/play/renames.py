@@ -42,10 +42,8 @@ def to_old_names(usual: Play, events: Play) -> list[Step]:
     for row, code in enumerate(new):
         used = few.sequences.codes == code
         among = (few.count(used) > 0)[few.owners]
-        counts, expected = (
-            np.bincount(own[among], minlength=len(known))[: len(known)],
-            shares * among.sum(),
-        )
+        counts = np.bincount(own[among], minlength=len(known))[: len(known)]
+        expected = shares * among.sum()
         gone = (expected >= 3) & (counts <= expected / 20)
         around = _neighbours(few, own, used, len(known))
         for old in np.flatnonzero(gone & (shares > used.sum() / len(used) / 10)):

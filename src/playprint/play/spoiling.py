@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Floats, Indices
+from playprint.arrays import Flags, Floats, Indices
 from playprint.play.channels import session_steps
 from playprint.play.table import Play
 
@@ -22,17 +21,17 @@ def spoilt_at_random(events: Play, resends: bool) -> list[Play]:
     in_session = np.repeat(events.sequences.lengths, events.sequences.lengths)
     lengths = np.where(by_session, in_session, events.lengths[owners])
 
-    def window(start: Floats | float) -> NDArray[np.bool_]:
+    def window(start: Floats | float) -> Flags:
         """From nearly all of the play down to `_SHORTEST` events, `start` of the way along."""
         share = np.minimum(_SHORTEST / events.lengths, 1) ** (rng.random(n) ** 1.5)
         size = np.ceil(share[owners] * lengths)
         first = np.round((lengths - size) * np.broadcast_to(start, n)[owners])
         return np.asarray((places >= first) & (places < first + size))
 
-    def struck(least: float, most: float) -> NDArray[np.bool_]:
+    def struck(least: float, most: float) -> Flags:
         return np.asarray(rng.random(len(owners)) < rng.uniform(least, most, n)[owners])
 
-    def thinned(kept: NDArray[np.bool_], least: float, most: float) -> Play:
+    def thinned(kept: Flags, least: float, most: float) -> Play:
         left = kept & ~struck(least, most)
         return events.only(np.where((events.count(left) > 0)[owners], left, kept))
 

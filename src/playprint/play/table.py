@@ -11,7 +11,7 @@ from typing import Annotated, Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playprint.arrays import Floats, Indices
+from playprint.arrays import Flags, Floats, Indices
 from playprint.play.channels import TIMES
 from playprint.play.inputs import recoded
 from playprint.play.log import ActionLog, Sequences, members, offsets_of, ranges
@@ -93,7 +93,7 @@ class Play:
         pauses[self.sequences.offsets[:-1]] = np.nan
         return pauses
 
-    def count(self, marked: NDArray[np.bool_]) -> Indices:
+    def count(self, marked: Flags) -> Indices:
         """How many of each player's events are `marked`."""
         return np.add.reduceat(marked, self.cuts[:-1], dtype=np.int64)
 

@@ -62,10 +62,8 @@ class Tidying:
             events = events.only(~resent)
         if TIMES in self.bounds and TIMES in events.columns:
             # Sorted by its time, such an event comes first or last, and far from the rest.
-            far, steps = (
-                events.readings(TIMES) > self.bounds[TIMES][1],
-                session_steps(events.sequences),
-            )
+            far = events.readings(TIMES) > self.bounds[TIMES][1]
+            steps = session_steps(events.sequences)
             stray = (far & (np.roll(steps, -1) == 0)) | np.roll(far & (steps == 1), -1)
             stray &= np.repeat(events.sequences.lengths > 3, events.sequences.lengths)
             left_out["events with a wild time"] = int(stray.sum())

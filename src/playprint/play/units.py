@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Floats
+from playprint.arrays import Flags, Floats
 from playprint.play.channels import TIMES, words
 from playprint.play.crowd import Step
 from playprint.play.table import Play
@@ -30,7 +29,7 @@ _FAR, _NEAR = 5, 2
 _TURNS, _ENGINES_TURNS = (2 * math.pi, 360.0), (1.0, 2.0**8, 2.0**16)
 _ANGLES = {"heading", "yaw", "angle", "bearing", "azimuth", "rotation", "orientation", "direction"}
 
-_Whom = Callable[[Play], NDArray[np.bool_]]
+_Whom = Callable[[Play], Flags]
 
 
 def to_units_of(usual: Play, sample: Play, any_factor: bool) -> list[Step]:
@@ -219,12 +218,12 @@ def _staged(
     return []
 
 
-def _outside(field: str, low: float, high: float, events: Play) -> NDArray[np.bool_]:
+def _outside(field: str, low: float, high: float, events: Play) -> Flags:
     sizes = _sizes(events, field)
     return np.asarray((sizes < low) | (sizes > high))
 
 
-def _turned(field: str, sign: float, events: Play) -> NDArray[np.bool_]:
+def _turned(field: str, sign: float, events: Play) -> Flags:
     return np.asarray(events.count(events.columns[field] * sign < 0) > events.lengths / 2)
 
 

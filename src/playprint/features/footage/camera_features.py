@@ -8,9 +8,8 @@ from typing import Annotated, Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Matrix, Pixels, Rows, Singles
+from playprint.arrays import Flags, Matrix, Pixels, Rows, Singles
 from playprint.features.aiming import usual_speed
 from playprint.features.footage import tallies
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Quality, Stream
@@ -99,7 +98,7 @@ class CameraFeatures(FeatureSet):
         shifts = [self.pool(each).mean(0) - self.pool(plain).mean(0) for each in spoiled]
         return replace(self, axes=np.linalg.qr(np.transpose(shifts))[0].astype(np.float32))
 
-    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+    def frozen(self, windows: Rows) -> Flags:
         return np.asarray(~(windows[..., tallies.STIRRED] > 0.1).any(1))
 
     def blind_to(self, capture: Capture, quality: Quality) -> list[str]:

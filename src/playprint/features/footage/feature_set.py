@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Indices, Matrix, Pixels, Rows, Singles
+from playprint.arrays import Flags, Indices, Matrix, Pixels, Rows, Singles
 from playprint.features.footage.windows import Timing, Windows
 from playprint.judging.samples import Sample
 from playprint.judging.tells import Feature
@@ -104,7 +103,7 @@ class FeatureSet(ABC):
         """(stretches, beats, features) of motion as a row for each stretch, to be judged."""
 
     @abstractmethod
-    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+    def frozen(self, windows: Rows) -> Flags:
         """In which of (windows, beats, features) nothing moves."""
 
     def blind_to(self, capture: Capture, quality: Quality) -> list[str]:

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Matrix, Rows, Singles
+from playprint.arrays import Flags, Matrix, Rows, Singles
 from playprint.store.schema import Array, expect
 
 # Overcooked and its re-captured copies shaped these, between two aims: that other people pass
@@ -25,7 +24,7 @@ _CAPTURE_WEIGHT = 30.0  # times its own variance, that what capture does counts 
 _CAPTURE_AXES, _PLAY_AXES = 12, 16  # directions that are shrunk
 _ROWS_AN_AXIS = 20  # with fewer windows, a direction of play would be their noise
 
-FeatureFlags = Annotated[NDArray[np.bool_], Array("kept")]
+FeatureFlags = Annotated[Flags, Array("kept")]
 
 
 @dataclass(frozen=True)

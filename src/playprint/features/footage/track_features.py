@@ -9,9 +9,8 @@ from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Matrix, Pixels, Rows, Singles
+from playprint.arrays import Flags, Matrix, Pixels, Rows, Singles
 from playprint.errors import listing
 from playprint.features.footage import stills
 from playprint.features.footage.feature_set import FeatureSet, MeasuredBeats, Quality, Stream
@@ -85,7 +84,7 @@ class TrackFeatures(FeatureSet):
     def pool(self, stretches: Rows) -> Singles:
         return self.filters[self.tier](stretches)
 
-    def frozen(self, windows: Rows) -> NDArray[np.bool_]:
+    def frozen(self, windows: Rows) -> Flags:
         return np.asarray(~(windows[..., 0] < 1).any(1) & (windows[..., 0] == 1).any(1))  # or NaN
 
     def meter(self) -> BeatMeter:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Flags, Indices
 from playprint.distances.alignment import MAX_CELLS, stretches, traced
 from playprint.errors import warn
 from playprint.jobs.classify.methods.reasons import Reasoner
@@ -101,26 +101,26 @@ def _explain(explainer: Explainer, players: LabelledPlay) -> tuple[list[Predicti
 
 def _are_novel(
     model: Trained, batch: LabelledPlay, sessions: Indices, distances: NDArray[Any], limit: float
-) -> NDArray[np.bool_]:
+) -> Flags:
     """By the model's distance. `sessions` and `distances` are each session's neighbours."""
     measure, sequences = model.settings.measure, batch.sequences
     if measure.warps:
         columns = measure.columns(sequences)[:, None] + model.index.columns[sessions]
         distances = distances / columns
     # The neighbours bound a player's remoteness, and so clear all but a few.
-    novel: NDArray[np.bool_] = batch.mean(distances.min(axis=1)) > limit
+    novel: Flags = batch.mean(distances.min(axis=1)) > limit
     if measure.warps and len(chosen := np.flatnonzero(novel)):
         everyone = np.arange(len(model.training))
         novel[chosen] = model.remoteness(batch.take(chosen), everyone) > limit
     return novel
 
 
-def _are_foreign(model: Trained, players: LabelledPlay) -> NDArray[np.bool_]:
+def _are_foreign(model: Trained, players: LabelledPlay) -> Flags:
     """Whether most of a player's events are actions that training never met."""
     sequences = players.sequences
     unseen = sequences.codes >= len(model.training.sequences.alphabet)
     shares = np.add.reduceat(unseen, sequences.offsets[:-1], dtype=int) / sequences.lengths
-    foreign: NDArray[np.bool_] = players.mean(shares) > 0.5
+    foreign: Flags = players.mean(shares) > 0.5
     return foreign
 
 

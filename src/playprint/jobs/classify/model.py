@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.distances.nearest import Index
 from playprint.errors import warn
 from playprint.jobs.classify.methods import Settings
@@ -56,7 +56,7 @@ class Trained:
 
     def nearest(
         self, batch: LabelledPlay, keys: Indices, count: int, **options: Any
-    ) -> tuple[Indices, NDArray[np.float64]]:
+    ) -> tuple[Indices, Floats]:
         """`Index.nearest` among the training players whose key is not the player's unit."""
         barred = batch.units[batch.session_owners]
         count, keys = min(count, len(self.training)), keys[self.training.session_owners]
@@ -125,7 +125,7 @@ def _probabilities(shared: tuple[Trained, Indices], batch: LabelledPlay) -> NDAr
     return model.method.probabilities(batch, partial(model.nearest, batch, keys))
 
 
-def searched_once(search: Callable[[], tuple[Indices, NDArray[np.float64]]]) -> Nearest:
+def searched_once(search: Callable[[], tuple[Indices, Floats]]) -> Nearest:
     """The first neighbours of one search, which runs only if they are asked for."""
     once = cache(search)
     return lambda count: (once()[0][:, :count], once()[1][:, :count])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Flags, Indices
 from playprint.errors import (
     InputError,
     check_false_alarms,
@@ -36,7 +36,7 @@ class Chances(NamedTuple):
 
     given: NDArray[Any]
     trusting: NDArray[Any]
-    strange: NDArray[np.bool_]
+    strange: Flags
     """(players, 1): unlike all that the model measured its errors on."""
 
     @property
@@ -106,11 +106,11 @@ class Review:
         shares: NDArray[Any] = weighed / weighed.sum(axis=1, keepdims=True)
         return shares
 
-    def flags(self, chances: NDArray[Any]) -> NDArray[np.bool_] | None:
+    def flags(self, chances: NDArray[Any]) -> Flags | None:
         """Who passes the threshold, by the probabilities as they were before adjusting."""
         if self.false_alarms is None:
             return None
-        flagged: NDArray[np.bool_] = chances[:, self.target] > self._cutoff(self.false_alarms)
+        flagged: Flags = chances[:, self.target] > self._cutoff(self.false_alarms)
         return flagged
 
     def thresholds(self, chances: NDArray[Any]) -> tuple[Threshold, ...]:

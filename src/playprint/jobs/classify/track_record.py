@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.errors import collect_warnings
 from playprint.jobs.classify.folds import assign_folds, out_of_fold
 from playprint.jobs.classify.methods.base import HeldOut
@@ -30,7 +30,7 @@ class TrackRecord:
     players: Annotated[Indices, Array(None, into="n_players")]
     """Places among the training players."""
     labels: Annotated[Indices, Array("players")]
-    chances: Annotated[NDArray[np.float64], Array("players", "n_classes", low=0)]
+    chances: Annotated[Floats, Array("players", "n_classes", low=0)]
     """There may be no players, if none could be held out."""
     disputes: tuple[Natural, Natural]
     """How often the nearest player's label was not the verdict, and how often the verdict won."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from playprint.arrays import Indices
+from playprint.arrays import Flags, Indices
 from playprint.jobs.classify.track_record import error_rates
 from playprint.jobs.evaluate.result import (
     Confusion,
@@ -40,7 +40,7 @@ def score(
     )
 
 
-def interval(correct: NDArray[np.bool_], units: Indices, seed: int) -> tuple[float, float]:
+def interval(correct: Flags, units: Indices, seed: int) -> tuple[float, float]:
     """A 95% interval that resamples whole units, and is never narrower than Wilson's.
 
     Resampling alone gives a single point when every answer is right.

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Matrix, Singles
+from playprint.arrays import Indices, Matrix, Singles
 from playprint.jobs.identify.calibration import AccountClues, MatchCalibration
 from playprint.jobs.learn.reference_sample import ReferenceSample
 from playprint.parallel import Workers
@@ -32,7 +31,7 @@ _VARIETY_MARGIN = 0.1  # about what luck moves a share of a hundred events by
 class BestMatches(NamedTuple):
     """For each account, its best matches in falling order, and how much all of them weigh."""
 
-    known: NDArray[np.int64]
+    known: Indices
     similarities: Matrix
     ratios: Matrix
     totals: Matrix

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-from playprint.arrays import Indices
+from playprint.arrays import Floats, Indices
 from playprint.play.table import Chunks, Play
 from playprint.store.schema import Array, Natural, expect
 
@@ -23,9 +22,9 @@ class ActionCounts:
     users: Annotated[Indices, Array("n_actions", low=0)]
     onsets: Annotated[Indices, Array("n_actions")]
     """Half of its users have used it within so many events."""
-    means: Annotated[NDArray[np.float64], Array("n_actions", low=0, high=1)]
+    means: Annotated[Floats, Array("n_actions", low=0, high=1)]
     """Of players' shares."""
-    errors: Annotated[NDArray[np.float64], Array("n_actions", low=0)]
+    errors: Annotated[Floats, Array("n_actions", low=0)]
     """The variance of each mean."""
 
     @classmethod

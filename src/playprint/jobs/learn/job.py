@@ -11,9 +11,8 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from annotated_types import Ge
-from numpy.typing import NDArray
 
-from playprint.arrays import Indices, Matrix
+from playprint.arrays import Flags, Indices, Matrix
 from playprint.errors import InputError, counted, listing, warn
 from playprint.features.extractor import Extractor
 from playprint.features.scaling import NormalScores
@@ -66,7 +65,7 @@ class _Study(NamedTuple):
 class FittedPopulation:
     extractor: Extractor
     pseudonyms: Pseudonyms
-    ordinary: Annotated[NDArray[np.bool_], Array("n_learnt")]
+    ordinary: Annotated[Flags, Array("n_learnt")]
     """Which of the screen's sample a new log is set beside."""
     actions: ActionCounts
     fingerprinter: Fingerprinter

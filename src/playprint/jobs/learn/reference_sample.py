@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
 
-import numpy as np
 from annotated_types import Len
-from numpy.typing import NDArray
 
-from playprint.arrays import Singles
+from playprint.arrays import Flags, Singles
 from playprint.features.extractor import Extractor
 from playprint.play.table import Play
 from playprint.play.terms import Terms
@@ -50,7 +48,7 @@ class ReferenceSample:
 
     extractor: Extractor
     events: Play
-    ordinary: NDArray[np.bool_]
+    ordinary: Flags
     """The players who are in no group."""
     pseudonyms: Pseudonyms
     """What stands for the ids in `events`."""

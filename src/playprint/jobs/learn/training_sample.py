@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Indices, Singles
+from playprint.arrays import Flags, Indices, Singles
 from playprint.features.extractor import Extractor
 from playprint.parallel import Workers
 from playprint.play.table import Play
@@ -32,7 +31,7 @@ class FeatureRows:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Indices | NDArray[np.bool_]) -> FeatureRows:
+    def __getitem__(self, chosen: Indices | Flags) -> FeatureRows:
         return FeatureRows(self.rows[chosen], self.owners[chosen], self.lengths[chosen])
 
     @property

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Floats, Indices
+from playprint.arrays import Floats, Indices, Singles
 from playprint.jit import kernel
 
 LAGS = 25  # a third of a width apart
@@ -34,7 +34,7 @@ class Moments(NamedTuple):
     times: Floats
     cuts: Indices
     matches: NDArray[np.int32]
-    shares: NDArray[np.float32]
+    shares: Singles
     """The chance that a moment in the widths around this one would fall in its window."""
     width: float
     pace: float

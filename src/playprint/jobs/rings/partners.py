@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Indices, Singles
 from playprint.jit import kernel
 from playprint.jobs.rings.coincidences import Moments
 from playprint.jobs.rings.timelines import owners_of, tasks
@@ -35,7 +35,7 @@ class MomentIndex(NamedTuple):
     sizes: NDArray[np.uint8]
     levels: NDArray[np.uint8]
     """How many pauses they share with it."""
-    shares: NDArray[np.float32]
+    shares: Singles
     """The share of all moments that have those pauses."""
 
 

@@ -111,10 +111,8 @@ def _propose(
     cuts: Any, places: Any, keys: Any, events: Any, owners: Any, matches: Any, first: int, last: int
 ) -> Indices:
     """For an account's best partners, the shared run that most others follow in line."""
-    seeds, n = (
-        np.empty((_PARTNERS * (last - first) + (cuts[last] - cuts[first]) // 100, 4), np.int64),
-        0,
-    )
+    seeds = np.empty((_PARTNERS * (last - first) + (cuts[last] - cuts[first]) // 100, 4), np.int64)
+    n = 0
     for a in range(first, last):
         length = cuts[a + 1] - cuts[a]
         hits, count = np.empty((_NEIGHBOURS * length, 3), np.int64), 0

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Floats, Indices
+from playprint.arrays import Flags, Floats, Indices
 from playprint.play.log import ActionLog
 
 _SAMPLED = 200_000  # gaps
@@ -50,7 +50,7 @@ class Timelines:
     times: Floats | None
     """In seconds if the log says so, and since `origin` if it has a shared clock."""
     origin: float | None
-    opens: NDArray[np.bool_]
+    opens: Flags
     """The first event of each session."""
     matches: NDArray[np.int32]
     """What each event shares with others by design, or 0."""

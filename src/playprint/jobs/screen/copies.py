@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 from sklearn.linear_model import LogisticRegression
 
-from playprint.arrays import Matrix
+from playprint.arrays import Flags, Matrix
 from playprint.features.counts import Tally
 
 # A state's chance below this is dropped. An oddness is averaged over states as a share, so a very
@@ -28,7 +27,7 @@ class States:
     intercepts: Matrix
 
     @classmethod
-    def fit(cls, tallies: list[Tally], chosen: NDArray[np.bool_]) -> States:
+    def fit(cls, tallies: list[Tally], chosen: Flags) -> States:
         clues = np.vstack([_clues(each[chosen]) for each in tallies])
         states, centre = np.arange(len(tallies)).repeat(chosen.sum()), clues.mean(0)
         fit = LogisticRegression(C=0.1, tol=1e-3, max_iter=500).fit(clues - centre, states)

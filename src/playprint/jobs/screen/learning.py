@@ -110,10 +110,8 @@ def _fit(
     scored.put(tried, score(screen, ScreenedLog(crowd, None, end), plain))
     _, fit, _ = screen.fitted(AS_LEARNT, pool)
     # Members of a large group count as the sample's do, and those of a small one not at all.
-    members, shaping = (
-        np.flatnonzero(scored.groups >= 0),
-        np.unique(screen.sample.groups[screen.sample.shaping]),
-    )
+    members = np.flatnonzero(scored.groups >= 0)
+    shaping = np.unique(screen.sample.groups[screen.sample.shaping])
     ranks = grouped(fit.scorer.groups[:, 0], scored.groups[members], scored.oddness[members])
     scored.oddness[members] = np.where(np.isin(scored.groups[members], shaping), ranks, -1)
     own, whole = chosen[:n_learnt], fit.tallies[0][:n_learnt]

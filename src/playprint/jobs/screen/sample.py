@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 
-from playprint.arrays import Indices, Singles
+from playprint.arrays import Flags, Floats, Indices, Singles
 from playprint.features import calendar as hours
 from playprint.play.table import Play
 from playprint.store.schema import Array, Natural, expect
@@ -18,7 +17,7 @@ LISTED_AT = 0.01
 """The rate of false alarms for which `learn` tells large groups from small."""
 
 
-def large(shares: NDArray[np.float64], false_alarms: float) -> NDArray[np.bool_]:
+def large(shares: Floats, false_alarms: float) -> Flags:
     """All groups but the smallest, which together hold no more than twice the rate."""
     order, found = np.argsort(shares, kind="stable"), np.zeros(len(shares), bool)
     found[order] = np.cumsum(shares[order]) > 2 * false_alarms
@@ -41,11 +40,11 @@ class ScreenSample:
     """Hits and trials, if the log had a calendar."""
 
     @property
-    def ordinary(self) -> NDArray[np.bool_]:
+    def ordinary(self) -> Flags:
         return np.asarray((np.arange(len(self.events)) < self.n_learnt) & (self.groups < 0))
 
     @property
-    def shaping(self) -> NDArray[np.bool_]:
+    def shaping(self) -> Flags:
         """Who shapes the norm: the ordinary and the large groups, lest their strays be flagged."""
         shares = np.bincount(self.groups[self.groups >= 0]) / self.n_learnt
         return np.asarray(self.ordinary | np.append(large(shares, LISTED_AT), False)[self.groups])

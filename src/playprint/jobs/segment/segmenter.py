@@ -136,10 +136,8 @@ def _contrasts(
     # An action's plain share reads best, and then the other plain features.
     weights = np.array([(0.4 + 0.6 * f.plain) * (1 + 0.25 * (f.name in f.topic)) for f in features])
     for number in range(count):
-        means, effects = (
-            contrast(real, members == number, 0),
-            contrast(scores, members == number, 0.3),
-        )
+        means = contrast(real, members == number, 0)
+        effects = contrast(scores, members == number, 0.3)
         agreed = np.where(effects.effects * means.effects > 0, effects.effects, 0)
         # What a segment does says more than what it avoids.
         strengths = weights * np.where(

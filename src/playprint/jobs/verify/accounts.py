@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Flags, Floats, Indices
 from playprint.play.log import ActionLog, offsets_of, ranges
 from playprint.play.table import Chunks, Play, places_in_groups
 
@@ -26,9 +26,9 @@ class Accounts:
     """Each of its players is one session."""
     order: Indices
     first: Indices
-    when: NDArray[np.float64]
+    when: Floats
     """For each of `order`, its time on a clock of all accounts, or else its place in its own."""
-    new: NDArray[np.bool_]
+    new: Flags
     """For each of `order`, whether it is from the second of two logs."""
 
     @classmethod
@@ -77,7 +77,7 @@ class Accounts:
         events, sessions = _TASK_EVENTS // copies, _TASK_SESSIONS // copies
         return Chunks(self, chosen, most_events=events, most_sessions=sessions)
 
-    def only(self, kept: NDArray[np.bool_]) -> Accounts:
+    def only(self, kept: Flags) -> Accounts:
         """Some of the sessions. An account may be left with none."""
         first = offsets_of(kept)[self.first]
         return Accounts(self.events, self.order[kept], first, self.when[kept], self.new[kept])

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Indices, Matrix, Singles
+from playprint.arrays import Flags, Indices, Matrix, Singles
 from playprint.features.extractor import Extractor
 from playprint.jobs.learn.fingerprints import Fingerprinter
 from playprint.jobs.verify.accounts import Accounts
@@ -150,7 +149,7 @@ def _gaps(accounts: Accounts, vectors: Singles, later: Indices) -> tuple[Matrix,
     return np.square(vectors[later] - vectors[later - 1]).sum(1) / 2, logs
 
 
-def _spanning(accounts: Accounts, times: Matrix) -> NDArray[np.bool_]:
+def _spanning(accounts: Accounts, times: Matrix) -> Flags:
     """(times, neighbours): whether a pair lies on either side of a time."""
     later = neighbours(accounts)
     before, after = accounts.when[later - 1], accounts.when[later]

@@ -11,12 +11,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from playprint.arrays import Matrix
+from playprint.arrays import Flags, Matrix
 
-Sides = NDArray[np.bool_]
+Sides = Flags
 
 # Chosen on real chess accounts that were made to change hands. Each adds under 0.02 to the AUROC.
 _BALANCE = 0.25  # the power of a split's weight. One odd session is common, and several are not

@@ -85,10 +85,8 @@ class Verifier:
                     asked[len(usual) + 1].append([*usual, session])
         figures, noise = np.full((2, len(vectors)), np.nan), self.noise(accounts)
         for size, rows in asked.items():
-            question, grams = (
-                Question("last", size, 1),
-                grams_of(vectors, windows := np.array(rows)),
-            )
+            question = Question("last", size, 1)
+            grams = grams_of(vectors, windows := np.array(rows))
             log_p = self.null.log_p(question, question.ask(grams, noise[windows])[0])
             figures[:, windows[:, -1]] = similarity_of_last(grams), log_p
         return figures

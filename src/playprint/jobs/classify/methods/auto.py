@@ -8,10 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from playprint.arrays import Indices, Rows
+from playprint.arrays import Flags, Indices, Rows, Singles
 from playprint.errors import warn
 from playprint.features.patterns import VIEWS, PatternCounter
 from playprint.features.vocabulary import Vocabulary
@@ -50,9 +49,9 @@ class Auto(Method):
     patterns: PatternWeights
     shapes: Shapes
     fields: FieldLikeness | None
-    weights: Annotated[list[NDArray[np.float32]], Array(None, "n_classes", empty=False)]
+    weights: Annotated[list[Singles], Array(None, "n_classes", empty=False)]
     """(landmarks, classes), for the shapes and then for the fields if there are any."""
-    offsets: Annotated[NDArray[np.float32], Array("n_classes")]
+    offsets: Annotated[Singles, Array("n_classes")]
     shares: Annotated[Rows, Unstored]
     """Of the classes in training."""
     familiarity: Familiarity | None
@@ -204,9 +203,7 @@ def _kernels(rows: DesignMatrix, aspects: Indices, cuts: Indices) -> Rows:
     return np.stack([*(sparse_gram(part, part) for part in parts), *dense])
 
 
-def _calibrated(
-    play: LabelledPlay, scores: Rows, fair: NDArray[np.bool_]
-) -> tuple[float, Rows, HeldOut]:
+def _calibrated(play: LabelledPlay, scores: Rows, fair: Flags) -> tuple[float, Rows, HeldOut]:
     """The sharpness and offsets that suit the `fair` sessions' held-out scores, and the result."""
     judged = np.flatnonzero(fair[play.first[:-1]])
     scores, sharpness, offsets = play.mean(scores)[judged], 1.0, np.zeros(len(play.classes))

@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Indices
+from playprint.arrays import Flags, Floats, Indices
 from playprint.jobs.classify.methods.reasons import PatternWeights, Reasoner
 from playprint.parallel import Workers
 from playprint.play.labelled import LabelledPlay
@@ -19,7 +18,7 @@ from playprint.play.terms import Terms
 if TYPE_CHECKING:
     from playprint.jobs.classify.methods import Settings
 
-Nearest = Callable[[int], tuple[Indices, NDArray[np.float64]]]
+Nearest = Callable[[int], tuple[Indices, Floats]]
 """For each session of a batch, a session of each of its n nearest players, and the distances."""
 
 
@@ -27,7 +26,7 @@ class HeldOut(NamedTuple):
     """Some training players' probabilities, from fits that never saw their units."""
 
     players: Indices
-    chances: NDArray[np.float64]
+    chances: Floats
 
 
 class Verdicts(NamedTuple):
@@ -36,7 +35,7 @@ class Verdicts(NamedTuple):
     chances: NDArray[Any]
     trusting: NDArray[Any]
     """The probabilities before any allowance for strange play, as `HeldOut` has them."""
-    novel: NDArray[np.bool_] | None = None
+    novel: Flags | None = None
     """If the method has its own measure."""
     shortlist: Indices | None = None
     """Each session's likely neighbours, to save a search."""
@@ -69,7 +68,7 @@ class Method(ABC):
         """The probabilities, with what an explanation needs besides."""
         return Verdicts(chances := self.probabilities(batch, nearest), chances)
 
-    def priors(self, training: LabelledPlay) -> NDArray[np.float64]:
+    def priors(self, training: LabelledPlay) -> Floats:
         """The mix of classes that its probabilities assume."""
         return training.shares
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playprint.arrays import Rows
+from playprint.arrays import Flags, Floats, Rows
 from playprint.features.patterns import PatternCounter, PatternCounts
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
@@ -76,9 +76,9 @@ class Familiarity:
     """
 
     landmarks: Landmarks
-    span: Annotated[NDArray[np.float64], Array(2)]
+    span: Annotated[Floats, Array(2)]
     """The least and greatest log length, beyond which the trend is flat."""
-    scales: Annotated[NDArray[np.float64], Array(3, "n_views")]
+    scales: Annotated[Floats, Array(3, "n_views")]
     """The trend's slope, the median from it, and from there to the doubted."""
     doubted: float
     limit: float
@@ -114,9 +114,7 @@ class Familiarity:
         limit = max(tail_limit(values, NOVEL_SHARE), doubted + _LEAST_SPREAD)
         return cls(landmarks, np.array([lengths.min(), lengths.max()]), scales, doubted, limit)
 
-    def judge(
-        self, batch: LabelledPlay, counts: PatternCounts, points: Any
-    ) -> tuple[Rows, NDArray[np.bool_]]:
+    def judge(self, batch: LabelledPlay, counts: PatternCounts, points: Any) -> tuple[Rows, Flags]:
         """The factor on each player's scores, and whether the player is novel.
 
         Along an exponential tail, the factor is the share of players as strange over the doubted.

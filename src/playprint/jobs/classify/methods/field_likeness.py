@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Indices, Rows
+from playprint.arrays import Indices, Rows, Singles
 from playprint.features.scaling import NormalScores
 from playprint.features.signals import Signals
 from playprint.features.wording import in_real_units
@@ -39,9 +39,9 @@ class FieldLikeness:
     scores: NormalScores
     landmarks: Annotated[NDArray[np.int8], Array(None, "features")]
     scale: Positive
-    leanings: Annotated[NDArray[np.float32], Array("features", "n_classes")]
+    leanings: Annotated[Singles, Array("features", "n_classes")]
     """By how many scores a class stands above the rest, or 0 if unclear."""
-    usual: Annotated[NDArray[np.float32], Array("features", "n_classes")]
+    usual: Annotated[Singles, Array("features", "n_classes")]
     """Medians, in the game's units."""
 
     @classmethod
@@ -134,7 +134,7 @@ def squared_distances(a: NDArray[np.int8], b: NDArray[np.int8]) -> Rows:
     return distances
 
 
-def _leanings(scores: Rows, labels: Indices) -> NDArray[np.float32]:
+def _leanings(scores: Rows, labels: Indices) -> Singles:
     sizes = np.bincount(labels)
     sums = np.array([scores[labels == label].sum(axis=0) for label in range(len(sizes))]).T
     rest = len(labels) - sizes

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from playprint.arrays import Indices
+from playprint.arrays import Indices, Singles
 from playprint.features.patterns import PatternCounter
 from playprint.features.vocabulary import Vocabulary
 from playprint.jit import kernel
@@ -60,7 +60,7 @@ def class_rates(vocabulary: Vocabulary, play: LabelledPlay) -> NDArray[np.float1
     return _class_means(100 * rates, play.session_labels[sessions]).astype(np.float16)
 
 
-def contrasted(play: LabelledPlay, sessions: Indices) -> tuple[Vocabulary, NDArray[np.float32]]:
+def contrasted(play: LabelledPlay, sessions: Indices) -> tuple[Vocabulary, Singles]:
     """How much commoner each short pattern is in each class than in the average class."""
     sample, most = play.sequences[sessions], vocabulary_size(len(play.classes))
     vocabulary, _ = Vocabulary.learn(PatternCounter(n_views=3), sample, most)
@@ -73,7 +73,7 @@ class PatternWeights:
     """Class scores that are linear in the vectors of a vocabulary."""
 
     vocabulary: Vocabulary
-    weights: Annotated[NDArray[np.float32], Array("n_patterns", "n_classes")]
+    weights: Annotated[Singles, Array("n_patterns", "n_classes")]
     rates: Annotated[NDArray[np.float16], Array("n_patterns", "n_classes")]
     """From `class_rates`."""
 
@@ -140,11 +140,11 @@ def _percent(rate: float) -> str:
     return _rate(rate) + "%"
 
 
-def _class_means(rows: Any, labels: Indices) -> NDArray[np.float32]:
+def _class_means(rows: Any, labels: Indices) -> Singles:
     """(columns, classes), of sparse rows."""
     shares = (1 / np.bincount(labels))[labels].astype(np.float32)
     members = sparse.csr_array((shares, (labels, np.arange(len(labels)))))
-    means: NDArray[np.float32] = (members @ rows).T.toarray(order="C")
+    means: Singles = (members @ rows).T.toarray(order="C")
     return means
 
 

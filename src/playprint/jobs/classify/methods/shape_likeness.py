@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from playprint.arrays import Indices, Rows
+from playprint.arrays import Indices, Rows, Singles
 from playprint.distances.measure import Measure, Prepared
 from playprint.distances.tiles import Grid
 from playprint.parallel import Workers
@@ -32,7 +32,7 @@ class Shapes:
     measure: Annotated[Measure, Unstored]
     landmarks: Annotated[Sequences, Unstored]
     scale: Positive
-    axes: Annotated[NDArray[np.float32] | None, Array("n_landmarks", "n_axes")] = None
+    axes: Annotated[Singles | None, Array("n_landmarks", "n_axes")] = None
     """In a large model, the leading columns of the projection."""
     sketches: Annotated[NDArray[np.int16] | None, Array("n_sessions", "n_axes")] = None
     """And each training session's direction along them."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from playprint.arrays import Indices, Rows
+from playprint.arrays import Flags, Floats, Indices, Rows
 from playprint.jobs.classify.methods.dual_ridge import (
     ConjugateGradients,
     DesignMatrix,
@@ -23,22 +23,22 @@ _EMPHASIS = 3.0  # the factor by which an aspect's weight moves: one step of `_P
 _LEAST_SHARPNESS = 0.01  # above zero, so that scores still decide between classes of one size
 
 
-def _testable(labels: Indices, units: Indices) -> NDArray[np.bool_]:
+def _testable(labels: Indices, units: Indices) -> Flags:
     """The rows whose class is still there when their unit is left out."""
     pairs = np.unique(np.column_stack([labels, units]), axis=0)
-    spread: NDArray[np.bool_] = np.bincount(pairs[:, 0])[labels] > 1
+    spread: Flags = np.bincount(pairs[:, 0])[labels] > 1
     return spread
 
 
-def _aside(units: Indices) -> NDArray[np.bool_]:
+def _aside(units: Indices) -> Flags:
     """Units that hold up to a fifth of the rows sit out of a first fit, to calibrate the second."""
     sizes, room = np.bincount(units), len(units) // 5
     small = sizes <= max(room, sizes[sizes > 0].min())
-    aside: NDArray[np.bool_] = (small & (np.cumsum(sizes * small) - sizes < room))[units]
+    aside: Flags = (small & (np.cumsum(sizes * small) - sizes < room))[units]
     return aside
 
 
-def held_out_rows(labels: Indices, units: Indices, large: bool) -> NDArray[np.bool_]:
+def held_out_rows(labels: Indices, units: Indices, large: bool) -> Flags:
     """The rows that `solve` scores by a fit that saw their class and not their unit."""
     if not large:
         return _testable(labels, units)
@@ -103,7 +103,7 @@ def solve(
     labels: Indices,
     units: Indices,
     pool: Workers,
-) -> tuple[Rows, Rows, NDArray[np.bool_]]:
+) -> tuple[Rows, Rows, Flags]:
     """The duals, scores from fits that never saw the row's unit, and which of those are fair."""
     fair = held_out_rows(labels, units, large := len(rows) > EXACT_SESSIONS)
     if not large:
@@ -117,9 +117,7 @@ def solve(
     return solver.solve(targets, duals), held_out, fair
 
 
-def calibrate(
-    scores: NDArray[Any], labels: Indices, shares: NDArray[Any]
-) -> tuple[float, NDArray[np.float64]]:
+def calibrate(scores: NDArray[Any], labels: Indices, shares: NDArray[Any]) -> tuple[float, Floats]:
     """Fit softmax(sharpness * scores + offsets) to held-out scores.
 
     The offsets are one multiple of the log class shares. As in Platt's scaling, the targets are
