@@ -61,5 +61,6 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
+    gc.set_threshold(50_000)  # imports and results make many objects that last, and few cycles
     atexit.register(gc.freeze)  # or Python spends most of a second collecting its modules
     app(prog_name="playprint")
