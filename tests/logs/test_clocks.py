@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 from log_samples import as_csv, as_lines, plays, warned
 
@@ -210,3 +211,14 @@ def test_ties_follow_a_sequence_number_that_falls(read, name, order):
 def test_a_sequence_number_that_starts_again_does_not_fall(read, numbers):
     rows = zip("pppp", "1122", numbers, "abcd", strict=True)
     assert plays(read(as_csv([("player", "time", "seq", "action"), *rows]))) == {"p": list("abcd")}
+
+
+@pytest.mark.parametrize("dtype", [pl.Time, pl.Categorical])
+def test_the_format_that_a_typed_column_is_told_to_pass_works(dtype):
+    times = pl.Series(["23:00:00", "23:30:00", "00:10:00", "00:30:00"])
+    times = times.str.to_time() if dtype == pl.Time else times.cast(dtype)
+    frame = pl.DataFrame({"player": "a", "action": list("abcd"), "time": times})
+    with pytest.raises(InputError, match='--time-format "%H:%M:%S"'):
+        read_log(frame)
+    log = read_log(frame, time_format="%H:%M:%S")
+    assert log.sequences.times.tolist() == [0, 1800, 4200, 5400]

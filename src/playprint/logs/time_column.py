@@ -79,7 +79,7 @@ class TimeColumn:
         """Where a time without a zone was taken as UTC, on no word of the user's."""
 
     def put(self, start: int, values: pl.Series, parsed: Parsed, *, semicolons: bool) -> None:
-        legible = values.dtype == pl.String or values.dtype.is_numeric()
+        legible = values.dtype not in (pl.Date, pl.Datetime, pl.Duration)  # may overflow Python's
         self._tally.add(start, parsed.kind, values if legible else None, semicolons=semicolons)
         if parsed.zoned is not None:
             dated = parsed.kind >= Kind.DATE
