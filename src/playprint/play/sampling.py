@@ -12,6 +12,9 @@ from playprint.play.table import Play
 _PLAYERS = (200, 1000)
 _EVENTS = 400_000
 _SAME_LENGTHS = 0.05  # a p-value, as for the judge that must not tell the sides by their lengths
+# Of a side's play, to matching. In a simulated game with a hurried opening, leaving a fifth
+# unmatched told people from people in 4 draws of 30, and a third in 15. Matched, in none.
+_MOST_LOST = 0.1
 _SHORTER = 0.8  # a ratio of median lengths that is worth a warning
 
 
@@ -21,13 +24,11 @@ def sampled(events: Play | Crowd, order: Indices) -> Play:
     return events.sample(order[: np.clip(room, *_PLAYERS)], _EVENTS)
 
 
-def matched_lengths(
-    usual: Indices, own: Indices, most_lost: float = 1.0
-) -> tuple[Indices, Indices] | None:
+def matched_lengths(usual: Indices, own: Indices) -> tuple[Indices, Indices] | None:
     """Lengths to cut two sides to, so that they are distributed alike; None if they are already.
 
     Otherwise a judge would tell the start of a game from the rest of it. A test misses much
-    between small sides, so they are also unlike if one would lose over `most_lost` of its play.
+    between small sides, so they are also unlike if one would lose much of its play.
     """
 
     def like(lengths: Indices, other: Indices) -> Indices:
@@ -37,7 +38,7 @@ def matched_lengths(
     theirs, ours = like(usual, own), like(own, usual)
     lost = 1 - min(theirs.sum() / usual.sum(), ours.sum() / own.sum())
     alike = stats.ks_2samp(usual, own, method="asymp").pvalue > _SAME_LENGTHS
-    return None if alike and lost <= most_lost else (theirs, ours)
+    return None if alike and lost <= _MOST_LOST else (theirs, ours)
 
 
 def matched(usual: Play, own: Play) -> tuple[Play, Play]:
@@ -50,8 +51,9 @@ def matched(usual: Play, own: Play) -> tuple[Play, Play]:
 
 
 def unequal_lengths(usual: Play, own: Play) -> str:
-    """How the sides' typical lengths differ, if by enough to mention."""
+    """How the sides' typical lengths differ, if they are cut to match and by enough to mention."""
     theirs, ours = (float(np.median(each.lengths)) for each in (usual, own))
-    if min(ours, theirs) >= _SHORTER * max(ours, theirs):
+    near = min(ours, theirs) >= _SHORTER * max(ours, theirs)
+    if near or matched_lengths(usual.lengths, own.lengths) is None:
         return ""
     return f"a player has typically {ours:,.0f} events, and {theirs:,.0f} in the population"

@@ -26,9 +26,6 @@ from playprint.video.recordings import named
 
 _JUDGED_WINDOWS = 3200  # of one candidate, spread over its recordings, to bound the judge's time
 _MOST_OPENING = 0.25  # of a recording's windows, in which some habit is not known yet
-# Of a side's play, to matching. In a simulated game with a hurried opening, leaving a fifth
-# unmatched told people from people in 4 draws of 30, and a third in 15. Matched, in none.
-_MOST_LOST = 0.1
 _TELLING_FRAME = 0.85  # a single-frame AUROC this high is no matter of luck
 
 
@@ -168,7 +165,7 @@ def thinned(recordings: Sequence[Windows]) -> list[Windows]:
 def _matched(*sides: Sequence[Windows]) -> list[Sequence[Windows]] | None:
     """Two sides cut to openings of like lengths; None if they need no cutting."""
     usual, own = (np.array([each.length for each in side]) for side in sides)
-    if not all(sides) or (cuts := matched_lengths(usual, own, _MOST_LOST)) is None:
+    if not all(sides) or (cuts := matched_lengths(usual, own)) is None:
         return None
     pairs = zip(sides, cuts, strict=True)
     return [list(map(Windows.opening, side, cut.tolist())) for side, cut in pairs]
