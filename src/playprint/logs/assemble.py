@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from playprint.arrays import Indices
@@ -26,7 +26,6 @@ from playprint.logs.usable_rows import UsableRows
 from playprint.play.log import ActionLog, Sequences
 
 _ROLES = ("player", "time", "action", "label", "session", "split_by", "order")
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 def assemble(events: EventColumns, name: str) -> ActionLog:
@@ -112,9 +111,14 @@ def assemble(events: EventColumns, name: str) -> ActionLog:
         _candidate_fields=tuple(c for c in events.spare.numeric if c not in used.values()),
         _opens=opens,
         _matches=columns["match"].codes[moved] if "match" in columns else None,
-        _integer_ids=not events.ids_are_text
-        and all(_INTEGER.fullmatch(each) and abs(int(each)) < 2**63 for each in distinct),
+        _integer_ids=not events.ids_are_text and _are_integers(distinct),
     )
+
+
+def _are_integers(ids: list[str]) -> bool:
+    """Whether 64 bits hold each id, and give back its spelling."""
+    text = pl.Series(ids)
+    return bool(text.cast(pl.Int64, strict=False).cast(pl.String).eq_missing(text).all())
 
 
 def _as_read(events: EventColumns) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Columns that grow batch by batch, without ever being held twice."""
+"""Columns that grow batch by batch."""
 
 from __future__ import annotations
 
@@ -15,31 +15,36 @@ Codes = NDArray[np.int32]
 
 
 class GrowingArray:
-    """An array in one block that is resized in place. Rows that were never put are `blank`."""
+    """An array with room to grow, which takes no memory until used. Rows never put are `blank`."""
 
     def __init__(self, dtype: DTypeLike, blank: float = 0) -> None:
-        self._dtype, self._blank, self._bytes = np.dtype(dtype), blank, bytearray()
+        self._room, self._blank, self._length = np.empty(0, dtype), blank, 0
 
     def __bool__(self) -> bool:
-        return bool(self._bytes)
+        return bool(self._length)
 
     def put(self, start: int, values: NDArray[Any]) -> None:
-        self._pad(start)
-        self._bytes += np.ascontiguousarray(values, self._dtype).data
+        self.view(start)
+        self._grow(start + len(values))[start:] = values
 
     def view(self, length: int) -> NDArray[Any]:
-        """The array itself. It cannot grow while this is held."""
-        self._pad(length)
-        return np.frombuffer(self._bytes, self._dtype)
+        """The array itself, until it grows again."""
+        filled, array = self._length, self._grow(length)
+        array[filled:] = self._blank
+        return array
 
     def take(self, length: int) -> NDArray[Any]:
         """Hand the array over, and forget it."""
-        array, self._bytes = self.view(length), bytearray()
+        array = self.view(length)
+        self._room, self._length = np.empty(0, array.dtype), 0
         return array
 
-    def _pad(self, length: int) -> None:
-        missing = length - len(self._bytes) // self._dtype.itemsize
-        self._bytes += np.full(missing, self._blank, self._dtype).data
+    def _grow(self, length: int) -> NDArray[Any]:
+        if length > len(self._room):
+            old, self._room = self._room[: self._length], np.empty(2 * length, self._room.dtype)
+            self._room[: self._length] = old
+        self._length = length
+        return self._room[:length]
 
 
 class Names:
