@@ -19,7 +19,7 @@ from playprint.features.channel_counts import ChannelCounts, Countable
 from playprint.features.habits import action_places, loops
 from playprint.jit import kernel
 from playprint.play.channels import channels, session_steps
-from playprint.play.log import Sequences
+from playprint.play.log import Sequences, offsets_of
 
 # At most, which keeps the features fewer than the 1,000 players that their covariance rests on.
 _ACTIONS, _PAIRS = 60, 100
@@ -147,11 +147,11 @@ def _ends(sequences: Sequences, first: Indices, marks: list[tuple[Indices, int]]
     """The share of a player's sessions with each mark at each of their first and last events."""
     starts, lasts = sequences.offsets[:-1, None], sequences.offsets[1:, None] - 1
     events = np.hstack([starts + np.arange(_OPENING), lasts - np.arange(_CLOSING)])
-    events, sessions, parts = events.clip(starts, lasts), np.diff(first), []
-    cells = np.repeat(np.arange(len(sessions)), sessions)[:, None] * events.shape[1]
-    cells = cells + np.arange(events.shape[1])
-    for values, size in marks:
-        width = events.shape[1] * size
-        counts = np.bincount((cells * size + values[events]).ravel(), None, len(sessions) * width)
-        parts.append(counts.reshape(-1, width) / sessions[:, None])
-    return np.hstack(parts, dtype=np.float32)
+    events, sessions = events.clip(starts, lasts), np.diff(first)
+    columns = offsets_of(np.repeat([size for _, size in marks], events.shape[1]))
+    cells = np.hstack([values[events] for values, _ in marks]) + columns[:-1]
+    cells += np.repeat(np.arange(len(sessions)), sessions)[:, None] * columns[-1]
+    counts = np.zeros((len(sessions), columns[-1]), np.float32)
+    np.add.at(counts.ravel(), cells.ravel(), np.float32(1))
+    counts /= sessions[:, None].astype(np.float32)
+    return counts

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from playprint.arrays import Floats, Singles
 
-_BLOCK = 96  # columns
+_BLOCK = 64  # columns
 
 
 def whitener(scores: Singles, ridge: float) -> Singles:

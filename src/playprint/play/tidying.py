@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,17 +108,17 @@ def _at_origin(events: Play, pair: tuple[str, str]) -> NDArray[np.bool_]:
 
 def _copied(events: Play) -> NDArray[np.bool_]:
     """The events of each session that equals an earlier one of its player's, numbers and all."""
-    sequences, copied = events.sequences, np.zeros(len(events.sequences), bool)
-    if events.columns and len(sequences) > len(events):
-        weights, starts = np.sqrt(2.0 + session_steps(sequences)), sequences.offsets[:-1]
-        values = [sequences.codes.astype(float), *map(events.readings, events.columns)]
-        sums = (
-            np.add.reduceat(np.nan_to_num(v).clip(-1e20, 1e20) * weights, starts) for v in values
-        )
-        keys = np.column_stack([events.owners[starts], sequences.lengths, *sums])
-        order = np.lexsort(keys.T)
-        copied[order[1:]] = (np.diff(keys[order], axis=0) == 0).all(1)
-    return np.repeat(copied & (sequences.lengths >= _BATCH), sequences.lengths)
+    sequences, keys = events.sequences, [events.session_owners, events.sequences.lengths]
+    copied = (sequences.lengths >= _BATCH) & bool(events.columns) & (len(sequences) > len(events))
+    weights = np.sqrt(2.0 + np.arange(sequences.lengths.max()))[session_steps(sequences)]
+    for values in chain([sequences.codes.astype(float)], map(events.readings, events.columns)):
+        if not copied.any():
+            break
+        weighed = np.nan_to_num(values).clip(-1e20, 1e20) * weights
+        keys.append(np.add.reduceat(weighed, sequences.offsets[:-1]))
+        order = np.lexsort(keys)
+        copied[order] &= (np.diff(np.array(keys)[:, order], prepend=-1) == 0).all(0)
+    return np.repeat(copied, sequences.lengths)
 
 
 def _resent(events: Play) -> NDArray[np.bool_]:

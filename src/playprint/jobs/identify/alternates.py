@@ -27,13 +27,14 @@ def share_of_alternates(first: Matrix, second: Matrix) -> float:
         return 0.0
     halves = [(each - each.mean(0)).astype(np.float32) for each in (first, second)]
     halves = [each / (np.linalg.norm(each, axis=1, keepdims=True) + 1e-9) for each in halves]
-    across, mistaken = halves[0] @ halves[1].T, []
+    across, rows, mistaken = halves[0] @ halves[1].T, np.arange(len(first)), []
     for half, others in zip(halves, (across.T, across), strict=True):
         # Chosen by one half and tried on the other, so that luck does not count twice.
-        unlike = -half @ half.T
-        np.fill_diagonal(unlike, np.inf)
-        nearest = np.argpartition(unlike, _NEAREST)[:, :_NEAREST]
-        mistaken.append(np.take_along_axis(others, nearest, 1) > across.diagonal()[:, None])
+        alike, nearest = half @ half.T, rows
+        for _ in range(_NEAREST):
+            alike[rows, nearest] = -np.inf
+            nearest = alike.argmax(1)
+            mistaken.append(others[rows, nearest] > across.diagonal())
     if np.mean(mistaken) < _MISTAKEN:
         return 0.0
     return min(2 * float((across > across.diagonal()[:, None]).mean()), 1.0)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import stats
 
 from playprint.arrays import Floats, Indices
+from playprint.jit import kernel
 from playprint.play.table import Chunks, Play
 from playprint.store.schema import Array, Natural, expect
 
@@ -32,13 +33,9 @@ class ActionCounts:
         n, size, span = len(events), len(events.sequences.alphabet), int(events.lengths.max()) + 1
         sums, firsts = np.zeros((2, size)), []
         for chunk in Chunks(events):
-            keys = chunk.owners * size + chunk.sequences.codes
-            used, first, counts = np.unique(keys, return_index=True, return_counts=True)
-            owners, codes = np.divmod(used, size)
-            sums += [
-                np.bincount(codes, (counts / chunk.lengths[owners]) ** k, size) for k in (1, 2)
-            ]
-            firsts.append(codes * span + first - chunk.cuts[owners] + 1)
+            codes, shares, onsets = _uses(chunk.sequences.codes, chunk.cuts, size)
+            sums += [np.bincount(codes, shares**k, size) for k in (1, 2)]
+            firsts.append(codes * span + onsets)
         ordered = np.sort(np.concatenate(firsts))  # by action, and then by a player's first use
         starts = np.searchsorted(ordered, np.arange(size + 1) * span)
         users, (means, squares) = np.diff(starts), sums / n
@@ -63,3 +60,19 @@ class ActionCounts:
     def validate(self) -> None:
         holds = 0 < self.users.max() <= self.n_players <= self.n_events
         expect(holds, "its counts of actions are inconsistent")
+
+
+@kernel
+def _uses(codes: Any, cuts: Indices, size: int) -> tuple[Indices, Floats, Indices]:
+    """For each action that each player uses: its code, its share, and when it first comes."""
+    (used, onsets), shares = np.empty((2, len(codes)), np.int64), np.empty(len(codes))
+    counts, n = np.zeros(size, np.int64), 0
+    for p in range(len(cuts) - 1):
+        start = n
+        for e in range(cuts[p], cuts[p + 1]):
+            used[n], onsets[n] = codes[e], e - cuts[p] + 1
+            n += counts[codes[e]] == 0
+            counts[codes[e]] += 1
+        for i in range(start, n):
+            shares[i], counts[used[i]] = counts[used[i]] / (cuts[p + 1] - cuts[p]), 0
+    return used[:n], shares[:n], onsets[:n]

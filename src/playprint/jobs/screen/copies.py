@@ -30,7 +30,8 @@ class States:
     def fit(cls, tallies: list[Tally], chosen: Flags) -> States:
         clues = np.vstack([_clues(each[chosen]) for each in tallies])
         states, centre = np.arange(len(tallies)).repeat(chosen.sum()), clues.mean(0)
-        fit = LogisticRegression(C=0.1, tol=1e-3, max_iter=500).fit(clues - centre, states)
+        centred = (clues - centre).astype(np.float32)
+        fit = LogisticRegression(C=0.1, tol=1e-3, max_iter=500).fit(centred, states)
         return cls(fit.coef_.T, fit.intercept_ - fit.coef_ @ centre)
 
     def __call__(self, tally: Tally) -> Matrix:

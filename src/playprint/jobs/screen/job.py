@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from scipy import stats
@@ -64,23 +65,19 @@ def screen(
     )
     limit, has_bans = main.null.limit(false_alarms), any(model.verdicts.values())
     reasons = dict(_reasons(log, scored, parts, flagged, limit))
-    players = []
-    for p in order.tolist():
-        like, tells = reasons.get(p, (False, ()))
-        players.append(
-            Screened(
-                events.players[p],
-                float(typicality[p]),
-                bool(flagged[p]),
-                float(scored.oddness[p]),
-                int(events.lengths[p]),
-                tells,
-                group=names[groups[p]],
-                like_banned=like if has_bans else None,
-                new=None if before is None else bool(new[p]),
-                verdict={True: "banned", False: "cleared", None: None}[verdicts[p]],
-            )
+    whys = [reasons.get(p, (False, ())) for p in range(len(events))]
+    players = list(
+        map(
+            Screened,
+            events.players,
+            *(each.tolist() for each in (typicality, flagged, scored.oddness, events.lengths)),
+            [tells for _, tells in whys],
+            map(names.__getitem__, groups.tolist()),
+            [like if has_bans else None for like, _ in whys],
+            repeat(None) if before is None else new.tolist(),
+            map({True: "banned", False: "cleared", None: None}.get, verdicts),
         )
+    )
     found = []
     for number in np.flatnonzero(listed).tolist():
         size, own = int((groups == number).sum()), np.flatnonzero((groups == number) & ~decided)
@@ -96,7 +93,7 @@ def screen(
         changes=(*changes, *allowed, *_cuts(main, events, scored), *drifted),
         groups=tuple(found),
         left_out=dict(left_out + scored.left_out),
-        players=tuple(players),
+        players=tuple(map(players.__getitem__, order.tolist())),
         limit=limit,
         usual=main.null.usual,
         traces=_traces(events, order[flagged[order]][:_TRACED]),
