@@ -30,6 +30,9 @@ from playprint.play.tidying import Tidying
 from playprint.play.units import angles
 
 _ONE_IN_5, _ONE_IN_100 = np.log([5, 100])
+# A share of ordinary players, well over any usual rate of false alarms. Whoever is sure to have a
+# larger one is scored in one state, which moves no smaller one and saves two thirds of the work.
+_PLAIN = 0.1
 
 
 class Scores(NamedTuple):
@@ -118,18 +121,22 @@ class Scorer:
             return own if earlier is None else (own - norm.scores(earlier, rows)) * 0.5**0.5
 
         chances, lengths = self.chances(tally), tally.lengths
-        play, held = (
-            np.zeros(chances.shape),
-            np.zeros((len(tally), len(self.states[0].centres) + 1)),
-        )
-        for number, state in enumerate(self.states):
-            own = scores(state.norm, rows := np.flatnonzero(chances[:, number]))
-            play[rows, number] = state.oddness(state.norm.distances(own), lengths[rows])
-            own = own if state.apart is state.norm else scores(state.apart, rows)
+        play, held = np.zeros(chances.shape), np.zeros((len(tally), len(self.groups) + 1))
+
+        def measure(wanted: Flags) -> None:
+            for number in np.flatnonzero(wanted.any(0)):
+                state, rows = self.states[number], np.flatnonzero(wanted[:, number])
+                distances = state.norm.distances(scores(state.norm, rows))
+                play[rows, number] = state.oddness(distances, lengths[rows])
+
+        measure(likeliest := _likeliest(chances))
+        measure((_heeded(play, chances) > 0) & ~likeliest)
+        oddness = _mixed(play, chances)
+        for number, state in enumerate(self.states if len(self.groups) else ()):
+            own = scores(state.apart, rows := np.flatnonzero(chances[:, number]))
             for group, centre in enumerate(state.centres):
                 held[rows, group] += chances[rows, number] * centre.holds(state.apart, own)
         held[:, -1] = 1 / 3
-        oddness = _mixed(play, chances)
         held[:, :-1] *= (self.groups[:, 1] <= oddness[:, None]) & (
             oddness[:, None] <= self.groups[:, 2]
         )
@@ -250,7 +257,19 @@ def grouped(shares: Matrix, groups: Indices, oddness: Matrix) -> Matrix:
 
 
 def _mixed(oddness: Matrix, chances: Matrix) -> Matrix:
-    return np.asarray(-special.logsumexp(-oddness, 1, chances))
+    """One figure from each player's oddness in the states that are heeded."""
+    return np.asarray(-special.logsumexp(-oddness, 1, _heeded(oddness, chances)))
+
+
+def _heeded(oddness: Matrix, chances: Matrix) -> Matrix:
+    """The states' chances, or the likeliest alone if no other could make the player odd."""
+    likeliest = _likeliest(chances)
+    plain = chances[likeliest] * np.exp(-oddness[likeliest]) > _PLAIN
+    return np.where(plain[:, None], likeliest, chances)
+
+
+def _likeliest(chances: Matrix) -> Flags:
+    return np.asarray(np.arange(chances.shape[1]) == chances.argmax(1)[:, None])
 
 
 def _digests(tally: Tally) -> list[int]:
