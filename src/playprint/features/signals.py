@@ -52,7 +52,7 @@ class Signals:
         timed = sequences.times is not None
         knots, levels = [], np.linspace(0.001, 0.999, _KNOTS)
         for _, values in channels(sequences, names, timed):
-            present = values[np.isfinite(values)]
+            present = np.sort(values[np.isfinite(values)])  # quicker than so many partitions
             knots.append(np.quantile(present if len(present) else [0.0], levels, method="nearest"))
         counts = np.bincount(sequences.codes)
         common = np.argsort(-counts, kind="stable")[:_ACTIONS]

@@ -108,7 +108,9 @@ def whole_turn(field: str, values: Floats) -> float | None:
 
     Such a field is named as one, or evenly fills exactly one turn of degrees or radians.
     """
-    if len(np.unique(values := values[np.isfinite(values)][:_LOOKED_AT])) < 16:
+    if not np.isfinite(values[:_LOOKED_AT]).all():
+        values = values[np.isfinite(values)]
+    if len(np.unique(values := values[:_LOOKED_AT])) < 16:
         return None
     ends, named = np.quantile(values, [0.005, 0.995]), bool(_ANGLES & set(words(field)))
     for turn in _TURNS + _ENGINES_TURNS * named:

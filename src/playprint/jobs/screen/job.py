@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import repeat
 
 import numpy as np
 from scipy import stats
@@ -65,19 +64,25 @@ def screen(
     )
     limit, has_bans = main.null.limit(false_alarms), any(model.verdicts.values())
     reasons = dict(_reasons(log, scored, parts, flagged, limit))
-    whys = [reasons.get(p, (False, ())) for p in range(len(events))]
-    players = list(
-        map(
-            Screened,
-            events.players,
-            *(each.tolist() for each in (typicality, flagged, scored.oddness, events.lengths)),
-            [tells for _, tells in whys],
-            map(names.__getitem__, groups.tolist()),
-            [like if has_bans else None for like, _ in whys],
-            repeat(None) if before is None else new.tolist(),
-            map({True: "banned", False: "cleared", None: None}.get, verdicts),
+    columns = typicality, flagged, scored.oddness, events.lengths, groups, new
+    rows = zip(order.tolist(), *(each[order].tolist() for each in columns), strict=True)
+    players, words = [], {True: "banned", False: "cleared", None: None}
+    for p, share, flag, oddness, length, group, is_new in rows:
+        like, tells = reasons.get(p, (False, ()))
+        players.append(
+            Screened(
+                events.players[p],
+                share,
+                flag,
+                oddness,
+                length,
+                tells,
+                group=names[group],
+                like_banned=like if has_bans else None,
+                new=None if before is None else is_new,
+                verdict=words[verdicts[p]],
+            )
         )
-    )
     found = []
     for number in np.flatnonzero(listed).tolist():
         size, own = int((groups == number).sum()), np.flatnonzero((groups == number) & ~decided)
@@ -93,7 +98,7 @@ def screen(
         changes=(*changes, *allowed, *_cuts(main, events, scored), *drifted),
         groups=tuple(found),
         left_out=dict(left_out + scored.left_out),
-        players=tuple(map(players.__getitem__, order.tolist())),
+        players=tuple(players),
         limit=limit,
         usual=main.null.usual,
         traces=_traces(events, order[flagged[order]][:_TRACED]),

@@ -103,7 +103,10 @@ def _by_telemetry(
     nameless: Flags, lacks: dict[_Lack, Flags], gone: frozenset[str]
 ) -> dict[Telemetry, Indices]:
     marks = np.column_stack([nameless, *lacks.values()])
-    rows, kinds, sizes = np.unique(marks, axis=0, return_inverse=True, return_counts=True)
+    kinds = np.zeros(len(marks), np.int64)
+    for mark in marks.T:  # as np.unique numbers whole rows, which it sorts slowly
+        _, first, kinds, sizes = np.unique_all(2 * kinds + mark)
+    rows = marks[first]
     rarest = np.argsort(-sizes, kind="stable")[_MOST - 1 :]
     rows[rarest] = rows[rarest].any(0)
     players: dict[Telemetry, Flags] = {}
@@ -114,7 +117,7 @@ def _by_telemetry(
         telemetry = Telemetry(
             blanks, frozenset(steps.items()), frozenset() if row[0] else gone, bool(row[0])
         )
-        players[telemetry] = (kinds.ravel() == kind) | players.get(telemetry, False)
+        players[telemetry] = (kinds == kind) | players.get(telemetry, False)
     return {each: np.flatnonzero(own) for each, own in players.items()}
 
 
@@ -192,7 +195,8 @@ class _Actions(NamedTuple):
 def _gone(usual: Play, uses: Indices, n_players: int) -> frozenset[str]:
     """The actions that hardly anyone uses in a log in which many players should."""
     size = len(usual.sequences.alphabet)
-    users = np.bincount(np.unique(usual.owners * size + usual.sequences.codes) % size, None, size)
+    used = np.unique_counts(usual.owners * size + usual.sequences.codes).values
+    users = np.bincount(used % size, None, size)
     expected = np.bincount(usual.sequences.codes, None, size) / usual.cuts[-1] * uses.sum()
     gone = (uses == 0) & (np.minimum(expected, users / len(usual) * n_players) > 15)
     return frozenset(np.array(usual.sequences.alphabet, object)[gone & (n_players >= BULK)])
