@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -27,7 +29,8 @@ from playprint.views.terminal.population import (
 )
 
 if TYPE_CHECKING:
-    from playprint.jobs.population import Population
+    from playprint.jobs.population import LogLike, Population
+    from playprint.parallel import Workers
 
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="From `actions learn`.")]
@@ -69,8 +72,10 @@ def learn(
     check_output(report, REPORT_ENDINGS, [verdicts, *log.files])
     if report and report.resolve() == output.resolve():
         raise InputError(f"{report} is both -o and --report. Write one to another file.")
-    population = playprint.Population(segments, seed, **running.options)
-    population.fit(log.read(), verdicts=verdicts)
+    population, events = _while_reading(
+        lambda _: playprint.Population(segments, seed, **running.options), log.read, running
+    )
+    population.fit(events, verdicts=verdicts)
     with TemporaryDirectory() as folder:
         # With a report, the model waits here, so that both are written or neither is.
         population.save(saved := Path(folder, "model") if report else output)
@@ -94,9 +99,16 @@ def screen(
     running: Running,
 ) -> None:
     """Rank players by how unlike the population they are, and flag the oddest for review."""
+    check_false_alarms(false_alarms)
     outputs.check(model, *log.files)
-    population = _load(model, running)
-    events = log.later(remembered=population.reading_)
+
+    def ready(pool: Workers) -> Population:
+        from playprint.jobs.population import fit_norms
+
+        fit_norms(population := _load(model, running), pool)
+        return population
+
+    population, events = _while_reading(ready, _reader(model, log), running)
     result = population.screen(events, false_alarms, previous)
     outputs.deliver(result, show_screening)
 
@@ -150,9 +162,9 @@ def identify(
 def segment(*, model: Model, log: Log, outputs: Outputs, running: Running) -> None:
     """Put players into a model's segments, and say how the shares have changed."""
     outputs.check(model, *log.files)
-    population = _load(model, running)
-    result = population.segment(log.later(remembered=population.reading_))
-    outputs.deliver(result, show_segmentation)
+    read = _reader(model, log)
+    population, events = _while_reading(lambda _: _load(model, running), read, running)
+    outputs.deliver(population.segment(events), show_segmentation)
 
 
 def verify(
@@ -179,3 +191,26 @@ def _load(path: Path, running: Running) -> Population:
     population: Population = playprint.load(path, kind="population")
     population.set_params(**running.options)
     return population
+
+
+def _reader(path: Path, log: Log) -> Callable[[], LogLike]:
+    """What reads the log as a model would, without waiting for that model to load."""
+    from playprint.logs.reading import check_reading
+    from playprint.store.file import read_model
+    from playprint.store.upgrade import stored_reading
+
+    with (stored := read_model(path, ["population"])).checked():
+        reading = check_reading(stored_reading(stored))
+    return log.later(reading).read_if_small
+
+
+def _while_reading(
+    make: Callable[[Workers], Population], read: Callable[[], LogLike], running: Running
+) -> tuple[Population, LogLike]:
+    """A model's libraries take seconds to import, which can pass while a log is read."""
+    from playprint.parallel import workers
+
+    import_module("playprint.logs.buckets")  # first, so that no two threads import the reader
+    with workers(running.n_jobs) as pool, pool.meanwhile(make) as made:
+        events = read()
+        return made(), events

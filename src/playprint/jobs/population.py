@@ -128,11 +128,11 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         model = self._fitted
         with (
             self._job() as (pool, notes),
-            pool.meanwhile(partial(model.screen.fitted, AS_LEARNT)) as norms,
+            pool.meanwhile(partial(fit_norms, self)) as norms,
             self._crowd(log, pool) as (log, crowd),
         ):
             crowd = self._terms.translated(crowd, log._name)
-            norms()  # fitted while the log was read, since nearly every log needs them
+            norms()  # fitted while the log was read
             found = screen(model.screen, model.reference.pseudonyms, crowd, false_alarms, before)
         return replace(found, **provenance(notes, log))
 
@@ -259,3 +259,9 @@ class Population(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+
+def fit_norms(population: Population, pool: Workers) -> None:
+    """Fit what `screen` needs for nearly every log. It is kept, so a caller may do so ahead."""
+    with threadpool_limits(1):
+        population._fitted.screen.fitted(AS_LEARNT, pool)

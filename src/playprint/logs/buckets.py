@@ -75,6 +75,10 @@ class LazyLog:
     show: Callable[[dict[str, Any]], None] = lambda _: None
     """Is told the log's `columns`, `fields`, `vendor` and so on, once it is read."""
 
+    def read_if_small(self) -> ActionLog | LazyLog:
+        """The log, unless it may have to stay on disk."""
+        return self if self._is_large() else self._read()
+
     @contextmanager
     def opened(self, pool: Workers) -> Iterator[tuple[ActionLog, Crowd | None]]:
         """The log or, if it stays on disk, its first player and all of its players."""
@@ -84,15 +88,24 @@ class LazyLog:
                     self.show(found[0].describe())
                     yield found
                     return
+        yield self._read(), None
+
+    @property
+    def _reading(self) -> Reading:
+        return replace(reading_of(self.options, self.options["remembered"]), label=None)
+
+    def _read(self) -> ActionLog:
         log = read_log(self.source, **self.options)
         self.show(log.describe())
-        yield log, None
+        return log
+
+    def _is_large(self) -> bool:
+        refuse_after_fork()
+        return self._reading.layout == "events" and has_more_rows(self.source, _IN_MEMORY)
 
     def _parted(self) -> PartedLog | None:
-        reading = replace(reading_of(self.options, self.options["remembered"]), label=None)
-        refuse_after_fork()
         with collect_warnings(silent=True) as notes:
-            large = reading.layout == "events" and has_more_rows(self.source, _IN_MEMORY)
+            reading, large = self._reading, self._is_large()
             groups = part_groups(self.source, reading) if large else []
         name = source_name(self.source)
         if large and not groups:

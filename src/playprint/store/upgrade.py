@@ -18,3 +18,8 @@ def upgraded(stored: StoredModel) -> Any:
     else:
         from playprint.store.earlier.video.layout import tree
     return tree(stored) if stored.version < FORMAT_VERSION else tree_of(stored)
+
+
+def stored_reading(stored: StoredModel) -> Any:
+    """How a model's log was read, unchecked. Unlike the whole tree, it needs no job imported."""
+    return (stored.header if stored.version < FORMAT_VERSION else tree_of(stored))["reading"]
