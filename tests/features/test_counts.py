@@ -54,9 +54,10 @@ def test_one_wild_value_moves_no_count_by_more_than_its_neighbours():
     assert 1 <= abs(before - after).max() <= 3
 
 
-@given(knots=st.lists(st.floats(-9, 9), max_size=255), values=VALUES)
+@given(knots=st.lists(st.floats(-9, 9) | st.floats(allow_nan=False), max_size=255), values=VALUES)
 def test_the_search_is_numpys(knots, values):
-    knots, values = np.sort(np.array(knots, float)), np.array([*values, *knots], float)
+    knots = np.sort(np.array(knots, float))
+    values = np.array([*values, *knots, np.inf, -np.inf], float)
     plain = np.where(np.isnan(values), 0, np.searchsorted(knots, values))
     assert search(knots, values).tolist() == plain.tolist()
 
@@ -81,6 +82,14 @@ def test_the_counts_of_actions_are_those_of_a_walk_through_each_session(sessions
     }
     found = zip(counts.features, tally.hits[0], tally.trials[0], strict=True)
     assert {each.name: (hits, trials) for each, hits, trials in found} == plain
+
+
+def test_the_ends_are_the_shares_of_sessions_with_each_first_and_last_action():
+    sequences = as_sequences([list("abbbba"), list("b"), list("aab")])
+    ends = Counts.learn(sequences, {}).tally(sequences, np.array([0, 2, 3])).ends
+    # Four first events, and the last and the last but one. The commonest action is "b".
+    assert ends[:, ::3].tolist() == [[0.5, 1, 1, 1, 0.5, 1], [0, 0, 1, 1, 1, 0]]
+    assert (ends.reshape(2, 6, 3).sum(2) == 1).all()
 
 
 def test_residuals_in_32_bits_are_those_of_the_plain_formula():

@@ -5,6 +5,7 @@ import pytest
 from playprint import read_log
 from playprint.jobs.compare.action_rates import action_rates
 from playprint.jobs.learn.action_counts import ActionCounts
+from playprint.play.inputs import as_sequences
 from playprint.play.table import Play
 
 
@@ -29,3 +30,9 @@ def test_players_who_are_alike_seldom_differ_whichever_side_is_larger(sizes):
     trials = [changes(players(sizes[0], s), players(sizes[1], 100 + s)) for s in range(20)]
     assert sum(map(bool, trials)) <= 2
     assert changes(players(sizes[0], 0), players(sizes[1], 1, more=4))["a00"] == "more"
+
+
+def test_a_log_gives_each_actions_users_usual_first_use_and_mean_share():
+    counts = ActionCounts.of(Play.of_sessions(as_sequences(map(list, ["aaba", "bc", "aaab"]))))
+    assert (counts.users.tolist(), counts.onsets.tolist()) == ([2, 3, 1], [1, 3, 2])
+    np.testing.assert_allclose(counts.means, [1 / 2, 1 / 3, 1 / 6])

@@ -7,6 +7,7 @@ import pytest
 from arena import events, first, flagged, read
 
 import playprint
+from playprint.jobs.screen import scorer
 from playprint.store.file import read_model
 
 
@@ -35,6 +36,24 @@ def test_ordinary_players_are_flagged_at_the_asked_rate_at_any_length(
     result = population.screen(first(newcomers, length) if length else newcomers, 0.1)
     assert 0.04 < len(flagged(result)) / 300 < 0.17
     assert np.mean([each.typicality <= 0.01 for each in result.players]) <= 0.03
+
+
+def test_scoring_the_plainly_ordinary_in_one_state_moves_nobody_who_is_odd(
+    learnt_from, newcomers, bots, monkeypatch
+):
+    log = pl.concat([first(newcomers, 50), bots])
+
+    def oddness():
+        model = playprint.Population(n_jobs=1).fit(read(learnt_from))
+        return model.screen(log).to_frame().sort("player")["oddness"].to_numpy()
+
+    quick = oddness()
+    monkeypatch.setattr(scorer, "_PLAIN", np.inf)
+    odd = (plain := oddness()) > np.log(10)
+    assert 20 < odd.sum() < 100
+    np.testing.assert_allclose(quick[odd], plain[odd], rtol=1e-4)
+    assert (quick[~odd] <= np.log(10)).all()
+    assert not np.allclose(quick, plain, rtol=0.01)
 
 
 def test_a_few_events_accuse_nobody(population, newcomers):
