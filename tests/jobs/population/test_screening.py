@@ -49,10 +49,10 @@ def test_scoring_the_plainly_ordinary_in_one_state_moves_nobody_who_is_odd(
 
     quick = oddness()
     monkeypatch.setattr(scorer, "_PLAIN", np.inf)
-    odd = (plain := oddness()) > np.log(10)
-    assert 20 < odd.sum() < 100
+    odd = (plain := oddness()) > np.log(5)
+    assert 20 < odd.sum() < 150
     np.testing.assert_allclose(quick[odd], plain[odd], rtol=1e-4)
-    assert (quick[~odd] <= np.log(10)).all()
+    assert (quick[~odd] <= np.log(5)).all()
     assert not np.allclose(quick, plain, rtol=0.01)
 
 

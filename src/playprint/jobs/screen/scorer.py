@@ -30,9 +30,9 @@ from playprint.play.tidying import Tidying
 from playprint.play.units import angles
 
 _ONE_IN_5, _ONE_IN_100 = np.log([5, 100])
-# A share of ordinary players, well over any usual rate of false alarms. Whoever is sure to have a
-# larger one is scored in one state, which moves no smaller one and saves two thirds of the work.
-_PLAIN = 0.1
+# Whoever is sure to be less odd than this share of ordinary players is scored in one state, which
+# moves nobody odder and saves half of the work. At 0.1 the AUROC of the chess and mouse bots fell.
+_PLAIN = 0.2
 
 
 class Scores(NamedTuple):
