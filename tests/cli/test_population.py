@@ -152,3 +152,12 @@ def test_learn_replaces_neither_file_if_one_cannot_be_written(
     assert (result.exit_code, result.stdout) == (2, "")
     assert f"{blocked} could not be written" in result.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == earlier
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [(("--previous", "monday.json"), "monday.json"), (("--scheduler", ""), "scheduler must")],
+)
+def test_a_bad_option_is_named_before_the_log_is_read(cli, folder, option, message):
+    run = cli("actions", "screen", folder / "model", folder / "absent.csv", *option)
+    assert run.exit_code == 2 and message in run.stderr

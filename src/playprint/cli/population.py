@@ -108,7 +108,8 @@ def screen(
         fit_norms(population := _load(model, running), pool)
         return population
 
-    population, events = _while_reading(ready, _reader(model, log), running)
+    read = _reader(model, log, previous, running.scheduler)
+    population, events = _while_reading(ready, read, running)
     result = population.screen(events, false_alarms, previous)
     outputs.deliver(result, show_screening)
 
@@ -162,7 +163,7 @@ def identify(
 def segment(*, model: Model, log: Log, outputs: Outputs, running: Running) -> None:
     """Put players into a model's segments, and say how the shares have changed."""
     outputs.check(model, *log.files)
-    read = _reader(model, log)
+    read = _reader(model, log, running.scheduler)
     population, events = _while_reading(lambda _: _load(model, running), read, running)
     outputs.deliver(population.segment(events), show_segmentation)
 
@@ -193,15 +194,19 @@ def _load(path: Path, running: Running) -> Population:
     return population
 
 
-def _reader(path: Path, log: Log) -> Callable[[], LogLike]:
-    """What reads the log as a model would, without waiting for that model to load."""
+def _reader(path: Path, log: Log, *unchecked: object) -> Callable[[], LogLike]:
+    """What reads the log as a model would, without waiting for that model to load.
+
+    If the job has options to check first, the reading is left to it.
+    """
     from playprint.logs.reading import check_reading
     from playprint.store.file import read_model
     from playprint.store.upgrade import stored_reading
 
     with (stored := read_model(path, ["population"])).checked():
         reading = check_reading(stored_reading(stored))
-    return log.later(reading).read_if_small
+    later = log.later(reading)
+    return later.read_if_small if set(unchecked) == {None} else lambda: later
 
 
 def _while_reading(
