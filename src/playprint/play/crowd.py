@@ -179,12 +179,12 @@ def _taken(job: tuple[Sequence[Step], int | None], task: tuple[Play | Loader, In
 def _chunks(play: Play) -> list[Indices]:
     """Halve the range of the ids' hashes until each piece is small. A bucket is one such range."""
     hashes = id_hashes(play.players, 0)
+    return _halved(np.argsort(hashes, kind="stable"), 63, hashes, play.lengths)
 
-    def halved(own: Indices, bit: int) -> list[Indices]:
-        small = len(own) <= table.CHUNK_PLAYERS and play.lengths[own].sum() <= table.CHUNK_EVENTS
-        if small or len(own) == 1 or bit < 0:
-            return [own] if len(own) else []
-        high = hashes[own] >> np.uint64(bit) & 1 == 1
-        return halved(own[~high], bit - 1) + halved(own[high], bit - 1)
 
-    return halved(np.argsort(hashes, kind="stable"), 63)
+def _halved(own: Indices, bit: int, hashes: NDArray[np.uint64], lengths: Indices) -> list[Indices]:
+    small = len(own) <= table.CHUNK_PLAYERS and lengths[own].sum() <= table.CHUNK_EVENTS
+    if small or len(own) == 1 or bit < 0:
+        return [own] if len(own) else []
+    high = hashes[own] >> np.uint64(bit) & 1 == 1
+    return [c for half in (~high, high) for c in _halved(own[half], bit - 1, hashes, lengths)]

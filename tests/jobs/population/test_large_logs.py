@@ -1,6 +1,7 @@
 """Parquet parts that stay on disk give the answers of the same log in memory."""
 
 import copy
+import gc
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from distributed import Client, LocalCluster
 
 import playprint
 from playprint.logs import buckets
+from playprint.play.table import Play
 
 PLAYER, TIME, AIM, ACTION = map(pl.col, ("player", "time", "aim", "action"))
 ROW = pl.int_range(pl.len())
@@ -234,3 +236,19 @@ with scratch(Workers()) as own:
         capture_output=True,
     )
     assert tmp_path.name.encode() in run.stdout and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("job", ["screen", "segment"])
+def test_no_bucket_stays_in_memory_until_garbage_is_collected(population, day, write, job):
+    def held():
+        return sum(type(each) is Play for each in gc.get_objects())
+
+    getattr(population, job)(folder := write(day))
+    gc.collect()
+    gc.disable()
+    try:
+        before = held()
+        getattr(population, job)(folder)
+        assert held() == before
+    finally:
+        gc.enable()
