@@ -4,6 +4,7 @@ Usage: python benchmarks/accuracy.py [FOLDER_OF_LOGS] [REPEATS]
 """
 
 import sys
+from itertools import combinations
 
 import numpy as np
 from common import header, logs, row
@@ -56,11 +57,21 @@ def measure(chances, labels):
     return correct.mean(), np.abs(np.bincount(bins, correct - confidence)).sum() / len(labels)
 
 
+def can_be_split(play):
+    """Whether two classes are left without any two folds, as the peer's calibration needs."""
+    folds = assign_folds(play, 5)
+    rests = (play.labels[~np.isin(folds, pair)] for pair in combinations(np.unique(folds), 2))
+    return all(len(np.unique(labels)) > 1 for labels in rests)
+
+
 def main(folder=None, repeats=3):
     names = [*METHODS, PEER]
     header("Log", *(f"`{name}`" for name in METHODS), PEER, "Length")
     errors = {}
     for name, log in logs(folder):
+        if not can_be_split(labelled(gather(log), name, 0)):
+            row(name, "Skipped: its groups leave a training fold with one class")
+            continue
         figures, lengths = {method: [] for method in names}, []
         for seed in range(int(repeats)):
             play = labelled(gather(log), name, seed)
