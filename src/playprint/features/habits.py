@@ -160,8 +160,9 @@ def _owners(sequences: Sequences, first: Ints) -> Ints:
 def _widespread(keys: Ints, owners: Ints, fewest: float, most: int) -> Ints:
     """The `most` keys with the most users, if they have `fewest`."""
     n_owners = owners[-1] + 1
+    # Asked for counts, NumPy sorts, which is quicker here than its hashing.
     used = np.unique_counts((keys * n_owners + owners)[keys >= 0]).values // n_owners
-    distinct, users = np.unique_counts(used)
+    distinct, users = np.unique(used, return_counts=True)
     best = np.argsort(-users, kind="stable")[:most]
     return np.sort(distinct[best[users[best] >= fewest]])
 

@@ -40,6 +40,7 @@ class GrowingArray:
         return array
 
     def _grow(self, length: int) -> NDArray[Any]:
+        assert length >= self._length, "rows come in order"
         if length > len(self._room):
             old, self._room = self._room[: self._length], np.empty(2 * length, self._room.dtype)
             self._room[: self._length] = old

@@ -251,8 +251,7 @@ def longest(lengths: Indices, events: int) -> int:
 
 def id_hashes(players: Iterable[str], seed: int) -> NDArray[np.uint64]:
     ids = (f"{seed} {player}".encode(errors="surrogatepass") for player in players)
-    digests = b"".join([hashlib.blake2b(name, digest_size=8).digest() for name in ids])
-    return np.frombuffer(digests, ">u8").astype(np.uint64)  # `digest` of each
+    return np.array([digest(name) for name in ids], np.uint64)
 
 
 def digest(data: Any) -> int:

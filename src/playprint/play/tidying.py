@@ -109,7 +109,9 @@ def _at_origin(events: Play, pair: tuple[str, str]) -> NDArray[np.bool_]:
 def _copied(events: Play) -> NDArray[np.bool_]:
     """The events of each session that equals an earlier one of its player's, numbers and all."""
     sequences, keys = events.sequences, [events.session_owners, events.sequences.lengths]
-    copied = (sequences.lengths >= _BATCH) & bool(events.columns) & (len(sequences) > len(events))
+    if not events.columns or len(sequences) <= len(events):
+        return np.zeros(len(sequences.codes), bool)
+    copied = sequences.lengths >= _BATCH
     weights = np.sqrt(2.0 + np.arange(sequences.lengths.max()))[session_steps(sequences)]
     for values in chain([sequences.codes.astype(float)], map(events.readings, events.columns)):
         if not copied.any():

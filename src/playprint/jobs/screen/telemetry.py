@@ -103,10 +103,7 @@ def _by_telemetry(
     nameless: Flags, lacks: dict[_Lack, Flags], gone: frozenset[str]
 ) -> dict[Telemetry, Indices]:
     marks = np.column_stack([nameless, *lacks.values()])
-    kinds = np.zeros(len(marks), np.int64)
-    for mark in marks.T:  # as np.unique numbers whole rows, which it sorts slowly
-        _, first, kinds, sizes = np.unique_all(2 * kinds + mark)
-    rows = marks[first]
+    rows, kinds, sizes = np.unique(marks, axis=0, return_inverse=True, return_counts=True)
     rarest = np.argsort(-sizes, kind="stable")[_MOST - 1 :]
     rows[rarest] = rows[rarest].any(0)
     players: dict[Telemetry, Flags] = {}
@@ -117,7 +114,7 @@ def _by_telemetry(
         telemetry = Telemetry(
             blanks, frozenset(steps.items()), frozenset() if row[0] else gone, bool(row[0])
         )
-        players[telemetry] = (kinds == kind) | players.get(telemetry, False)
+        players[telemetry] = (kinds.ravel() == kind) | players.get(telemetry, False)
     return {each: np.flatnonzero(own) for each, own in players.items()}
 
 
